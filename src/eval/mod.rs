@@ -1,0 +1,1 @@
+//! The evaluator of the typed spec.

@@ -1,0 +1,138 @@
+//! A question about a spec, as data: some states and calls, what is assumed, and what must follow.
+//!
+//! Both back ends and the evaluator read the same [`Query`], and every command asks through it.
+
+use crate::spec::{Expr, Local, OperationId, Spec, State, Value, World};
+
+/// Indices into the lists of a [`Query`].
+pub type StateId = usize;
+pub type CallId = usize;
+
+/// Asks for a [`Model`] of the axioms and the assumptions in which some goal is false. With no
+/// goals it asks whether the assumptions can hold at all.
+#[derive(Clone, Debug, Default)]
+pub struct Query {
+    /// Each call has arguments of its own.
+    pub calls: Vec<OperationId>,
+    /// A state comes after those that it refers to.
+    pub states: Vec<StateOrigin>,
+    /// Free variables that the claims may mention.
+    pub locals: Vec<Local>,
+    /// The states that meet the whole invariant.
+    pub invariant_at: Vec<StateId>,
+    pub assumptions: Vec<Claim>,
+    pub goals: Vec<Claim>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum StateOrigin {
+    /// Any state.
+    Free,
+    /// An outcome of the call's effect on `from`, whether or not the precondition holds there.
+    After { from: StateId, call: CallId },
+    /// A state `t` with `state ≈ t`: each variable's equality holds with `@this` read in `state`.
+    EqualTo(StateId),
+}
+
+/// Where an expression's variables and parameters get their values.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+pub struct Frame {
+    pub now: StateId,
+    pub old: StateId,
+    /// The calls on the first and the second side.
+    pub calls: [CallId; 2],
+}
+
+/// A Boolean expression in a frame.
+#[derive(Clone, Debug)]
+pub struct Claim {
+    pub expr: Expr,
+    pub frame: Frame,
+}
+
+/// Concrete values for everything in a query.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Model {
+    pub world: World,
+    pub states: Vec<State>,
+    /// By call, hidden parameters included.
+    pub arguments: Vec<Vec<Value>>,
+    pub locals: Vec<Value>,
+}
+
+impl Frame {
+    /// One state, with no call.
+    pub fn at(state: StateId) -> Frame {
+        Frame::between(state, state)
+    }
+
+    pub fn between(old: StateId, now: StateId) -> Frame {
+        Frame { now, old, calls: [0; 2] }
+    }
+
+    pub fn with_call(self, call: CallId) -> Frame {
+        self.with_calls(call, call)
+    }
+
+    pub fn with_calls(self, first: CallId, second: CallId) -> Frame {
+        Frame { calls: [first, second], ..self }
+    }
+
+    /// Each expression as a claim in this frame.
+    pub fn claims<'a>(
+        self,
+        exprs: impl IntoIterator<Item = &'a Expr>,
+    ) -> impl Iterator<Item = Claim> {
+        exprs.into_iter().map(move |expr| Claim { expr: expr.clone(), frame: self })
+    }
+}
+
+impl Query {
+    pub fn add_call(&mut self, operation: OperationId) -> CallId {
+        self.calls.push(operation);
+        self.calls.len() - 1
+    }
+
+    pub fn add_state(&mut self, origin: StateOrigin) -> StateId {
+        self.states.push(origin);
+        self.states.len() - 1
+    }
+
+    /// Adds any state that meets the invariant.
+    pub fn add_valid_state(&mut self) -> StateId {
+        let state = self.add_state(StateOrigin::Free);
+        self.invariant_at.push(state);
+        state
+    }
+
+    /// Adds the state after `call`'s effect on `from`.
+    pub fn apply(&mut self, call: CallId, from: StateId) -> StateId {
+        self.add_state(StateOrigin::After { from, call })
+    }
+
+    pub fn assume(&mut self, expr: Expr, frame: Frame) {
+        self.assumptions.push(Claim { expr, frame });
+    }
+
+    pub fn prove(&mut self, expr: Expr, frame: Frame) {
+        self.goals.push(Claim { expr, frame });
+    }
+
+    /// Assumes that `call` is made in `state`: all its preconditions hold there.
+    pub fn assume_made_at(&mut self, spec: &Spec, call: CallId, state: StateId) {
+        let operation = &spec.operations[self.calls[call]];
+        let preconditions = operation.requires.iter().chain(&operation.origin_requires);
+        self.assumptions.extend(Frame::at(state).with_call(call).claims(preconditions));
+    }
+
+    /// Assumes what is known when `call`'s effect meets `state`. An `{:origin}` precondition holds
+    /// only of some other valid state, which this adds.
+    pub fn assume_enabled(&mut self, spec: &Spec, call: CallId, state: StateId) {
+        let operation = &spec.operations[self.calls[call]];
+        self.assumptions.extend(Frame::at(state).with_call(call).claims(&operation.requires));
+        if !operation.origin_requires.is_empty() {
+            let origin = self.add_valid_state();
+            self.assume_made_at(spec, call, origin);
+        }
+    }
+}

@@ -1,0 +1,188 @@
+//! The typed spec: every name resolved, every synonym expanded, every expression typed.
+
+mod expr;
+pub mod print;
+mod types;
+mod universe;
+mod value;
+
+use std::collections::BTreeMap;
+
+pub use expr::{BinaryOp, Binder, Expr, ExprKind, Local, Side, Time, UnaryOp};
+pub use types::{MapType, NamedType, Substitution, Type, TypeVar};
+pub use universe::Universe;
+pub use value::{MapValue, State, Table, Value, World};
+
+use crate::source::{Sources, Span};
+
+/// Indices into the lists of [`Spec`].
+pub type ConstantId = usize;
+pub type FunctionId = usize;
+pub type VariableId = usize;
+pub type OperationId = usize;
+
+/// A spec with its libraries. Cloning is cheap, since expressions are shared.
+#[derive(Clone, Debug, Default)]
+pub struct Spec {
+    pub sources: Sources,
+    pub types: Vec<TypeDeclaration>,
+    pub constants: Vec<Constant>,
+    pub functions: Vec<Function>,
+    /// Axioms, and the `where` clauses of constants.
+    pub axioms: Vec<Expr>,
+    pub variables: Vec<Variable>,
+    /// The invariant's top-level conjuncts.
+    pub invariant: Vec<Expr>,
+    /// The top-level conjuncts of `@start`.
+    pub start: Option<Vec<Expr>>,
+    pub operations: Vec<Operation>,
+    pub examples: Vec<Example>,
+    /// What holds of two concurrent calls, by pair with the lower id first. The expressions read
+    /// no state. For an operation with itself they hold both ways round.
+    pub restrictions: BTreeMap<(OperationId, OperationId), Vec<Expr>>,
+}
+
+/// A type constructor. Synonyms are gone by now.
+#[derive(Clone, Debug)]
+pub struct TypeDeclaration {
+    pub name: String,
+    pub arity: usize,
+    pub span: Span,
+}
+
+#[derive(Clone, Debug)]
+pub struct Constant {
+    pub name: String,
+    pub ty: Type,
+    pub unique: bool,
+    pub span: Span,
+}
+
+#[derive(Clone, Debug)]
+pub struct Function {
+    pub name: String,
+    pub type_params: Vec<TypeVar>,
+    pub params: Vec<Local>,
+    pub result: Type,
+    pub definition: Definition,
+    pub span: Span,
+}
+
+#[derive(Clone, Debug)]
+pub enum Definition {
+    /// No body: any function that meets the axioms.
+    Open,
+    Body(Expr),
+    /// A body on a cycle of calls, shown to terminate.
+    Recursive(Expr),
+    /// `{:builtin "sum"}`: the sum of the one argument, a `[k]int` whose key type is finite.
+    Sum,
+}
+
+#[derive(Clone, Debug)]
+pub struct Variable {
+    pub name: String,
+    pub ty: Type,
+    /// When two values of it are equal: `@this` is the variable at [`Time::Now`], and `@other`
+    /// the variable at [`Time::Old`]. Plain `==` where no `@equals` applies.
+    pub equality: Expr,
+    pub span: Span,
+}
+
+#[derive(Clone, Debug)]
+pub struct Operation {
+    pub name: String,
+    /// The declared parameters, then the hidden ones.
+    pub params: Vec<Parameter>,
+    pub modifies: Vec<VariableId>,
+    /// Top-level conjuncts of the plain `requires`, and `p == e` for each hidden parameter.
+    pub requires: Vec<Expr>,
+    /// Top-level conjuncts of the `requires {:origin}`.
+    pub origin_requires: Vec<Expr>,
+    /// Top-level conjuncts of the `ensures`.
+    pub ensures: Vec<Expr>,
+    /// The name in the header.
+    pub span: Span,
+}
+
+#[derive(Clone, Debug)]
+pub struct Parameter {
+    pub name: String,
+    pub ty: Type,
+    pub role: Role,
+    pub span: Span,
+}
+
+#[derive(Clone, Debug)]
+pub enum Role {
+    Plain,
+    Fresh,
+    Replica,
+    /// A hidden parameter: this expression's value where the call is made.
+    Read(Expr),
+}
+
+/// A unit test: from every state that meets the invariant and `given`, the calls run in turn.
+#[derive(Clone, Debug)]
+pub struct Example {
+    /// Values that the example names. Those of one declared type are distinct.
+    pub names: Vec<Local>,
+    pub given: Vec<Expr>,
+    /// Arguments for the declared parameters, read in the state in which the call is made.
+    pub calls: Vec<(OperationId, Vec<Expr>)>,
+    pub outcome: Outcome,
+    pub span: Span,
+}
+
+#[derive(Clone, Debug)]
+pub enum Outcome {
+    /// These hold after the last call; `old` is the given state.
+    Expect(Vec<Expr>),
+    /// The last call's precondition fails.
+    Refused,
+    /// `expect ?;`: a question that is not answered yet.
+    Blank,
+}
+
+impl Function {
+    pub fn body(&self) -> Option<&Expr> {
+        match &self.definition {
+            Definition::Body(body) | Definition::Recursive(body) => Some(body),
+            Definition::Open | Definition::Sum => None,
+        }
+    }
+}
+
+impl Operation {
+    /// The parameters that a caller passes.
+    pub fn declared_params(&self) -> &[Parameter] {
+        let count = self.params.iter().take_while(|p| !matches!(p.role, Role::Read(_))).count();
+        &self.params[..count]
+    }
+
+    /// Its parameter at `index`, as an expression.
+    pub fn param(&self, side: Side, index: usize) -> Expr {
+        let param = &self.params[index];
+        Expr::new(ExprKind::Param(side, index), param.ty.clone(), param.span)
+    }
+}
+
+impl Example {
+    pub fn expressions(&self) -> impl Iterator<Item = &Expr> {
+        let expected: &[Expr] =
+            if let Outcome::Expect(expected) = &self.outcome { expected } else { &[] };
+        self.given.iter().chain(self.calls.iter().flat_map(|(_, args)| args)).chain(expected)
+    }
+}
+
+impl Spec {
+    pub fn operation_named(&self, name: &str) -> Option<OperationId> {
+        self.operations.iter().position(|operation| operation.name == name)
+    }
+
+    /// A state variable, as an expression.
+    pub fn variable(&self, id: VariableId, time: Time) -> Expr {
+        let variable = &self.variables[id];
+        Expr::new(ExprKind::Variable(id, time), variable.ty.clone(), variable.span)
+    }
+}

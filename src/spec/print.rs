@@ -1,0 +1,1 @@
+//! Typed expressions and values, written as a user would write them.

@@ -1,0 +1,67 @@
+//! Concrete values, and the finite worlds in which they live.
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use num_bigint::BigInt;
+use num_rational::BigRational;
+
+use super::{BinaryOp, FunctionId, Type};
+
+/// `==` compares representations: two maps may differ in it and yet be pointwise equal.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub enum Value {
+    Bool(bool),
+    Int(BigInt),
+    Real(BigRational),
+    /// An element of an opaque type, counted from 0.
+    Element(Type, u32),
+    Map(Arc<MapValue>),
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct MapValue {
+    /// A table for each list of type arguments: just the empty list unless the map is polymorphic.
+    /// Where one is missing, every entry is the [`Value::default_of`] its type.
+    pub tables: BTreeMap<Vec<Type>, Table>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct Table {
+    pub entries: BTreeMap<Vec<Value>, Value>,
+    pub otherwise: Value,
+}
+
+/// A value for each state variable.
+pub type State = Vec<Value>;
+
+/// Everything that no operation changes.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct World {
+    /// How many elements each opaque type has; one where it is not listed.
+    pub sizes: BTreeMap<Type, u32>,
+    pub constants: Vec<Value>,
+    /// Functions without a body, by type arguments. A missing one gives default values.
+    pub functions: BTreeMap<(FunctionId, Vec<Type>), Table>,
+    /// What `div`, `mod` and `/` by zero give for each dividend. A missing one gives zero.
+    pub by_zero: Vec<(BinaryOp, Table)>,
+}
+
+impl Value {
+    /// False, zero, the first element, or the map of those.
+    pub fn default_of(ty: &Type) -> Value {
+        match ty {
+            Type::Bool => Value::Bool(false),
+            Type::Int => Value::Int(BigInt::ZERO),
+            Type::Real => Value::Real(BigRational::default()),
+            Type::Map(_) => Value::Map(Arc::default()),
+            _ => Value::Element(ty.clone(), 0),
+        }
+    }
+}
+
+impl World {
+    pub fn size(&self, ty: &Type) -> u32 {
+        self.sizes.get(ty).copied().unwrap_or(1)
+    }
+}
