@@ -1,5 +1,10 @@
 //! What `cec` tells a user about a text, as data that every output format can show.
 
+mod excerpt;
+mod render;
+
+pub use render::{printable, render, render_labels};
+
 use crate::source::Span;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]

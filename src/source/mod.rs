@@ -1,7 +1,11 @@
 //! The texts that a run has read, and positions in them.
 
+mod file;
+
 use std::ops::Range;
 use std::sync::Arc;
+
+pub use file::{MAX_FILE_SIZE, decode, read, write_whole};
 
 /// Names one text in [`Sources`].
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -67,6 +71,12 @@ impl Sources {
 
     pub fn file(&self, id: FileId) -> &SourceFile {
         &self.files[id.0 as usize]
+    }
+
+    /// Whether `span` is a range of whole characters in one of these texts.
+    pub fn contains(&self, span: Span) -> bool {
+        let file = self.files.get(span.file.0 as usize);
+        file.is_some_and(|file| file.text.get(span.range()).is_some())
     }
 
     pub fn text(&self, span: Span) -> &str {

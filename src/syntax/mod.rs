@@ -1,3 +1,19 @@
 //! Text to syntax tree.
+//!
+//! The scanner finds the tokens, pest groups them by grammar/cec.pest, and the `Parser` turns
+//! the groups into a [`tree`]. Text that fits no rule goes to `mistakes`, which names the cause.
 
+mod declarations;
+mod expressions;
+mod files;
+mod limits;
+mod mistakes;
+mod parser;
+mod scanner;
+mod sections;
+mod tokens;
 pub mod tree;
+mod types;
+
+pub use files::{library_name, parse_expression, parse_library, parse_spec, parse_type};
+pub use scanner::{KEYWORDS, is_name, name_at};

@@ -1,0 +1,121 @@
+//! Reads texts as people save them, and writes files whole or not at all.
+
+use std::fs::{self, File};
+use std::io::{self, ErrorKind, Read, Write};
+use std::path::{Path, PathBuf};
+
+use encoding_rs::{Encoding, UTF_8, UTF_16BE, UTF_16LE, WINDOWS_1252};
+
+use crate::diagnostic::Diagnostic;
+
+pub const MAX_FILE_SIZE: usize = 16 << 20;
+
+/// Reads and decodes a file. `-` is standard input.
+pub fn read(path: &Path) -> Result<String, Diagnostic> {
+    let mut bytes = Vec::new();
+    let mut fill =
+        |from: &mut dyn Read| from.take(MAX_FILE_SIZE as u64 + 1).read_to_end(&mut bytes);
+    let (name, outcome) = if path == Path::new("-") {
+        ("standard input".to_owned(), fill(&mut io::stdin()))
+    } else {
+        (format!("`{}`", path.display()), File::open(path).and_then(|mut file| fill(&mut file)))
+    };
+    if let Err(error) = outcome {
+        let reason = match error.kind() {
+            ErrorKind::NotFound => "there is no such file".to_owned(),
+            ErrorKind::IsADirectory => "it is a folder".to_owned(),
+            ErrorKind::PermissionDenied => "permission denied".to_owned(),
+            _ => error.to_string(),
+        };
+        return Err(Diagnostic::error("unreadable-file", format!("cannot read {name}: {reason}")));
+    }
+    decode(&bytes).map_err(|error| {
+        let message = format!("cannot read {name}: {}", error.message);
+        Diagnostic { message, ..error }
+    })
+}
+
+/// Decodes UTF-8, UTF-16 or Windows-1252, and ends every line with `\n`.
+pub fn decode(bytes: &[u8]) -> Result<String, Diagnostic> {
+    if bytes.len() > MAX_FILE_SIZE {
+        let message = format!("the file is larger than {} MiB", MAX_FILE_SIZE >> 20);
+        return Err(Diagnostic::error("file-too-large", message));
+    }
+    let (encoding, mark) = Encoding::for_bom(bytes).unwrap_or_else(|| (guess_encoding(bytes), 0));
+    let text = if encoding == UTF_8 {
+        utf8_or_windows_1252(&bytes[mark..])
+    } else {
+        encoding.decode_without_bom_handling(&bytes[mark..]).0.into_owned()
+    };
+    if text.contains('\0') {
+        return Err(Diagnostic::error("not-text", "the file is not text")
+            .help("save it as plain text, in UTF-8"));
+    }
+    Ok(if text.contains('\r') { text.replace("\r\n", "\n").replace('\r', "\n") } else { text })
+}
+
+/// In UTF-16, every ASCII character has a zero byte, always on the same side.
+fn guess_encoding(bytes: &[u8]) -> &'static Encoding {
+    let zeros = |side| bytes.iter().skip(side).step_by(2).filter(|&&byte| byte == 0).count();
+    let (even, odd) = (zeros(0), zeros(1));
+    let dominates = |many: usize, few: usize| many > bytes.len() / 16 && many > 4 * few;
+    match (dominates(even, odd), dominates(odd, even)) {
+        (true, _) => UTF_16BE,
+        (_, true) => UTF_16LE,
+        _ => UTF_8,
+    }
+}
+
+/// Byte by byte, since a file that two editors have saved can hold both.
+fn utf8_or_windows_1252(bytes: &[u8]) -> String {
+    let mut text = String::with_capacity(bytes.len());
+    for chunk in bytes.utf8_chunks() {
+        text.push_str(chunk.valid());
+        text.push_str(&WINDOWS_1252.decode_without_bom_handling(chunk.invalid()).0);
+    }
+    text
+}
+
+/// Replaces a file in one step, keeping its permissions and any links that lead to it.
+/// A device or a pipe cannot be replaced, and is written to.
+pub fn write_whole(path: &Path, bytes: impl AsRef<[u8]>) -> io::Result<()> {
+    let permissions = match fs::metadata(path) {
+        Ok(found) if !found.is_file() => return fs::write(path, bytes),
+        Ok(found) if found.permissions().readonly() => {
+            return Err(io::Error::new(ErrorKind::PermissionDenied, "the file is read-only"));
+        }
+        Ok(found) => Some(found.permissions()),
+        Err(error) if error.kind() == ErrorKind::NotFound => None,
+        Err(error) => return Err(error),
+    };
+    let Some(target) = follow_links(path) else {
+        return File::options().append(true).open(path)?.write_all(bytes.as_ref());
+    };
+    let folder = target.parent().filter(|folder| !folder.as_os_str().is_empty());
+    // `create_new` gives the permissions of any new file, where tempfile's own are private.
+    let mut draft = tempfile::Builder::new()
+        .prefix(".cec")
+        .make_in(folder.unwrap_or(Path::new(".")), |path| File::create_new(path))?;
+    if let Some(permissions) = permissions {
+        draft.as_file().set_permissions(permissions)?;
+    }
+    draft.as_file_mut().write_all(bytes.as_ref())?;
+    draft.as_file().sync_all()?;
+    draft.persist(target).map(drop).map_err(|failure| failure.error)
+}
+
+/// Where a chain of links ends, whether or not a file is there yet. None if it passes through an
+/// open descriptor, as `/dev/stdout` does: whoever opened that file still writes to it.
+fn follow_links(path: &Path) -> Option<PathBuf> {
+    const MAX_LINKS: usize = 40;
+    let mut path = path.to_owned();
+    for _ in 0..MAX_LINKS {
+        if path.starts_with("/dev/fd") || path.starts_with("/proc") {
+            return None;
+        }
+        let Ok(target) = fs::read_link(&path) else { break };
+        path.pop();
+        path.push(target);
+    }
+    Some(path)
+}
