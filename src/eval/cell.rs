@@ -1,0 +1,165 @@
+//! The scalar entries of a state: naming, listing and comparing them.
+
+use std::ops::ControlFlow;
+
+use itertools::Itertools;
+
+use super::machine::Machine;
+use super::maps::{Step, table_of};
+use super::{Env, Evaluator, Undecided};
+use crate::spec::{Spec, Table, Type, Value, VariableId, World};
+
+/// A table with more keys than this is described by the keys that it lists.
+const MAX_KEYS: u64 = 1_000_000;
+
+/// One entry of a state.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct Cell {
+    pub variable: VariableId,
+    /// The type arguments and the keys at each level of map.
+    pub path: Vec<(Vec<Type>, Vec<Value>)>,
+}
+
+impl Cell {
+    /// As the user would write it: `orders[Order1][placed]`.
+    pub fn show(&self, spec: &Spec, world: &World) -> String {
+        let levels = self.path.iter().map(|(_, keys)| {
+            format!("[{}]", keys.iter().map(|key| show_key(spec, world, key)).join(", "))
+        });
+        spec.variables[self.variable].name.clone() + &levels.collect::<String>()
+    }
+}
+
+fn show_key(spec: &Spec, world: &World, key: &Value) -> String {
+    let constant = spec.constants.iter().zip(&world.constants).find(|(c, v)| c.unique && *v == key);
+    match (key, constant) {
+        (Value::Element(..), Some((constant, _))) => constant.name.clone(),
+        (Value::Element(ty, index), None) => format!("{ty}{}", index + 1),
+        (Value::Bool(truth), _) => truth.to_string(),
+        (Value::Int(number), _) => number.to_string(),
+        (Value::Real(number), _) => number.to_string(),
+        (Value::Map(_), _) => "…".into(),
+    }
+}
+
+impl Evaluator<'_> {
+    /// What a well-formed state holds in one of its cells.
+    pub fn read(&self, state: &[Value], cell: &Cell) -> Value {
+        let (root, ty) = (&state[cell.variable], &self.spec.variables[cell.variable].ty);
+        let found = Machine::new(*self, Env::default()).follow(root, ty, &cell.path);
+        found.map_or_else(|_| root.clone(), |(value, _)| value)
+    }
+
+    /// All the entries of a variable, in order. Of infinitely many, those that its value lists.
+    pub fn cells(&self, state: &[Value], variable: VariableId) -> Vec<Cell> {
+        let (root, ty) = (&state[variable], &self.spec.variables[variable].ty);
+        let paths = Machine::new(*self, Env::default()).paths(root, ty);
+        paths.into_iter().map(|path| Cell { variable, path }).collect()
+    }
+
+    /// The entries in which two states differ, in order. Of infinitely many, those that are listed
+    /// and one for the rest.
+    pub fn differences(&self, left: &[Value], right: &[Value]) -> Vec<Cell> {
+        let mut cells = Vec::new();
+        for (variable, (left, right)) in left.iter().zip(right).enumerate() {
+            let ty = &self.spec.variables[variable].ty;
+            Machine::new(*self, Env::default()).each_difference(left, right, ty, &mut |path| {
+                cells.push(Cell { variable, path: path.to_vec() });
+                ControlFlow::Continue(())
+            });
+        }
+        cells
+    }
+}
+
+type Found<'f> = &'f mut dyn FnMut(&[Step]) -> ControlFlow<()>;
+
+impl Machine<'_> {
+    /// The way to each scalar in `root`, as far as the fuel lasts.
+    pub fn paths(&mut self, root: &Value, ty: &Type) -> Vec<Vec<Step>> {
+        let mut paths = Vec::new();
+        let _ = self.descend(root, None, ty, &mut Vec::new(), &mut |path| {
+            paths.push(path.to_vec());
+            ControlFlow::Continue(())
+        });
+        paths
+    }
+
+    /// Reports the way to each scalar in which two values differ, as far as the fuel lasts.
+    pub fn each_difference(&mut self, left: &Value, right: &Value, ty: &Type, found: Found) {
+        let _ = self.descend(left, Some(right), ty, &mut Vec::new(), found);
+    }
+
+    /// Walks the scalars of `value`, but for those in which `other` agrees with it.
+    fn descend(
+        &mut self,
+        value: &Value,
+        other: Option<&Value>,
+        ty: &Type,
+        path: &mut Vec<Step>,
+        found: Found,
+    ) -> Result<ControlFlow<()>, Undecided> {
+        if other == Some(value) {
+            return Ok(ControlFlow::Continue(()));
+        }
+        let (Value::Map(map), Type::Map(ty)) = (value, ty) else { return Ok(found(path)) };
+        // A record may have a field of its own type, whose default value never ends.
+        if path.len() > 32 {
+            return Err(Undecided::TooDeep);
+        }
+        for types in self.evaluator.instances_of(ty) {
+            let (key_types, entry) = ty.open(&types);
+            let mine = table_of(map, &types, &entry);
+            let theirs = match other {
+                Some(Value::Map(other)) => Some(table_of(other, &types, &entry)),
+                _ => None,
+            };
+            for key in self.keys_to_visit(&mine, theirs.as_deref(), &key_types)? {
+                let value = self.look_up(&mine, &key, &key_types)?;
+                let other = theirs.as_ref().map(|table| self.look_up(table, &key, &key_types));
+                path.push((types.clone(), key));
+                let flow = self.descend(value, other.transpose()?, &entry, path, found)?;
+                path.pop();
+                if flow.is_break() {
+                    return Ok(flow);
+                }
+            }
+        }
+        Ok(ControlFlow::Continue(()))
+    }
+
+    fn keys_to_visit(
+        &mut self,
+        table: &Table,
+        other: Option<&Table>,
+        types: &[Type],
+    ) -> Result<Vec<Vec<Value>>, Undecided> {
+        let rest_matters = other.is_none_or(|other| other.otherwise != table.otherwise);
+        if rest_matters
+            && self.evaluator.count_tuples(types).is_some_and(|count| count <= MAX_KEYS)
+            && let Some(keys) = self.evaluator.tuples(types)
+        {
+            self.spend(keys.len())?;
+            return Ok(keys);
+        }
+        let tables = [table].into_iter().chain(other).collect_vec();
+        let mut keys =
+            self.listed_keys(&tables, types)?.into_iter().map(<[_]>::to_vec).collect_vec();
+        if rest_matters && other.is_some() {
+            keys.extend(self.unlisted_key(&keys, types));
+            keys.sort();
+        }
+        Ok(keys)
+    }
+
+    /// The first key that is not among the sorted `listed` ones.
+    fn unlisted_key(&self, listed: &[Vec<Value>], types: &[Type]) -> Option<Vec<Value>> {
+        let numbers = || (0..=listed.len()).map(num_bigint::BigInt::from);
+        let columns = types.iter().map(|ty| match ty {
+            Type::Int => numbers().map(Value::Int).collect(),
+            Type::Real => numbers().map(|number| Value::Real(number.into())).collect(),
+            _ => self.evaluator.elements(ty).unwrap_or_else(|| vec![Value::default_of(ty)]),
+        });
+        columns.multi_cartesian_product().find(|key| listed.binary_search(key).is_err())
+    }
+}
