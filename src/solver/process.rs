@@ -7,7 +7,6 @@ use std::time::{Duration, Instant};
 
 use super::{Cancel, Fault, interrupt};
 
-/// The most that a child may print between two messages to it.
 const MAX_REPLY_MEGABYTES: usize = 32;
 const MAX_COMPLAINT_BYTES: usize = 4096;
 const EXCERPT_CHARACTERS: usize = 200;
@@ -82,10 +81,15 @@ impl Process {
 
     /// Writes what the pipe takes now, and the rest while waiting for a line.
     pub fn send(&mut self, text: &str) {
-        self.received.drain(..self.taken);
-        (self.taken, self.searched) = (0, 0);
+        self.forget_lines();
         self.unsent.extend_from_slice(text.as_bytes());
         self.write_some();
+    }
+
+    /// The lines read so far no longer count towards the limit on a reply's size.
+    pub fn forget_lines(&mut self) {
+        self.received.drain(..self.taken);
+        (self.taken, self.searched) = (0, 0);
     }
 
     /// The next whole line of output, or `None` at the end of it.

@@ -1,0 +1,376 @@
+//! From the typed spec to the tree of a Boogie program.
+
+use indexmap::{IndexMap, IndexSet};
+use itertools::Itertools;
+use num_traits::Signed;
+use rustc_hash::FxHashMap;
+
+use super::Task;
+use super::lemmas::{self, Lemma};
+use super::names::Names;
+use super::procedures::{Clauses, Procedure};
+use super::rewrite::{Instance, Rewriter, mentions};
+use super::tree::{
+    self, Binding, Declaration, Level, Program, Signature, Statement, Term, Variable,
+};
+use crate::spec::{
+    BinaryOp, Binder, Definition, Expr, ExprKind, FunctionId, Local, MapType, Spec, Type, TypeVar,
+    UnaryOp, Value,
+};
+
+const PREAMBLE: &str = "\
+Verification conditions from cec. To check them:
+
+    boogie /typeEncoding:p /proverOpt:O:smt.mbqi=true /proverOpt:O:smt.MBQI=true /timeLimit:10 FILE.bpl
+
+Each procedure is one check. `x.s1` is the variable x in state 1, and `p.call0` the argument p
+of call 0. A procedure that ends in `assert false` verifies if its assumptions cannot hold.
+One that does not verify shows nothing: Boogie may only have missed the proof.";
+
+const REMINDER: &str = "\
+Without /typeEncoding:p, Boogie 3 takes \"all types\" to mean those at which a map is read.
+Nothing calls what follows; it only reads each polymorphic map at one more type.";
+
+pub fn program(spec: &Spec, tasks: &[Task]) -> Program {
+    let clauses = Clauses::of(spec);
+    let mut translator = Translator::new(&clauses.spec, Rewriter::new(spec));
+    let constants = (0..spec.constants.len()).map(|id| translator.constant(id)).collect_vec();
+    let axioms = spec.axioms.iter().map(|axiom| translator.term(axiom)).collect_vec();
+    let procedures = tasks
+        .iter()
+        .map(|task| translator.procedure(task, &clauses.procedure(task.query)))
+        .collect_vec();
+    let functions = translator.called_functions();
+    let reminders = translator.reminders();
+
+    let mut declarations = vec![Declaration::Comment(PREAMBLE.to_owned())];
+    let types = translator.types.into_values();
+    declarations.extend(types.map(|(name, arity)| Declaration::Type { name, arity }));
+    declarations.extend(constants.into_iter().chain(translator.unknowns));
+    declarations.extend(axioms.into_iter().map(Declaration::Axiom));
+    declarations.extend(functions.into_iter().chain(reminders).chain(procedures));
+    Program(declarations)
+}
+
+/// A function at some type arguments, or with none the function as it was declared.
+type Callee = (FunctionId, Vec<Type>);
+
+struct Translator<'a> {
+    spec: &'a Spec,
+    rewriter: Rewriter<'a>,
+    names: Names,
+    /// Each type constructor's identifier and arity.
+    types: IndexMap<String, (String, usize)>,
+    constants: Vec<String>,
+    /// Constants that stand for values which Boogie cannot write.
+    unknowns: Vec<Declaration>,
+    callees: IndexMap<Callee, String>,
+    polymorphic_maps: IndexSet<Type>,
+    type_variables: FxHashMap<TypeVar, String>,
+    locals: FxHashMap<Local, String>,
+}
+
+/// Declarations.
+impl<'a> Translator<'a> {
+    fn new(spec: &'a Spec, rewriter: Rewriter<'a>) -> Self {
+        let mut names = Names::new();
+        let types = spec.types.iter().map(|ty| (ty.name.clone(), (names.take(&ty.name), ty.arity)));
+        Translator {
+            spec,
+            rewriter,
+            types: types.collect(),
+            constants: spec.constants.iter().map(|constant| names.take(&constant.name)).collect(),
+            names,
+            unknowns: Vec::new(),
+            callees: IndexMap::new(),
+            polymorphic_maps: IndexSet::new(),
+            type_variables: FxHashMap::default(),
+            locals: FxHashMap::default(),
+        }
+    }
+
+    fn constant(&mut self, id: usize) -> Declaration {
+        let constant = &self.spec.constants[id];
+        let variable = Variable { name: self.constants[id].clone(), ty: self.ty(&constant.ty) };
+        Declaration::Constant { variable, unique: constant.unique }
+    }
+
+    fn procedure(&mut self, task: &Task, procedure: &Procedure) -> Declaration {
+        let name = self.names.take(&task.title.replace(' ', "."));
+        self.scoped(&[], &procedure.locals, |this, _, locals| {
+            let assumptions = this.terms(&procedure.assumptions).into_iter().map(Statement::Assume);
+            let goals = this.terms(&procedure.goals).into_iter().map(Statement::Assert);
+            let comment = format!("{}: {}", task.title, task.meaning);
+            Declaration::Procedure {
+                comment,
+                name,
+                locals,
+                body: assumptions.chain(goals).collect(),
+            }
+        })
+    }
+
+    /// The functions called so far and those that they call, in the spec's order.
+    fn called_functions(&mut self) -> Vec<Declaration> {
+        let mut done = Vec::new();
+        while let Some((callee, name)) = self.callees.get_index(done.len()) {
+            done.push((callee.0, self.function(callee.clone(), name.clone())));
+        }
+        done.sort_by_key(|(id, _)| *id);
+        done.into_iter().flat_map(|(_, declarations)| declarations).collect()
+    }
+
+    fn function(&mut self, (id, type_args): Callee, name: String) -> Vec<Declaration> {
+        let function = &self.spec.functions[id];
+        let types = function.type_params.iter().cloned().zip(type_args.clone()).collect();
+        let still_generic = &function.type_params[type_args.len()..];
+        let mut instance = Instance::new(&types);
+        let locals = instance.bind(&function.params);
+        let declaration = self.scoped(still_generic, &locals, |this, type_params, params| {
+            let result = this.ty(&function.result.substitute(&types));
+            Declaration::Function {
+                signature: Signature { name, type_params, params, result },
+                inline: matches!(function.definition, Definition::Body(_)),
+                body: function.body().map(|body| this.term(&instance.expr(body))),
+            }
+        });
+        let lemmas = match (&function.definition, locals.as_slice()) {
+            (Definition::Open | Definition::Recursive(_), _) => {
+                Vec::from_iter(lemmas::congruence(id, function))
+            }
+            // The laws are for finite key types, so not for all types.
+            (Definition::Sum, [map]) if still_generic.is_empty() => {
+                lemmas::sum_laws(id, &type_args, map).unwrap_or_default()
+            }
+            _ => Vec::new(),
+        };
+        std::iter::once(declaration).chain(lemmas.iter().map(|lemma| self.lemma(lemma))).collect()
+    }
+
+    /// For whoever runs the program without `/typeEncoding:p`; see [`REMINDER`].
+    fn reminders(&mut self) -> Vec<Declaration> {
+        let maps = self.polymorphic_maps.clone();
+        let entries = maps.iter().filter_map(lemmas::unnamed_entry);
+        let functions = entries.map(|(locals, entry)| {
+            let name = self.names.take("unnamed.entry");
+            self.scoped(&[], &locals, |this, type_params, params| Declaration::Function {
+                signature: Signature { name, type_params, params, result: this.ty(&entry.ty) },
+                inline: true,
+                body: Some(this.term(&entry)),
+            })
+        });
+        let comment = (!maps.is_empty()).then(|| Declaration::Comment(REMINDER.to_owned()));
+        comment.into_iter().chain(functions).collect()
+    }
+
+    fn lemma(&mut self, lemma: &Lemma) -> Declaration {
+        let Lemma { type_params, locals, trigger, body } = lemma;
+        Declaration::Axiom(self.binding("forall", type_params, locals, trigger, body))
+    }
+
+    /// Runs `inside` with these in scope, and hands it their declarations.
+    fn scoped<T>(
+        &mut self,
+        type_params: &[TypeVar],
+        locals: &[Local],
+        inside: impl FnOnce(&mut Self, Vec<String>, Vec<Variable>) -> T,
+    ) -> T {
+        let outer = (self.type_variables.clone(), self.locals.clone());
+        let names = locals.iter().map(|local| self.names.take(&local.name)).collect_vec();
+        let type_names = type_params.iter().map(|param| self.names.take(&param.name)).collect_vec();
+        self.locals.extend(locals.iter().cloned().zip(names.clone()));
+        self.type_variables.extend(type_params.iter().cloned().zip(type_names.clone()));
+        let declare = |(local, name): (&Local, _)| Variable { name, ty: self.ty(&local.ty) };
+        let variables = locals.iter().zip(names.clone()).map(declare).collect();
+        let result = inside(self, type_names.clone(), variables);
+        names.iter().chain(&type_names).for_each(|name| self.names.release(name));
+        (self.type_variables, self.locals) = outer;
+        result
+    }
+}
+
+/// Types and expressions.
+impl Translator<'_> {
+    fn ty(&mut self, ty: &Type) -> tree::Type {
+        let name = match ty {
+            Type::Bool | Type::Int | Type::Real => ty.to_string(),
+            Type::Var(variable) if self.type_variables.contains_key(variable) => {
+                self.type_variables[variable].clone()
+            }
+            Type::Named(named) => self.constructor(&named.name, named.args.len()),
+            Type::Map(map) => {
+                if map.params > 0 && is_ground(ty) {
+                    self.polymorphic_maps.insert(ty.clone());
+                }
+                let (params, keys, value) = generic(map);
+                return self.scoped(&params, &[], |this, params, _| tree::Type::Map {
+                    params,
+                    keys: keys.iter().map(|key| this.ty(key)).collect(),
+                    value: Box::new(this.ty(&value)),
+                });
+            }
+            // The space keeps it apart from every declared type.
+            Type::Other(_) | Type::Var(_) | Type::Bound { .. } => {
+                self.constructor(&format!("unnamed {ty}"), 0)
+            }
+        };
+        tree::Type::Named(name, ty.parts().map(|arg| self.ty(arg)).collect())
+    }
+
+    fn constructor(&mut self, name: &str, arity: usize) -> String {
+        let entry = self.types.entry(name.to_owned());
+        entry.or_insert_with(|| (self.names.take(name), arity)).0.clone()
+    }
+
+    fn terms(&mut self, exprs: &[Expr]) -> Vec<Term> {
+        exprs.iter().map(|expr| self.term(expr)).collect()
+    }
+
+    fn term(&mut self, expr: &Expr) -> Term {
+        if let Some(restated) = self.rewriter.restate(expr) {
+            return self.term(&restated);
+        }
+        match &expr.kind {
+            ExprKind::Literal(value) => literal(value).unwrap_or_else(|| self.unknown(&expr.ty)),
+            ExprKind::Local(local) if self.locals.contains_key(local) => {
+                Term::Atom(self.locals[local].clone())
+            }
+            // `Clauses` has replaced these. Were one left, Boogie would reject the program.
+            ExprKind::Local(_) | ExprKind::Variable(..) | ExprKind::Param(..) => {
+                Term::Atom("$unbound".to_owned())
+            }
+            ExprKind::Constant(id) => Term::Atom(self.constants[*id].clone()),
+            ExprKind::Call { function, type_args, args } => {
+                self.call(*function, type_args, args, &expr.ty)
+            }
+            ExprKind::Select { map, keys, .. } => self.select(map, keys, &expr.ty, &[]),
+            ExprKind::Update { map, keys, value, .. } => {
+                Term::Update(self.term(map).into(), self.terms(keys), self.term(value).into())
+            }
+            ExprKind::Unary(op, operand) => match (op, self.term(operand)) {
+                (UnaryOp::Not, operand) => Term::Prefix("!", operand.into()),
+                (UnaryOp::Negate, operand) => Term::Prefix("-", operand.into()),
+                (UnaryOp::ToInt, operand) => Term::Call("int".to_owned(), vec![operand]),
+                (UnaryOp::ToReal, operand) => Term::Call("real".to_owned(), vec![operand]),
+            },
+            ExprKind::Binary(op, left, right) => infix(*op, self.term(left), self.term(right)),
+            ExprKind::And(parts) if parts.len() < 2 => self.term(&Expr::all(parts.clone())),
+            ExprKind::Or(parts) if parts.len() < 2 => self.term(&Expr::any(parts.clone())),
+            ExprKind::And(parts) => Term::Infix("&&", Level::Junction, self.terms(parts)),
+            ExprKind::Or(parts) => Term::Infix("||", Level::Junction, self.terms(parts)),
+            ExprKind::If(condition, then, otherwise) => {
+                Term::If(Box::new([condition, then, otherwise].map(|part| self.term(part))))
+            }
+            ExprKind::Bind { binder, type_params, locals, body } => {
+                let keyword = match binder {
+                    Binder::Forall => "forall",
+                    Binder::Exists => "exists",
+                    Binder::Lambda => "lambda",
+                };
+                self.binding(keyword, type_params, locals, &[], body)
+            }
+        }
+    }
+
+    fn binding(
+        &mut self,
+        keyword: &'static str,
+        type_params: &[TypeVar],
+        locals: &[Local],
+        trigger: &[Expr],
+        body: &Expr,
+    ) -> Term {
+        self.scoped(type_params, locals, |this, type_params, variables| {
+            let (trigger, body) = (this.terms(trigger), this.term(body));
+            Term::Bind(Box::new(Binding { keyword, type_params, variables, trigger, body }))
+        })
+    }
+
+    /// A function that is defined outright is copied for each list of ground type arguments, so
+    /// that an `==` in it knows whether it compares maps.
+    fn call(&mut self, id: FunctionId, type_args: &[Type], args: &[Expr], result: &Type) -> Term {
+        let function = &self.spec.functions[id];
+        let is_copied = matches!(function.definition, Definition::Body(_) | Definition::Sum)
+            && type_args.iter().all(is_ground);
+        let callee = (id, if is_copied { type_args.to_vec() } else { Vec::new() });
+        let name = self.callees.entry(callee).or_insert_with(|| self.names.take(&function.name));
+        let call = Term::Call(name.clone(), self.terms(args));
+        let params = function.params.iter().map(|param| &param.ty);
+        let is_inferred = is_copied || determines(params, &function.type_params);
+        if is_inferred { call } else { Term::Coerce(call.into(), self.ty(result)) }
+    }
+
+    /// Boogie has no type arguments; where keys do not show them, the result's type must.
+    /// `next_keys` are those that are applied to the result.
+    fn select(&mut self, map: &Expr, keys: &[Expr], result: &Type, next_keys: &[Expr]) -> Term {
+        let inner = match &map.kind {
+            ExprKind::Select { map: inner, keys: first, .. } => {
+                self.select(inner, first, &map.ty, keys)
+            }
+            _ => self.term(map),
+        };
+        let select = Term::Select(inner.into(), self.terms(keys));
+        let is_inferred = map.ty.as_map().map(generic).is_none_or(|(params, keys, value)| {
+            let next = value.as_map().filter(|_| !next_keys.is_empty());
+            determines(keys.iter().chain(next.into_iter().flat_map(|map| &map.keys)), &params)
+        });
+        if is_inferred { select } else { Term::Coerce(select.into(), self.ty(result)) }
+    }
+
+    fn unknown(&mut self, ty: &Type) -> Term {
+        let name = self.names.take(&format!("value.{}", self.unknowns.len()));
+        let variable = Variable { name: name.clone(), ty: self.ty(ty) };
+        self.unknowns.push(Declaration::Constant { variable, unique: false });
+        Term::Atom(name)
+    }
+}
+
+/// A map's type parameters as fresh variables, and its key and value types over them.
+fn generic(map: &MapType) -> (Vec<TypeVar>, Vec<Type>, Type) {
+    let params = (0..map.params).map(|_| TypeVar::new("t")).collect_vec();
+    let (keys, value) = map.open(&params.iter().cloned().map(Type::Var).collect_vec());
+    (params, keys, value)
+}
+
+fn is_ground(ty: &Type) -> bool {
+    !ty.contains(&|part| matches!(part, Type::Var(_)))
+}
+
+fn determines<'a>(types: impl Iterator<Item = &'a Type> + Clone, params: &[TypeVar]) -> bool {
+    params.iter().all(|param| types.clone().any(|ty| mentions(ty, param)))
+}
+
+fn literal(value: &Value) -> Option<Term> {
+    let (is_negative, magnitude) = match value {
+        Value::Bool(truth) => (false, Term::Atom(truth.to_string())),
+        Value::Int(int) => (int.is_negative(), Term::Atom(int.magnitude().to_string())),
+        Value::Real(real) => {
+            let [above, below] = [real.numer(), real.denom()]
+                .map(|int| Term::Atom(format!("{}.0", int.magnitude())));
+            let whole = real.is_integer();
+            (real.is_negative(), if whole { above } else { infix(BinaryOp::RealDiv, above, below) })
+        }
+        Value::Element(..) | Value::Map(_) => return None,
+    };
+    Some(if is_negative { Term::Prefix("-", magnitude.into()) } else { magnitude })
+}
+
+fn infix(op: BinaryOp, left: Term, right: Term) -> Term {
+    let (symbol, level) = match op {
+        BinaryOp::Iff => ("<==>", Level::Implication),
+        BinaryOp::Implies => ("==>", Level::Implication),
+        BinaryOp::Eq => ("==", Level::Comparison),
+        BinaryOp::Ne => ("!=", Level::Comparison),
+        BinaryOp::Lt => ("<", Level::Comparison),
+        BinaryOp::Le => ("<=", Level::Comparison),
+        BinaryOp::Gt => (">", Level::Comparison),
+        BinaryOp::Ge => (">=", Level::Comparison),
+        BinaryOp::Add => ("+", Level::Sum),
+        BinaryOp::Sub => ("-", Level::Sum),
+        BinaryOp::Mul => ("*", Level::Product),
+        BinaryOp::Div => ("div", Level::Product),
+        BinaryOp::Mod => ("mod", Level::Product),
+        BinaryOp::RealDiv => ("/", Level::Product),
+    };
+    Term::Infix(symbol, level, vec![left, right])
+}
