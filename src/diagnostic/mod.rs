@@ -1,5 +1,6 @@
 //! What `cec` tells a user about a text, as data that every output format can show.
 
+pub mod catalogue;
 mod excerpt;
 mod render;
 

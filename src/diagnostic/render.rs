@@ -66,3 +66,44 @@ fn emit(
         Err(_) => format!("{}\n", report.message),
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::source::Span;
+
+    fn quote(text: &str, marked: &str) -> String {
+        let mut sources = Sources::default();
+        let start = text.find(marked).unwrap();
+        let span = Span::new(sources.add("app.spec", text), start..start + marked.len());
+        let labels = [Label { span, message: "here".into() }];
+        assert!(render_labels(&labels, &sources, true).contains('\x1b'));
+        render_labels(&labels, &sources, false)
+    }
+
+    #[test]
+    fn control_characters_are_shown_and_move_no_caret() {
+        let expected = "  ┌─ app.spec:1:7\n  │\n1 │ ␛[2J\u{fffd} x\n  │       ^ here\n";
+        assert_eq!(quote("\x1b[2J\u{202e} x", "x"), expected);
+    }
+
+    #[test]
+    fn a_long_line_is_cut_around_its_label_and_keeps_its_position() {
+        let side = "é && ".repeat(100);
+        let quoted = quote(&format!("{}{side}wrong{side}", "\n".repeat(20)), "wrong");
+        let lines: Vec<_> = quoted.lines().collect();
+        assert_eq!(lines[0], "   ┌─ app.spec:21:501");
+        assert!(lines[2].starts_with("21 │ …") && lines[2].ends_with('…'), "{quoted}");
+        let column = |line: &str, of| line.chars().position(|c| c == of);
+        assert_eq!(column(lines[2], 'w'), column(lines[3], '^'));
+        assert!(lines[2].chars().count() < 100);
+    }
+
+    #[test]
+    fn a_label_of_many_lines_shows_its_ends() {
+        let text: String = (1..=30).map(|line| format!("line{line}\n")).collect();
+        let quoted = quote(&text, text.trim_end());
+        assert!(quoted.contains("line1\n") && quoted.contains("line30\n"), "{quoted}");
+        assert!(!quoted.contains("line15"), "{quoted}");
+    }
+}

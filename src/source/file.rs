@@ -119,3 +119,58 @@ fn follow_links(path: &Path) -> Option<PathBuf> {
     }
     Some(path)
 }
+
+#[cfg(test)]
+mod tests {
+    use std::os::unix::fs::{PermissionsExt, symlink};
+
+    use super::*;
+
+    #[test]
+    fn every_way_of_saving_gives_one_text() {
+        let text = "// café – €\nvar n: int;\n";
+        let utf16 = |text: &str, order: fn(u16) -> [u8; 2]| -> Vec<u8> {
+            text.encode_utf16().flat_map(order).collect()
+        };
+        let marked = format!("\u{feff}{text}");
+        for bytes in [
+            marked.clone().into_bytes(),
+            text.replace('\n', "\r\n").into_bytes(),
+            text.replace('\n', "\r").into_bytes(),
+            utf16(&marked, u16::to_le_bytes),
+            utf16(&marked, u16::to_be_bytes),
+            utf16(text, u16::to_le_bytes),
+            utf16(text, u16::to_be_bytes),
+            b"// caf\xe9 \x96 \x80\nvar n: int;\n".to_vec(),
+            b"// caf\xe9 \xe2\x80\x93 \x80\nvar n: int;\n".to_vec(),
+        ] {
+            assert_eq!(decode(&bytes).unwrap(), text);
+        }
+    }
+
+    #[test]
+    fn what_is_no_spec_is_refused() {
+        let folder = tempfile::tempdir().unwrap();
+        let message = |path: &Path| read(path).unwrap_err().message;
+        assert!(message(folder.path()).ends_with("it is a folder"));
+        assert!(message(&folder.path().join("absent")).ends_with("there is no such file"));
+        let large = folder.path().join("large");
+        File::create(&large).unwrap().set_len(MAX_FILE_SIZE as u64 + 1).unwrap();
+        assert_eq!(read(&large).unwrap_err().code, "file-too-large");
+        assert_eq!(decode(&Vec::from_iter(0..=255)).unwrap_err().code, "not-text");
+    }
+
+    #[test]
+    fn writing_keeps_links_and_permissions() {
+        let folder = tempfile::tempdir().unwrap();
+        let (file, link) = (folder.path().join("file"), folder.path().join("link"));
+        symlink("file", &link).unwrap();
+        write_whole(&link, "first").unwrap();
+        fs::set_permissions(&file, fs::Permissions::from_mode(0o640)).unwrap();
+        write_whole(&link, "second").unwrap();
+        assert!(link.is_symlink());
+        assert_eq!(fs::read_to_string(&file).unwrap(), "second");
+        assert_eq!(fs::metadata(&file).unwrap().permissions().mode() & 0o777, 0o640);
+        assert_eq!(fs::read_dir(folder.path()).unwrap().count(), 2);
+    }
+}

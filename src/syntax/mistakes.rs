@@ -20,6 +20,8 @@ const FOREIGN_OPERATORS: &[(&str, &str)] = &[
     ("<=>", "<==>"), ("↔", "<==>"), ("÷", "div"),
 ];
 
+pub const ORDER_HELP: &str = "declare the order as a function, with axioms";
+
 /// Where broken text stands.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Place {
@@ -103,9 +105,15 @@ pub fn is_bit_vector_type(word: &str) -> bool {
 }
 
 pub fn unknown_section(tokens: &Tokens, at: usize) -> Diagnostic {
+    let help = match tokens.word(at + 1) {
+        "==" | "!=" | "[" | ")" | "," => {
+            "`@equals` compares `@this` with `@other`, and a restriction has `@1`, `@2`, …".into()
+        }
+        _ => sections::order(),
+    };
     Diagnostic::error("unknown-section", format!("there is no {}", found(tokens, at)))
         .at(tokens.span(at), "")
-        .help(sections::order())
+        .help(help)
 }
 
 /// Explains text that starts like nothing that may stand in its place.
@@ -221,11 +229,10 @@ impl Stop<'_> {
         let (keyword, before) = (self.tokens.word(self.start), self.tokens.word_before(self.at));
         let is_number = self.tokens.kind(self.at) == Some(Kind::Number);
         let is_slice = is_number && before == ":" && self.tokens.word(self.at + 1) == "]";
-        let orders = "declare the order as a function, with axioms";
         let (what, help) = match self.word() {
             "**" => ("powers (`**`)", "multiply, or write a recursive function"),
             "++" => ("`++`, which joins bit vectors", "to add one, write `n == old(n) + 1`"),
-            "<:" => ("the partial order `<:`", orders),
+            "<:" => ("the partial order `<:`", ORDER_HELP),
             "<" if keyword == "procedure" && self.expects(Rule::open_paren) => {
                 ("type parameters on an operation", "declare a type in `@init`, and use that")
             }
@@ -233,7 +240,7 @@ impl Stop<'_> {
                 ("code expressions", "use `if … then … else …`, or a function")
             }
             _ if is_slice => ("bit vectors", "use `int`, with `div` and `mod`"),
-            "extends" | "complete" if keyword == "const" => ("orders on constants", orders),
+            "extends" if keyword == "const" => ("`extends`", ORDER_HELP),
             _ => return None,
         };
         Some(unsupported(what, self.span()).help(help))

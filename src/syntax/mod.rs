@@ -6,11 +6,14 @@
 mod declarations;
 mod expressions;
 mod files;
+pub mod format;
 mod limits;
 mod mistakes;
 mod parser;
 mod scanner;
 mod sections;
+#[cfg(test)]
+mod tests;
 mod tokens;
 pub mod tree;
 mod types;

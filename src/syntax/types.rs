@@ -1,7 +1,7 @@
 //! Builds types.
 
 use super::limits::{MAX_NESTING, too_deep};
-use super::mistakes::{is_bit_vector_type, unsupported};
+use super::mistakes::{ORDER_HELP, is_bit_vector_type, unsupported};
 use super::parser::{Pair, Parsed, Parser, Rule, child, children, optional, word};
 use super::tree::{Name, Type, TypeKind};
 use crate::diagnostic::Diagnostic;
@@ -38,6 +38,9 @@ impl Parser<'_> {
             },
             (Rule::name, name) if is_bit_vector_type(name) => {
                 return Err(unsupported("bit vectors", span).help("use `int`").into());
+            }
+            (Rule::name, "extends") if depth > 0 => {
+                return Err(unsupported("`extends`", span).help(ORDER_HELP).into());
             }
             (Rule::name, _) => TypeKind::Named(self.name(first), self.type_arguments(rest, depth)?),
             _ if !rest.is_empty() => {
