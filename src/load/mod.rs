@@ -1,6 +1,8 @@
 //! Text to typed spec: parses a spec and the libraries that it imports, and checks them together.
 
 mod libraries;
+#[cfg(test)]
+mod tests;
 
 use std::path::Path;
 

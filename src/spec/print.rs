@@ -8,9 +8,10 @@ use num_rational::BigRational;
 use num_traits::{Signed, Zero};
 
 use super::{
-    BinaryOp, Binder, Expr, ExprKind, Local, MapValue, OperationId, Side, Spec, Time, Type,
-    TypeVar, UnaryOp, Value, World,
+    BinaryOp, Binder, Expr, ExprKind, FunctionId, Local, MapValue, OperationId, Side, Spec, Time,
+    Type, TypeVar, UnaryOp, Value, World,
 };
+use crate::syntax::KEYWORDS;
 
 /// Text that parses back to `expr`, with no more parentheses than that takes.
 pub fn expr(spec: &Spec, expr: &Expr, param_name: &dyn Fn(Side, usize) -> String) -> String {
@@ -75,15 +76,20 @@ impl Printer<'_> {
     fn bare(&mut self, expr: &Expr) -> (Level, String) {
         match &expr.kind {
             ExprKind::Literal(value) => self.literal(value),
-            ExprKind::Variable(_, Time::Old) => (Level::Atom, format!("old({})", self.name(expr))),
+            ExprKind::Variable(_, Time::Old) => {
+                (Level::Atom, format!("old({})", escaped(&self.name(expr))))
+            }
             ExprKind::Local(_)
             | ExprKind::Constant(_)
             | ExprKind::Variable(..)
-            | ExprKind::Param(..) => (Level::Atom, self.name(expr)),
+            | ExprKind::Param(..) => (Level::Atom, escaped(&self.name(expr))),
             ExprKind::Call { function, args, .. } => {
                 (Level::Atom, self.call(*function, args, expr))
             }
-            ExprKind::Select { map, keys, .. } => (Level::Atom, self.access(map, keys, None)),
+            ExprKind::Select { map, keys, .. } => {
+                let text = self.access(map, keys, None);
+                (Level::Atom, if keys_fix_types(&map.ty) { text } else { ascribed(&text, expr) })
+            }
             ExprKind::Update { map, keys, value, .. } => {
                 (Level::Atom, self.access(map, keys, Some(value)))
             }
@@ -126,9 +132,9 @@ impl Printer<'_> {
         (if text.starts_with('-') { Level::Prefix } else { Level::Atom }, text)
     }
 
-    fn call(&mut self, id: super::FunctionId, args: &[Expr], whole: &Expr) -> String {
+    fn call(&mut self, id: FunctionId, args: &[Expr], whole: &Expr) -> String {
         let function = &self.spec.functions[id];
-        let text = format!("{}({})", function.name, self.list(Level::Choice, args, ", "));
+        let text = format!("{}({})", escaped(&function.name), self.list(Level::Choice, args, ", "));
         let follows_from_args = |var: &TypeVar| {
             let is_it = |ty: &Type| matches!(ty, Type::Var(found) if found == var);
             function.params.iter().any(|param| param.ty.contains(&is_it))
@@ -136,12 +142,17 @@ impl Printer<'_> {
         if function.type_params.iter().all(follows_from_args) {
             text
         } else {
-            format!("({text} : {})", whole.ty)
+            ascribed(&text, whole)
         }
     }
 
     fn access(&mut self, map: &Expr, keys: &[Expr], value: Option<&Expr>) -> String {
-        let (map, keys) = (self.at(Level::Atom, map), self.list(Level::Choice, keys, ", "));
+        let map = match &map.kind {
+            // These keys fix what the inner ones leave open, as in `records[id][field]`.
+            ExprKind::Select { map, keys, .. } => self.access(map, keys, None),
+            _ => self.at(Level::Atom, map),
+        };
+        let keys = self.list(Level::Choice, keys, ", ");
         match value {
             Some(value) => format!("{map}[{keys} := {}]", self.at(Level::Choice, value)),
             None => format!("{map}[{keys}]"),
@@ -211,7 +222,7 @@ impl Printer<'_> {
             while !taken.insert(name.clone()) {
                 name.push('\'');
             }
-            bindings.push(format!("{name}: {}", local.ty));
+            bindings.push(format!("{}: {}", escaped(&name), local.ty));
             if name != local.name {
                 self.renamed.push((local.clone(), name));
             }
@@ -241,6 +252,23 @@ impl Printer<'_> {
         });
         names
     }
+}
+
+fn ascribed(text: &str, expr: &Expr) -> String {
+    format!("({text} : {})", expr.ty)
+}
+
+/// Whether each type parameter of a map occurs in its keys.
+fn keys_fix_types(ty: &Type) -> bool {
+    let Some(map) = ty.as_map() else { return true };
+    let params = (0..map.params).map(|_| Type::Var(TypeVar::new("a"))).collect_vec();
+    let (keys, _) = map.open(&params);
+    params.iter().all(|param| keys.iter().any(|key| key.contains(&|part| part == param)))
+}
+
+/// A keyword is a name only after a backslash.
+fn escaped(name: &str) -> String {
+    if KEYWORDS.contains(&name) { format!("\\{name}") } else { name.to_owned() }
 }
 
 /// `None` if the digits never end.

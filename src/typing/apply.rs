@@ -25,6 +25,9 @@ impl Checker<'_> {
             self.error(wrong_argument_count(name, params.collect(), args.len()));
             return None;
         }
+        if !function.type_params.is_empty() && args.iter().any(|arg| arg.ty == BROKEN) {
+            return None;
+        }
         let type_args: Vec<_> =
             function.type_params.iter().map(|param| self.hole(&param.name, span)).collect();
         let holes = function.type_params.iter().cloned().zip(type_args.clone()).collect_vec();
@@ -74,6 +77,9 @@ impl Checker<'_> {
             self.refuse_index(&map, keys.len());
             return None;
         };
+        if shape.params > 0 && keys.iter().any(|key| key.ty == BROKEN) {
+            return None;
+        }
         let type_args: Vec<_> = (0..shape.params).map(|_| self.hole("a", span)).collect();
         let (key_types, value_type) = shape.open(&type_args);
         keys.iter().zip(&key_types).for_each(|(key, ty)| self.require(key, ty));

@@ -82,8 +82,10 @@ impl<'a> Checker<'a> {
             }
         }
         if !self.holes.is_empty() && !self.failed {
-            self.default_open_holes();
             typed = self.settle(&typed);
+            if !self.unifier.overflowed {
+                self.refuse_open_holes();
+            }
         }
         if self.unifier.overflowed {
             self.error(limits::type_too_large(expr.span));
@@ -107,22 +109,15 @@ impl<'a> Checker<'a> {
         Type::Var(var)
     }
 
-    /// Boogie also chooses `int`, and also warns.
-    fn default_open_holes(&mut self) {
-        for (var, span) in std::mem::take(&mut self.holes) {
-            let hole = Type::Var(var);
-            if self.unifier.is_open(&hole) {
-                self.unifier.unify(&hole, &Type::Int);
-                let message = "nothing fixes a type parameter here, so it is taken to be `int`";
-                self.findings.report(
-                    Diagnostic::warning("ambiguous-type", message)
-                        .at(span, "this speaks of one type, not of all")
-                        .help(
-                            "give the type as in `(e : T)`, \
-                             or cover every type with `forall <a> …`",
-                        ),
-                );
-            }
+    /// Boogie guesses `int` here, which turns a claim about all fields into one about a few.
+    fn refuse_open_holes(&mut self) {
+        let is_open = |(var, _): &&(TypeVar, Span)| self.unifier.is_open(&Type::Var(var.clone()));
+        if let Some(&(_, span)) = self.holes.iter().find(is_open) {
+            self.error(
+                Diagnostic::error("ambiguous-type", "nothing fixes a type parameter here")
+                    .at(span, "this is about one type, but which?")
+                    .help("give the type as in `(e : T)`, or cover every type with `forall <a> …`"),
+            );
         }
     }
 

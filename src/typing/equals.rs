@@ -6,9 +6,9 @@ use super::checker::Place;
 use super::scope::{Meaning, Namespace};
 use super::types::written;
 use super::unify::BROKEN;
-use super::{Builder, Import};
+use super::{Builder, Import, limits};
 use crate::diagnostic::Diagnostic;
-use crate::source::Span;
+use crate::source::{MAX_FILE_SIZE, Span};
 use crate::spec::{BinaryOp, Expr, Local, Time, Type};
 use crate::syntax::tree::{self, Equals, Section, TypeKind};
 
@@ -37,12 +37,17 @@ impl<'a> Builder<'a> {
             keywords.count() > file.equals.len() || clauses.expanded.contains_key(&BROKEN);
 
         let mut missing = FxHashSet::default();
+        let mut copied = 0;
         for (id, binding) in file.variables.iter().enumerate() {
             let [this, other] = [Time::Now, Time::Old].map(|time| self.spec.variable(id, time));
             if this.ty == BROKEN {
                 continue;
             }
             let equality = if let Some(body) = self.choose(binding, &this.ty, &clauses) {
+                copied += body.span.range().len();
+                if copied > MAX_FILE_SIZE {
+                    return self.findings.report(limits::equals_too_large(body.span));
+                }
                 self.compare(body, [this, other])
             } else {
                 if this.ty.as_map().is_some() && !lost_one && missing.insert(this.ty.clone()) {

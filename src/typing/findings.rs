@@ -53,7 +53,8 @@ impl Findings {
         if !unknowns.is_empty() {
             diagnostics.extend(unknown::explain(unknowns, file, &exports()));
         }
-        diagnostics.sort_by_key(|found| found.span().map(|span| (span.file, span.start)));
+        let place = |found: &Diagnostic| found.span().map(|span| (span.file, span.start));
+        diagnostics.sort_by_key(|found| (found.labels.is_empty(), place(found)));
         // `a, b: T` checks `T` twice, and an `@equals` is checked for each of its variables.
         let mut seen = FxHashSet::default();
         diagnostics.retain(|found| seen.insert((found.span(), found.message.clone())));

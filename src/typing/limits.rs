@@ -29,6 +29,13 @@ pub(super) fn type_too_large(span: Span) -> Diagnostic {
         .help("replace an inner type by an opaque one, as in `type Part;`")
 }
 
+pub(super) fn equals_too_large(span: Span) -> Diagnostic {
+    let message = "with a copy of its `@equals` for each variable, the spec is too large";
+    Diagnostic::error("expansion-too-large", message)
+        .at(span, "the limit is passed here")
+        .help("shorten the clause; `@this == @other` compares every entry")
+}
+
 pub(super) fn type_fits(ty: &Type) -> bool {
     fn spend(ty: &Type, left: usize) -> Option<usize> {
         ty.parts().try_fold(left.checked_sub(1)?, |left, part| spend(part, left))

@@ -47,7 +47,7 @@ impl Unifier {
     pub fn unify(&mut self, a: &Type, b: &Type) -> bool {
         self.fuel = 4 * TYPE_SIZE;
         self.filled.clear();
-        let unified = self.solve(a, b, false);
+        let unified = self.solve(a, b, false) || self.overflowed;
         if !unified {
             self.filled.drain(..).for_each(|var| drop(self.holes.insert(var, None)));
         }
@@ -63,7 +63,8 @@ impl Unifier {
     /// `ty` with every filled hole replaced.
     pub fn resolve(&mut self, ty: &Type) -> Type {
         self.fuel = TYPE_SIZE;
-        self.expand(ty)
+        let resolved = self.expand(ty);
+        if self.overflowed { BROKEN } else { resolved }
     }
 
     fn spend(&mut self) -> bool {

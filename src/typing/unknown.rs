@@ -94,7 +94,7 @@ fn not_declared(unknown: &Unknown) -> Diagnostic {
     let Name { text, span } = &unknown.name;
     let width = text.strip_prefix("bv").and_then(|digits| digits.parse::<u32>().ok());
     if unknown.namespace == Namespace::Type && width.is_some() {
-        return Diagnostic::error("bit-vector-type", "bit vectors are not supported")
+        return Diagnostic::error("unsupported", "cec does not support bit vectors")
             .at(*span, "a bit-vector type")
             .help("use `int`, and state its range in `@invariant` or `requires`");
     }
