@@ -1,11 +1,11 @@
-//! Restates what Boogie would read differently: equality of maps, and closed records.
+//! Restates what Boogie would read differently: equality and updates of maps, and closed records.
 
 use itertools::Itertools;
 use rustc_hash::FxHashMap;
 
 use crate::source::Span;
 use crate::spec::{
-    BinaryOp, Binder, Expr, ExprKind, Local, Spec, Substitution, Type, TypeVar, Universe,
+    BinaryOp, Binder, Expr, ExprKind, Local, MapType, Spec, Substitution, Type, TypeVar, Universe,
 };
 
 pub struct Rewriter<'a> {
@@ -29,6 +29,8 @@ impl<'a> Rewriter<'a> {
                 let same = self.pointwise(left, right)?;
                 Some(if is_eq { same } else { same.negated() })
             }
+            ExprKind::Select { .. } => read_through(expr),
+            ExprKind::Update { .. } => as_lambda(expr),
             ExprKind::Bind { binder: Binder::Lambda, .. } => None,
             ExprKind::Bind { binder, type_params, locals, body } => {
                 let choices =
@@ -84,10 +86,8 @@ impl<'a> Rewriter<'a> {
         let (mut left, mut right) = (left.clone(), right.clone());
         let (mut params, mut keys) = (Vec::new(), Vec::new());
         while let Type::Map(map) = left.ty.clone() {
-            let fresh = (0..map.params).map(|_| TypeVar::new("a")).collect_vec();
+            let (fresh, locals) = generic_keys(&map);
             let args = fresh.iter().cloned().map(Type::Var).collect_vec();
-            let key_types = map.open(&args).0.into_iter();
-            let locals = key_types.map(|ty| Local::new("key", ty, Span::default())).collect_vec();
             let index = locals.iter().map(Local::expr).collect_vec();
             left = left.select(args.clone(), index.clone())?;
             right = right.select(args, index)?;
@@ -130,6 +130,60 @@ impl<'a> Rewriter<'a> {
         cases.push(bind(Binder::Forall, params, keys, rest));
         Expr::all(cases)
     }
+}
+
+/// `m[k := v][j]` as `if j == k then v else m[j]`, where `j` is a name and so cheap to repeat.
+fn read_through(select: &Expr) -> Option<Expr> {
+    let ExprKind::Select { map, type_args, keys } = &select.kind else { return None };
+    if !keys.iter().all(|key| key.children().is_empty()) {
+        return None;
+    }
+    let read = |map: &Expr| map.select(type_args.clone(), keys.clone());
+    let (condition, then, otherwise) = match &map.kind {
+        ExprKind::Select { .. } => return read(&read_through(map)?),
+        ExprKind::If(condition, then, otherwise) => {
+            (condition.clone(), read(then)?, read(otherwise)?)
+        }
+        ExprKind::Update { map: before, keys: changed, value, .. }
+            if has_one_value_type(&map.ty) =>
+        {
+            let pairs = keys.iter().cloned().zip(changed.iter().cloned());
+            let same = pairs.map(|(key, changed)| Expr::binary(BinaryOp::Eq, key, changed));
+            (Expr::all(same.collect()), value.clone(), read(before)?)
+        }
+        _ => return None,
+    };
+    Some(Expr::new(ExprKind::If(condition, then, otherwise), select.ty.clone(), select.span))
+}
+
+/// `m[k := v]` as `lambda j :: m[k := v][j]`. Between this and [`read_through`], nothing is left
+/// to set off the faulty axiom of [`super::encoding::Encoding::Predicates`]. Updates of records
+/// stay: a field's type comes from its key, which the fault leaves alone.
+fn as_lambda(update: &Expr) -> Option<Expr> {
+    let map = update.ty.as_map().filter(|_| has_one_value_type(&update.ty))?;
+    let (type_params, locals) = generic_keys(map);
+    let type_args = type_params.iter().cloned().map(Type::Var).collect();
+    let body = update.select(type_args, locals.iter().map(Local::expr).collect())?;
+    let lambda = ExprKind::Bind { binder: Binder::Lambda, type_params, locals, body };
+    Some(Expr::new(lambda, update.ty.clone(), update.span))
+}
+
+fn has_one_value_type(map: &Type) -> bool {
+    map.as_map()
+        .map(generic)
+        .is_some_and(|(params, _, value)| !params.iter().any(|param| mentions(&value, param)))
+}
+
+/// A map's type parameters as fresh variables, and its key and value types over them.
+pub fn generic(map: &MapType) -> (Vec<TypeVar>, Vec<Type>, Type) {
+    let params = (0..map.params).map(|_| TypeVar::new("t")).collect_vec();
+    let (keys, value) = map.open(&params.iter().cloned().map(Type::Var).collect_vec());
+    (params, keys, value)
+}
+
+fn generic_keys(map: &MapType) -> (Vec<TypeVar>, Vec<Local>) {
+    let (params, keys, _) = generic(map);
+    (params, keys.into_iter().map(|ty| Local::new("key", ty, Span::default())).collect())
 }
 
 /// Copies expressions with type variables replaced, and with new locals of the new types.

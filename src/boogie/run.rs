@@ -6,6 +6,7 @@ use std::path::Path;
 use std::process::Command;
 use std::time::Duration;
 
+use super::encoding::Encoding;
 use super::{Task, translate};
 use crate::solver::{Cancel, Deadline, Fault, MEMORY_MEGABYTES, Process, Scratch, excerpt};
 use crate::spec::Spec;
@@ -19,8 +20,8 @@ const START_UP_GRACE: Duration = Duration::from_secs(5);
 const BYTES_READ_A_MILLISECOND: usize = 20;
 /// Boogie 2 stalls for two seconds when given a second core, which only a long run wins back.
 const TASKS_WORTH_MORE_CORES: usize = 500;
-/// After this many launches in a row without a verdict, the rest are not tried.
-const FRUITLESS_LAUNCHES: usize = 3;
+/// After this many crashes with no verdict in between, the other tasks are not tried.
+const FAILURES_IN_A_ROW: usize = 3;
 /// Boogie turns its limit into milliseconds in 32 bits.
 const LONGEST_LIMIT: Duration = Duration::from_secs(1_000_000);
 
@@ -36,12 +37,13 @@ pub fn verify(
     cancel: &Cancel,
 ) -> Result<Vec<bool>, Fault> {
     let limit = limit.min(LONGEST_LIMIT);
-    let quick = Pass { boogie, z3, spec, limit: limit.min(QUICK_LIMIT), mbqi: false, jobs, cancel };
+    let quick =
+        Pass { boogie, z3, spec, limit: limit.min(QUICK_LIMIT), thorough: false, jobs, cancel };
     let mut verified = quick.run(tasks)?;
 
     let missed = (0..tasks.len()).filter(|&at| tasks[at].expected_to_hold && !verified[at]);
     let (places, missed): (Vec<_>, Vec<_>) = missed.map(|at| (at, tasks[at].clone())).unzip();
-    match (Pass { limit, mbqi: true, ..quick }).run(&missed) {
+    match (Pass { limit, thorough: true, ..quick }).run(&missed) {
         Ok(verdicts) => places.into_iter().zip(verdicts).for_each(|(at, is)| verified[at] = is),
         Err(Fault::Cancelled) => return Err(Fault::Cancelled),
         // The first pass stands.
@@ -56,8 +58,7 @@ struct Pass<'a> {
     z3: Option<&'a Path>,
     spec: &'a Spec,
     limit: Duration,
-    /// Model-based quantifier instantiation finds more proofs, and is slow where there is none.
-    mbqi: bool,
+    thorough: bool,
     jobs: usize,
     cancel: &'a Cancel,
 }
@@ -65,25 +66,29 @@ struct Pass<'a> {
 impl Pass<'_> {
     fn run(&self, tasks: &[Task]) -> Result<Vec<bool>, Fault> {
         let mut verdicts = Vec::new();
-        let mut fruitless = 0;
+        let (mut has_answered, mut failures) = (false, 0);
         while verdicts.len() < tasks.len() {
             let mut trace = Trace::default();
             let outcome = self.launch(&tasks[verdicts.len()..], &mut trace);
-            fruitless = if trace.verdicts.is_empty() { fruitless + 1 } else { 0 };
+            if !trace.verdicts.is_empty() {
+                (has_answered, failures) = (true, 0);
+            }
             verdicts.extend(trace.verdicts);
             let Err(fault) = outcome else { break };
-            let is_slow = matches!(fault, Fault::Timeout(_));
-            let is_hopeless = !trace.accepted || fruitless >= FRUITLESS_LAUNCHES && !is_slow;
-            let is_over = is_hopeless || verdicts.len() + 1 >= tasks.len();
-            let never_worked = fruitless > verdicts.len() && (!trace.accepted || !is_slow);
-            if fault == Fault::Cancelled || is_over && never_worked {
-                return Err(fault);
-            }
-            if is_over {
-                break;
-            }
             // Verdicts come in order, so the first one missing is the one that Boogie was at.
             verdicts.push(false);
+            match fault {
+                Fault::Cancelled => return Err(fault),
+                // A hard task, which says nothing about the next.
+                Fault::Timeout(_) if trace.accepted => continue,
+                _ => failures += 1,
+            }
+            if !trace.accepted || failures == FAILURES_IN_A_ROW || verdicts.len() == tasks.len() {
+                if has_answered {
+                    break;
+                }
+                return Err(fault);
+            }
         }
         verdicts.resize(tasks.len(), false);
         Ok(verdicts)
@@ -95,7 +100,8 @@ impl Pass<'_> {
         let scratch = Scratch::new()
             .and_then(|scratch| scratch.write(FILE, &text).map(|()| scratch))
             .map_err(|error| Fault::CannotStart(format!("no temporary file: {error}")))?;
-        let mut process = Process::start(&mut self.command(scratch.path(), tasks.len()))?;
+        let mut process =
+            Process::start(&mut self.command(scratch.path(), program.encoding, tasks.len()))?;
 
         let reading = Duration::from_millis((text.len() / BYTES_READ_A_MILLISECOND) as u64);
         let mut grace = START_UP_GRACE + reading;
@@ -112,21 +118,16 @@ impl Pass<'_> {
         Ok(())
     }
 
-    fn command(&self, folder: &Path, tasks: usize) -> Command {
+    fn command(&self, folder: &Path, encoding: Encoding, tasks: usize) -> Command {
         let cores = if tasks < TASKS_WORTH_MORE_CORES { 1 } else { self.jobs.max(1) };
         let mut command = Command::new(self.boogie);
         // The runtimes of both versions leave files behind when they are killed.
         command.current_dir(folder).env("TMPDIR", folder).env("MONO_DISABLE_SHARED_AREA", "1");
         command.args(["/trace", "/errorLimit:1", "/errorTrace:0"]);
-        // Left to itself, Boogie 3 takes "all types" to mean those that the program names.
-        command.arg("/typeEncoding:p");
+        command.args(encoding.flags(self.thorough));
         command.arg(format!("/timeLimit:{}", self.limit.as_millis().div_ceil(1000).max(1)));
         command.arg(format!("/vcsCores:{cores}"));
         command.arg(format!("/proverOpt:O:memory_max_size={MEMORY_MEGABYTES}"));
-        if self.mbqi {
-            // Each version ignores the other's spelling.
-            command.args(["/proverOpt:O:smt.mbqi=true", "/proverOpt:O:smt.MBQI=true"]);
-        }
         command.args(
             self.z3.map(|z3| {
                 OsString::from_iter(["/proverOpt:PROVER_PATH=".as_ref(), z3.as_os_str()])

@@ -6,23 +6,20 @@ use num_traits::Signed;
 use rustc_hash::FxHashMap;
 
 use super::Task;
+use super::encoding::Encoding;
 use super::lemmas::{self, Lemma};
 use super::names::Names;
 use super::procedures::{Clauses, Procedure};
-use super::rewrite::{Instance, Rewriter, mentions};
+use super::rewrite::{Instance, Rewriter, generic, mentions};
 use super::tree::{
     self, Binding, Declaration, Level, Program, Signature, Statement, Term, Variable,
 };
 use crate::spec::{
-    BinaryOp, Binder, Definition, Expr, ExprKind, FunctionId, Local, MapType, Spec, Type, TypeVar,
-    UnaryOp, Value,
+    BinaryOp, Binder, Definition, Expr, ExprKind, FunctionId, Local, Spec, Type, TypeVar, UnaryOp,
+    Value,
 };
 
-const PREAMBLE: &str = "\
-Verification conditions from cec. To check them:
-
-    boogie /typeEncoding:p /proverOpt:O:smt.mbqi=true /proverOpt:O:smt.MBQI=true /timeLimit:10 FILE.bpl
-
+const LEGEND: &str = "\
 Each procedure is one check. `x.s1` is the variable x in state 1, and `p.call0` the argument p
 of call 0. A procedure that ends in `assert false` verifies if its assumptions cannot hold.
 One that does not verify shows nothing: Boogie may only have missed the proof.";
@@ -43,13 +40,18 @@ pub fn program(spec: &Spec, tasks: &[Task]) -> Program {
     let functions = translator.called_functions();
     let reminders = translator.reminders();
 
-    let mut declarations = vec![Declaration::Comment(PREAMBLE.to_owned())];
+    let encoding = translator.encoding;
+    let flags = encoding.flags(true).join(" ");
+    let preamble = format!(
+        "Verification conditions from cec. To check them:\n\n    boogie /timeLimit:10 {flags} FILE.bpl\n\n{LEGEND}"
+    );
+    let mut declarations = vec![Declaration::Comment(preamble)];
     let types = translator.types.into_values();
     declarations.extend(types.map(|(name, arity)| Declaration::Type { name, arity }));
     declarations.extend(constants.into_iter().chain(translator.unknowns));
     declarations.extend(axioms.into_iter().map(Declaration::Axiom));
     declarations.extend(functions.into_iter().chain(reminders).chain(procedures));
-    Program(declarations)
+    Program { encoding, declarations }
 }
 
 /// A function at some type arguments, or with none the function as it was declared.
@@ -59,6 +61,7 @@ struct Translator<'a> {
     spec: &'a Spec,
     rewriter: Rewriter<'a>,
     names: Names,
+    encoding: Encoding,
     /// Each type constructor's identifier and arity.
     types: IndexMap<String, (String, usize)>,
     constants: Vec<String>,
@@ -81,6 +84,7 @@ impl<'a> Translator<'a> {
             types: types.collect(),
             constants: spec.constants.iter().map(|constant| names.take(&constant.name)).collect(),
             names,
+            encoding: Encoding::Monomorphic,
             unknowns: Vec::new(),
             callees: IndexMap::new(),
             polymorphic_maps: IndexSet::new(),
@@ -175,6 +179,9 @@ impl<'a> Translator<'a> {
         locals: &[Local],
         inside: impl FnOnce(&mut Self, Vec<String>, Vec<Variable>) -> T,
     ) -> T {
+        if !type_params.is_empty() {
+            self.encoding = Encoding::Predicates;
+        }
         let outer = (self.type_variables.clone(), self.locals.clone());
         let names = locals.iter().map(|local| self.names.take(&local.name)).collect_vec();
         let type_names = type_params.iter().map(|param| self.names.take(&param.name)).collect_vec();
@@ -323,13 +330,6 @@ impl Translator<'_> {
         self.unknowns.push(Declaration::Constant { variable, unique: false });
         Term::Atom(name)
     }
-}
-
-/// A map's type parameters as fresh variables, and its key and value types over them.
-fn generic(map: &MapType) -> (Vec<TypeVar>, Vec<Type>, Type) {
-    let params = (0..map.params).map(|_| TypeVar::new("t")).collect_vec();
-    let (keys, value) = map.open(&params.iter().cloned().map(Type::Var).collect_vec());
-    (params, keys, value)
 }
 
 fn is_ground(ty: &Type) -> bool {

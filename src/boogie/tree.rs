@@ -4,10 +4,15 @@ use std::fmt;
 
 use pretty::{Arena, DocAllocator, DocBuilder};
 
+use super::encoding::Encoding;
+
 const WIDTH: usize = 100;
 const INDENT: isize = 2;
 
-pub struct Program(pub Vec<Declaration>);
+pub struct Program {
+    pub encoding: Encoding,
+    pub declarations: Vec<Declaration>,
+}
 
 pub enum Declaration {
     Comment(String),
@@ -85,7 +90,7 @@ impl Term {
 
 impl Program {
     pub fn procedure_names(&self) -> impl Iterator<Item = &str> {
-        self.0.iter().filter_map(|declaration| match declaration {
+        self.declarations.iter().filter_map(|declaration| match declaration {
             Declaration::Procedure { name, .. } => Some(name.as_str()),
             _ => None,
         })
@@ -95,7 +100,7 @@ impl Program {
 impl fmt::Display for Program {
     fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
         let mut previous = None;
-        for declaration in &self.0 {
+        for declaration in &self.declarations {
             let is_short = matches!(
                 declaration,
                 Declaration::Type { .. } | Declaration::Constant { .. } | Declaration::Axiom(_)
