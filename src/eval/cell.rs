@@ -7,7 +7,7 @@ use itertools::Itertools;
 use super::machine::Machine;
 use super::maps::{Step, table_of};
 use super::{Env, Evaluator, Undecided};
-use crate::spec::{Spec, Table, Type, Value, VariableId, World};
+use crate::spec::{Spec, Table, Type, Value, VariableId, World, print};
 
 /// A table with more keys than this is described by the keys that it lists.
 const MAX_KEYS: u64 = 1_000_000;
@@ -24,21 +24,9 @@ impl Cell {
     /// As the user would write it: `orders[Order1][placed]`.
     pub fn show(&self, spec: &Spec, world: &World) -> String {
         let levels = self.path.iter().map(|(_, keys)| {
-            format!("[{}]", keys.iter().map(|key| show_key(spec, world, key)).join(", "))
+            format!("[{}]", keys.iter().map(|key| print::value(spec, world, key)).join(", "))
         });
         spec.variables[self.variable].name.clone() + &levels.collect::<String>()
-    }
-}
-
-fn show_key(spec: &Spec, world: &World, key: &Value) -> String {
-    let constant = spec.constants.iter().zip(&world.constants).find(|(c, v)| c.unique && *v == key);
-    match (key, constant) {
-        (Value::Element(..), Some((constant, _))) => constant.name.clone(),
-        (Value::Element(ty, index), None) => format!("{ty}{}", index + 1),
-        (Value::Bool(truth), _) => truth.to_string(),
-        (Value::Int(number), _) => number.to_string(),
-        (Value::Real(number), _) => number.to_string(),
-        (Value::Map(_), _) => "…".into(),
     }
 }
 

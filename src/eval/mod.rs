@@ -12,6 +12,8 @@ mod pinpoint;
 mod quantifier;
 mod replay;
 mod rewrite;
+#[cfg(test)]
+mod tests;
 mod well_formed;
 
 pub use cell::Cell;

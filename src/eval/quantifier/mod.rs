@@ -240,8 +240,12 @@ impl<'a> Machine<'a> {
             failure = record(machine).err();
             if failure.is_some() { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
         });
-        if walk != Walk::Complete {
-            return Err(failure.unwrap_or(Undecided::Lambda));
+        match walk {
+            Walk::Complete => {}
+            Walk::Partial(reason @ (Undecided::TooDeep | Undecided::TooLong)) => {
+                return Err(reason);
+            }
+            _ => return Err(failure.unwrap_or(Undecided::Lambda)),
         }
         let otherwise = otherwise.or_else(|| entries.values().next().cloned());
         let otherwise = otherwise.ok_or(Undecided::IllFormed)?;
