@@ -1,0 +1,452 @@
+//! Restricts a problem to small models, in which every function is a table of constants.
+//!
+//! An opaque sort has a bounded number of elements. A table over an infinite sort has a few entries
+//! at unknown keys, and one value everywhere else. A solution is a model of the original problem;
+//! that there is none shows nothing.
+
+use std::collections::BTreeMap;
+
+use itertools::Itertools;
+use rustc_hash::FxHashMap;
+
+use super::{Flags, Head, Root, Sort, Store, Symbol, Term, map_args};
+use crate::spec::{ConstantId, Type};
+
+/// How many terms one restriction may build.
+const BUDGET: usize = 600_000;
+const MAX_LITERAL_RECURSION: u32 = 400;
+
+/// The sizes that the models may have.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
+pub struct Bounds {
+    /// The least and the most elements of the listed types.
+    pub sizes: BTreeMap<Type, (u32, u32)>,
+    /// The element that each `const unique` of an opaque type is.
+    pub members: BTreeMap<ConstantId, u32>,
+    /// The most elements of any other opaque type.
+    pub elements: u32,
+    /// The entries of a table over an infinite sort.
+    pub points: u32,
+    /// The depth of recursion, and the length of a summed range.
+    pub steps: u32,
+}
+
+/// A value for some of the constants of a restricted problem.
+pub type Valuation = FxHashMap<Symbol, Term>;
+
+pub struct Finite<'a> {
+    pub store: &'a mut Store,
+    bounds: &'a Bounds,
+    /// With a valuation every term becomes a literal; a constant that it lacks has the least value.
+    valuation: Option<&'a Valuation>,
+    memo: FxHashMap<(Term, u32), Term>,
+    conditions: Vec<Term>,
+    depth: u32,
+    limit: usize,
+    /// Whether a quantifier was narrowed, so that a solution may be no model after all.
+    pub is_partial: bool,
+}
+
+impl Bounds {
+    pub fn range(&self, ty: &Type) -> (u32, u32) {
+        self.sizes.get(ty).copied().unwrap_or((1, self.elements))
+    }
+}
+
+impl AsMut<Store> for Finite<'_> {
+    fn as_mut(&mut self) -> &mut Store {
+        self.store
+    }
+}
+
+impl<'a> Finite<'a> {
+    pub fn new(
+        store: &'a mut Store,
+        bounds: &'a Bounds,
+        valuation: Option<&'a Valuation>,
+    ) -> Finite<'a> {
+        let limit = store.size() + BUDGET;
+        let (memo, conditions) = Default::default();
+        Finite { store, bounds, valuation, memo, conditions, depth: 0, limit, is_partial: false }
+    }
+
+    /// The restricted problem, unless it is too large. Its only symbols are constants.
+    pub fn restrict(&mut self, assertions: &[Term]) -> Option<Vec<Term>> {
+        let mut restricted = Vec::new();
+        for &assertion in assertions {
+            let term = self.term(assertion);
+            let settled = self.is_settled(term, &mut FxHashMap::default());
+            restricted.extend([term, settled].map(|term| self.drop_frontier(term)));
+        }
+        restricted.append(&mut self.conditions);
+        for symbol in self.store.symbols_in(&restricted) {
+            let constant = self.store.apply_symbol(symbol, &[]);
+            let sort = self.store.sort(constant);
+            if self.store.is_opaque(sort) {
+                let options = self.elements(sort).into_iter().map(|(element, exists)| {
+                    let same = self.store.eq(constant, element);
+                    self.store.and([same, exists])
+                });
+                let options = options.collect_vec();
+                restricted.push(self.store.or(options));
+            }
+        }
+        for symbol in self.store.symbols_in(&restricted) {
+            if let Root::Size(sort) = self.store.symbol(symbol).root {
+                let (least, most) = self.bounds.range(self.store.type_of(sort));
+                let (size, least, most) =
+                    (self.size(sort), self.store.int(least.into()), self.store.int(most.into()));
+                restricted.extend([self.store.le(least, size), self.store.le(size, most)]);
+            }
+        }
+        restricted.retain(|&term| term != Term::TRUE);
+        (!self.is_exhausted()).then_some(restricted)
+    }
+
+    pub fn is_exhausted(&self) -> bool {
+        self.store.size() > self.limit
+    }
+
+    /// How many elements `sort` has.
+    pub fn size(&mut self, sort: Sort) -> Term {
+        let (least, most) = self.bounds.range(self.store.type_of(sort));
+        let fixed = self.store.int(least.into());
+        if least >= most {
+            return fixed;
+        }
+        let name = format!("size.{}", self.store.type_of(sort));
+        let symbol = self.store.leaf_symbol(&Root::Size(sort), &name, &[], Sort::INT, 0);
+        match self.valuation {
+            Some(valuation) => valuation.get(&symbol).copied().unwrap_or(fixed),
+            None => self.store.apply_symbol(symbol, &[]),
+        }
+    }
+
+    /// The values that a finite sort may have, each with the condition that it exists.
+    pub fn elements(&mut self, sort: Sort) -> Vec<(Term, Term)> {
+        if sort == Sort::BOOL {
+            return vec![(Term::FALSE, Term::TRUE), (Term::TRUE, Term::TRUE)];
+        }
+        let ((least, most), size) = (self.bounds.range(self.store.type_of(sort)), self.size(sort));
+        let mut elements = Vec::new();
+        for index in 0..most {
+            let count = self.store.int(i64::from(index) + 1);
+            let exists = if index < least { Term::TRUE } else { self.store.le(count, size) };
+            if exists != Term::FALSE {
+                elements.push((self.store.element(sort, index), exists));
+            }
+        }
+        elements
+    }
+
+    pub fn is_finite(&self, sort: Sort) -> bool {
+        sort == Sort::BOOL || self.store.is_opaque(sort)
+    }
+
+    /// `term`, which has no loose variable, over tables.
+    pub fn term(&mut self, term: Term) -> Term {
+        let key = (term, if self.store.has(term, Flags::RECURSIVE) { self.depth } else { 0 });
+        if let Some(&done) = self.memo.get(&key) {
+            return done;
+        } else if self.is_exhausted() {
+            return term;
+        }
+        let result = match self.store.head(term) {
+            Head::Apply(symbol) => self.application(term, symbol),
+            Head::Forall(sort) => self.forall(term, sort),
+            Head::Exists(_) => {
+                let universal = self.store.not(term);
+                let universal = self.term(universal);
+                self.store.not(universal)
+            }
+            Head::Sum(sort) => self.sum(term, sort),
+            Head::OverTypes { .. } => self.term(self.store.arg(term, 0)),
+            // A map is only ever compared with keys, and that comparison is restricted.
+            Head::Map => term,
+            _ => map_args(self, term, |finite, arg, _| finite.term(arg)),
+        };
+        self.memo.insert(key, result);
+        result
+    }
+
+    fn application(&mut self, term: Term, symbol: Symbol) -> Term {
+        let info = self.store.symbol(symbol).clone();
+        let args = self.store.args(term).iter().map(|&arg| self.term(arg)).collect_vec();
+        if self.store.body(symbol).is_some() {
+            let on_literals = args.iter().all(|&arg| self.store.is_literal(arg));
+            let limit = if on_literals || self.valuation.is_some() {
+                MAX_LITERAL_RECURSION
+            } else {
+                self.bounds.steps
+            };
+            let call = self.store.apply_symbol(symbol, &args);
+            let Some(body) = self.store.unfold(call).filter(|_| self.depth < limit) else {
+                return call;
+            };
+            self.depth += 1;
+            let unfolded = self.term(body);
+            self.depth -= 1;
+            return unfolded;
+        }
+        if info.levels.is_empty() {
+            let is_size = matches!(info.root, Root::Size(_));
+            return if is_size { term } else { self.constant(symbol) };
+        }
+        self.look_up(symbol, &args, 0, &mut Vec::new())
+    }
+
+    fn constant(&mut self, symbol: Symbol) -> Term {
+        let sort = self.store.symbol(symbol).result;
+        if let Root::Constant { id, .. } = self.store.symbol(symbol).root
+            && let Some(&index) = self.bounds.members.get(&id)
+        {
+            return self.store.element(sort, index);
+        }
+        let is_forced =
+            self.store.is_opaque(sort) && self.bounds.range(self.store.type_of(sort)).1 <= 1;
+        match self.valuation {
+            Some(valuation) if valuation.contains_key(&symbol) => valuation[&symbol],
+            None if !is_forced => self.store.apply_symbol(symbol, &[]),
+            _ => self.store.default_of(sort),
+        }
+    }
+
+    /// The keys at which a table over an infinite sort has entries.
+    pub fn points(&mut self, table: Symbol, level: usize) -> Vec<Vec<Term>> {
+        let info = self.store.symbol(table).clone();
+        let point = |store: &mut Store, index: u32, position: usize| {
+            let root = Root::Point { table, level: level as u32, index, position: position as u32 };
+            let name = format!("{}!key{level}.{index}.{position}", info.name);
+            store.unknown(&root, &name, &[], info.levels[level][position])
+        };
+        let width = info.levels[level].len();
+        (0..self.bounds.points)
+            .map(|index| (0..width).map(|at| point(self.store, index, at)).collect())
+            .collect()
+    }
+
+    /// The entry of `table` at `keys`, which start at `level`; `classes` are the entries chosen so far.
+    fn look_up(
+        &mut self,
+        table: Symbol,
+        keys: &[Term],
+        level: usize,
+        classes: &mut Vec<u32>,
+    ) -> Term {
+        let info = self.store.symbol(table).clone();
+        let Some(sorts) = info.levels.get(level) else {
+            let name = format!("{}!{}", info.name, classes.iter().join("."));
+            let cell = self.store.leaf_symbol(
+                &Root::Cell(table, classes.clone()),
+                &name,
+                &[],
+                info.result,
+                0,
+            );
+            return self.constant(cell);
+        };
+        let (here, deeper) = keys.split_at(sorts.len());
+        let mut cases: Vec<(Term, Vec<u32>)> = Vec::new();
+        if sorts.iter().all(|&sort| self.is_finite(sort)) {
+            let choices = here.iter().map(|&key| self.choices(key)).collect_vec();
+            for choice in choices.into_iter().multi_cartesian_product() {
+                let condition = self.store.and(choice.iter().map(|(condition, _)| *condition));
+                cases.push((condition, choice.iter().map(|(_, class)| *class).collect()));
+                if self.is_exhausted() {
+                    break;
+                }
+            }
+        } else {
+            // A map that is a variable here stands for the keys that no table lists.
+            let unlisted = here.iter().any(|&key| {
+                self.store.is_map(self.store.sort(key)) && self.store.head(key) != Head::Map
+            });
+            for (index, point) in self.points(table, level).iter().enumerate().filter(|_| !unlisted)
+            {
+                let same = self.store.eq_all(here, point);
+                cases.push((self.term(same), vec![index as u32 + 1]));
+            }
+            cases.push((Term::TRUE, vec![0]));
+        }
+        let mut entry = None;
+        for (condition, class) in
+            cases.into_iter().rev().filter(|(condition, _)| *condition != Term::FALSE)
+        {
+            classes.extend(&class);
+            let value = self.look_up(table, deeper, level + 1, classes);
+            classes.truncate(classes.len() - class.len());
+            entry =
+                Some(entry.map_or(value, |otherwise| self.store.ite(condition, value, otherwise)));
+        }
+        entry.unwrap_or_else(|| self.store.default_of(info.result))
+    }
+
+    /// Which element a key of a finite sort may be, and when.
+    fn choices(&mut self, key: Term) -> Vec<(Term, u32)> {
+        let elements = self.elements(self.store.sort(key));
+        let choices = elements
+            .iter()
+            .zip(0..)
+            .map(|(&(element, _), class)| (self.store.eq(key, element), class));
+        choices.filter(|(condition, _)| *condition != Term::FALSE).collect()
+    }
+
+    fn forall(&mut self, term: Term, sort: Sort) -> Term {
+        let body = self.store.arg(term, 0);
+        if self.is_finite(sort) {
+            let mut instances = Vec::new();
+            for (element, exists) in self.elements(sort) {
+                let instance = self.store.instantiate(body, &[element]);
+                let instance = self.term(instance);
+                instances.push(self.store.implies(exists, instance));
+            }
+            return self.store.and(instances);
+        } else if self.store.is_map(sort) {
+            let (variables, map) = self.any_map(sort);
+            let instance = self.store.instantiate(body, &[map]);
+            let over_entries = self.store.forall(&variables, instance);
+            return self.term(over_entries);
+        }
+        let (variable, body) = self.store.open(term, sort);
+        let body = self.term(body);
+        let mut body = self.store.close(variable, body);
+        // Where the variable only selects entries, the quantifier goes away altogether.
+        let (mut parts, mut listed) = (Vec::new(), Vec::new());
+        while let Some((value, elsewhere)) =
+            self.store.split_at_value(body).filter(|_| !self.is_exhausted())
+        {
+            let (instance, repeated) =
+                (self.store.instantiate(body, &[value]), self.store.is_among(value, &listed));
+            parts.push(self.store.or([repeated, instance]));
+            listed.push(value);
+            body = elsewhere;
+        }
+        let mut rest = self.store.instantiate(body, &[variable]);
+        if self.store.mentions_bound(body, 0) {
+            let is_listed = self.store.is_among(variable, &listed);
+            rest = self.store.or([is_listed, rest]);
+        }
+        parts.push(self.store.forall(&[variable], rest));
+        self.store.and(parts)
+    }
+
+    /// Free variables, and the map that has them as its entries. Over finite keys that is any map.
+    fn any_map(&mut self, sort: Sort) -> (Vec<Term>, Term) {
+        let (mut variables, mut lambdas) = (Vec::new(), Vec::new());
+        for leaf in self.store.leaves(sort).iter() {
+            let sorts = leaf.keys();
+            let points = if sorts.iter().all(|&key| self.is_finite(key)) {
+                let each = sorts.iter().map(|&key| {
+                    self.elements(key).into_iter().map(|(element, _)| element).collect_vec()
+                });
+                each.collect_vec()
+                    .into_iter()
+                    .multi_cartesian_product()
+                    .skip(1)
+                    .take(BUDGET)
+                    .collect_vec()
+            } else {
+                self.is_partial = true;
+                let count = if sorts.iter().any(|&key| self.store.is_map(key)) {
+                    0
+                } else {
+                    self.bounds.points
+                };
+                let points = (0..count).map(|_| self.store.frees(&sorts)).collect_vec();
+                variables.extend(points.iter().flatten());
+                points
+            };
+            let keys = self.store.frees(&sorts);
+            let mut entry = self.store.free(leaf.result);
+            variables.push(entry);
+            for point in points {
+                let (here, value) =
+                    (self.store.eq_all(&keys, &point), self.store.free(leaf.result));
+                entry = self.store.ite(here, value, entry);
+                variables.push(value);
+            }
+            lambdas.push(self.store.lambda(&keys, entry));
+        }
+        (variables, self.store.pack(sort, &lambdas))
+    }
+
+    fn sum(&mut self, term: Term, sort: Sort) -> Term {
+        let zero = self.store.zero(self.store.sort(term));
+        let keys = if let &[_, from, to] = &*self.store.args(term) {
+            let length = self.store.sub(to, from);
+            let length = self.term(length);
+            let known = self
+                .store
+                .as_number(length)
+                .and_then(|length| i64::try_from(length.to_integer()).ok());
+            let steps = known
+                .filter(|&known| known <= MAX_LITERAL_RECURSION.into())
+                .unwrap_or(self.bounds.steps.into());
+            let most = self.store.int(steps);
+            let is_short = self.store.le(length, most);
+            if self.store.has(is_short, Flags::FREE | Flags::RECURSIVE)
+                || (self.valuation.is_some() && is_short != Term::TRUE)
+            {
+                self.is_partial = true;
+            } else {
+                self.conditions.push(is_short);
+            }
+            (0..steps).map(|step| (self.store.offset(from, step), Term::TRUE)).collect()
+        } else {
+            self.elements(sort)
+        };
+        let mut parts = vec![zero];
+        for (key, exists) in keys {
+            let summand = self.store.summand(term, key);
+            let summand = self.term(summand);
+            parts.push(self.store.ite(exists, summand, zero));
+        }
+        self.store.add(&parts)
+    }
+
+    /// When a term's value does not depend on the calls that were left folded.
+    fn is_settled(&mut self, term: Term, memo: &mut FxHashMap<Term, Term>) -> Term {
+        if !self.store.has(term, Flags::RECURSIVE) {
+            return Term::TRUE;
+        } else if let Some(&known) = memo.get(&term) {
+            return known;
+        }
+        let (head, args) = (self.store.head(term), self.store.args(term));
+        if let Head::Apply(_) = head {
+            return Term::FALSE;
+        }
+        let each = args.iter().map(|&arg| self.is_settled(arg, memo)).collect_vec();
+        let settled = match head {
+            Head::Forall(sort) | Head::Exists(sort) => self.store.forall_bound(sort, each[0]),
+            Head::Ite => {
+                let taken = self.store.ite(args[0], each[1], each[2]);
+                self.store.and([each[0], taken])
+            }
+            Head::And | Head::Or => {
+                let mut ways = vec![self.store.and(each.iter().copied())];
+                for (&arg, &settled) in args.iter().zip(&each) {
+                    let decides = if head == Head::Or { arg } else { self.store.not(arg) };
+                    ways.push(self.store.and([settled, decides]));
+                }
+                self.store.or(ways)
+            }
+            _ => self.store.and(each),
+        };
+        memo.insert(term, settled);
+        settled
+    }
+
+    /// Gives the calls that were left folded a value, which by `is_settled` does not matter.
+    fn drop_frontier(&mut self, term: Term) -> Term {
+        if !self.store.has(term, Flags::RECURSIVE) {
+            return term;
+        }
+        self.store.define(term, &mut |store, symbol| {
+            store.body(symbol)?;
+            let info = store.symbol(symbol).clone();
+            let (params, value) =
+                (store.frees(&info.levels.concat()), store.default_of(info.result));
+            Some(store.lambda(&params, value))
+        })
+    }
+}

@@ -1,0 +1,18 @@
+//! A small first-order logic between the typed spec and the solver.
+//!
+//! Terms are shared, kept in negation normal form, and simplified as they are built. A map is a
+//! tuple of lambdas over its flattened keys, so the solver never sees an array.
+
+mod arithmetic;
+mod binder;
+mod boolean;
+pub mod finite;
+pub mod lemmas;
+mod map;
+pub mod smt;
+mod sum;
+mod symbol;
+mod term;
+
+pub use symbol::{Root, Sort, Symbol, Symbols};
+pub use term::{Flags, Head, Store, Term, map_args};
