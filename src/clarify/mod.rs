@@ -1,0 +1,1 @@
+//! Finds what the author of a spec may not have decided.

@@ -1,0 +1,10 @@
+//! `cec lsp`
+
+use super::{Exit, Stop};
+
+#[derive(clap::Args)]
+pub struct Args {}
+
+pub fn run(_args: Args) -> Exit {
+    Err(Stop::Usage("`cec lsp` is not available yet".into()))
+}

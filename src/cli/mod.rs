@@ -1,0 +1,143 @@
+//! The command line. Each command has a file, with its arguments and a short `run`.
+
+mod check;
+mod clarify;
+mod completions;
+mod doctor;
+mod draft;
+mod emit;
+mod explain;
+mod fmt;
+mod interface;
+mod libraries;
+mod lsp;
+mod mine;
+mod new;
+mod options;
+mod output;
+mod repair;
+mod simulate;
+
+use std::process::ExitCode;
+
+use clap::{Parser, Subcommand};
+
+use crate::diagnostic::printable;
+use crate::engine::STACK_SIZE;
+use crate::solver::{self, Fault, Missing};
+
+/// Proves which operations of a replicated application may run concurrently, and derives the
+/// fewest locks for the rest.
+#[derive(Parser)]
+#[command(name = "cec", version, after_help = AFTER_HELP)]
+struct Cli {
+    #[command(subcommand)]
+    command: Command,
+}
+
+const AFTER_HELP: &str = "\
+Exit codes: 0 safe, 1 conflicts or faults, 2 invalid input or bad usage, 3 unknown or no working solver.";
+
+#[derive(Subcommand)]
+enum Command {
+    /// Prove a design safe, or show what goes wrong
+    Check(check::Args),
+    /// Print the verification conditions, for Boogie or Z3
+    Emit(emit::Args),
+    /// Run a design at random on several replicas
+    Simulate(simulate::Args),
+    /// Learn invariants and call rules from runs or logs
+    Mine(mine::Args),
+    /// Propose edits that mend a faulty spec
+    Repair(repair::Args),
+    /// Ask about what a spec leaves undecided
+    Clarify(clarify::Args),
+    /// Write a spec from prose, with a language model
+    Draft(draft::Args),
+    /// Show the order in which a client may call, as an automaton
+    Interface(interface::Args),
+    /// Write a starter spec
+    New(new::Args),
+    /// List the libraries, or show one
+    Libraries(libraries::Args),
+    /// Lay out specs and libraries
+    Fmt(fmt::Args),
+    /// Explain the code of an error or a warning
+    Explain(explain::Args),
+    /// Serve an editor over standard input and output
+    Lsp(lsp::Args),
+    /// Show the solvers that cec finds, and try them
+    Doctor(doctor::Args),
+    /// Print shell completions or the man page
+    Completions(completions::Args),
+}
+
+/// The exit code of a command that ran to its end.
+type Exit = Result<u8, Stop>;
+
+/// Why a command could not.
+#[derive(Debug)]
+enum Stop {
+    /// Exit 2, with a message.
+    Usage(String),
+    /// Exit 2; the diagnostics have been printed.
+    Invalid,
+    /// Exit 3, with a message.
+    Solver(String),
+}
+
+impl From<Missing> for Stop {
+    fn from(missing: Missing) -> Stop {
+        Stop::Solver(missing.to_string())
+    }
+}
+
+impl From<Fault> for Stop {
+    fn from(fault: Fault) -> Stop {
+        Stop::Solver(fault.to_string())
+    }
+}
+
+fn dispatch() -> Exit {
+    match Cli::parse().command {
+        Command::Check(args) => check::run(args),
+        Command::Emit(args) => emit::run(args),
+        Command::Simulate(args) => simulate::run(args),
+        Command::Mine(args) => mine::run(args),
+        Command::Repair(args) => repair::run(args),
+        Command::Clarify(args) => clarify::run(args),
+        Command::Draft(args) => draft::run(args),
+        Command::Interface(args) => interface::run(args),
+        Command::New(args) => new::run(args),
+        Command::Libraries(args) => libraries::run(args),
+        Command::Fmt(args) => fmt::run(args),
+        Command::Explain(args) => explain::run(args),
+        Command::Lsp(args) => lsp::run(args),
+        Command::Doctor(args) => doctor::run(args),
+        Command::Completions(args) => completions::run(args),
+    }
+}
+
+/// The whole of the `cec` program.
+pub fn run_command_line() -> ExitCode {
+    solver::clean_up_on_interrupt();
+    let outcome = match std::thread::Builder::new().stack_size(STACK_SIZE).spawn(dispatch) {
+        Ok(thread) => thread
+            .join()
+            .unwrap_or_else(|_| Err(Stop::Solver("cec has a bug, and reached no verdict".into()))),
+        Err(_) => dispatch(),
+    };
+    let (code, message) = match outcome {
+        Ok(code) => (code, None),
+        Err(Stop::Invalid) => (2, None),
+        Err(Stop::Usage(message)) => (2, Some(message)),
+        Err(Stop::Solver(message)) => (3, Some(message)),
+    };
+    if let Some(message) = message {
+        output::complain(&format!(
+            "error: {}\n",
+            message.lines().map(printable).collect::<Vec<_>>().join("\n")
+        ));
+    }
+    ExitCode::from(code)
+}

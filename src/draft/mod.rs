@@ -1,0 +1,1 @@
+//! Drafts a spec from prose, with a language model.

@@ -1,0 +1,1 @@
+//! Counterexamples and questions as entries of `@examples`.

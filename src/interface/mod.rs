@@ -1,0 +1,1 @@
+//! The order in which a client may call, as an automaton.

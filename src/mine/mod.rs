@@ -1,0 +1,1 @@
+//! Learns invariants and rules from runs and logs.

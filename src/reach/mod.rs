@@ -1,0 +1,1 @@
+//! Histories that lead from `@start` to a failure.

@@ -1,0 +1,1 @@
+//! Mends a faulty spec.

@@ -1,0 +1,1 @@
+//! Random runs on several replicas.

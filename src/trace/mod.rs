@@ -1,0 +1,1 @@
+//! Logs of calls, as JSON Lines.
