@@ -39,7 +39,7 @@ pub struct Diagnostic {
     /// The first label is the diagnostic's own place.
     pub labels: Vec<Label>,
     pub help: Option<String>,
-    pub fix: Option<Fix>,
+    pub fix: Option<Box<Fix>>,
 }
 
 impl Diagnostic {
@@ -82,7 +82,8 @@ impl Diagnostic {
         span: Span,
         replacement: impl Into<String>,
     ) -> Diagnostic {
-        self.fix = Some(Fix { title: title.into(), span, replacement: replacement.into() });
+        self.fix =
+            Some(Box::new(Fix { title: title.into(), span, replacement: replacement.into() }));
         self
     }
 

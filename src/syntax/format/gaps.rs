@@ -30,6 +30,10 @@ impl Comment<'_> {
     fn ends_line(&self) -> bool {
         self.text.starts_with("//")
     }
+
+    fn is_indented(&self) -> bool {
+        self.before.ends_with([' ', '\t'])
+    }
 }
 
 fn has_line(space: &str) -> bool {
@@ -45,6 +49,13 @@ impl<'a> Printer<'a> {
     pub fn gap(&self, at: usize, gap: Gap) -> Doc<'a> {
         let (comments, after) = self.comments(at);
         self.fill_gap(&comments, after, gap, self.tokens.word_before(at))
+    }
+
+    /// The comments after the last token. The file's own last blank lines count for nothing.
+    pub fn last_gap(&self) -> Doc<'a> {
+        let (comments, _) = self.comments(self.tokens.len());
+        let hangs = comments.last().is_some_and(Comment::is_indented);
+        self.fill_gap(&comments, if hangs { "\n\n" } else { "\n" }, Gap::BlankLine, "")
     }
 
     /// The spaces before and after an operator. An operator that ended a line now starts the next,
@@ -85,7 +96,7 @@ impl<'a> Printer<'a> {
             if line_is_over || has_line(comment.before) {
                 // An indented comment just under an operation stays with it.
                 let hangs = gap == Gap::BlankLine
-                    && comment.before.ends_with([' ', '\t'])
+                    && comment.is_indented()
                     && blank_at.is_some_and(|blank_at| index < blank_at);
                 doc += new_line(comment.before).nest(if hangs { INDENT } else { 0 });
                 left_first_line = true;

@@ -49,7 +49,7 @@ impl<'a> Printer<'a> {
             heading = word;
             doc += self.after(gap, &part);
         }
-        doc + self.gap(self.tokens.len(), Gap::BlankLine)
+        doc + self.last_gap()
     }
 
     fn parts(&self, pair: &Pair<'a>) -> Vec<Part<'a>> {

@@ -46,6 +46,17 @@ fn comments_stay_with_their_code() {
 }
 
 #[test]
+fn blank_lines_at_the_end_change_nothing() {
+    for last in ["\n// The end.", "    // ensures false;"] {
+        let formatted = format!("@operations\n\nprocedure idle()\n{last}\n");
+        for end in ["", "\n", "\n\n"] {
+            let text = format!("@operations procedure idle()\n{}{end}", last.replace('\n', ""));
+            assert_eq!(format(&text).unwrap(), formatted);
+        }
+    }
+}
+
+#[test]
 fn a_library() {
     shows(
         "format_library",
