@@ -1,0 +1,62 @@
+//! What the targets in fuzz/ run. Each function panics if it finds a fault.
+
+use itertools::Itertools;
+
+use crate::diagnostic::{Diagnostic, catalogue, render};
+use crate::load::{Libraries, load_text};
+use crate::solver::sexp;
+use crate::source::{Sources, decode};
+use crate::syntax::{self, format::format};
+
+/// The parsers of specs and of restrictions, and the formatter.
+pub fn spec(bytes: &[u8]) {
+    let Ok(text) = decode(bytes) else { return };
+    let mut sources = Sources::default();
+    let file = sources.add("fuzz.spec", &text);
+    check_diagnostics(&syntax::parse_spec(&text, file).1, &sources);
+    check_diagnostics(&syntax::parse_expression(&text, file).err().unwrap_or_default(), &sources);
+    check_formatting(&text);
+}
+
+pub fn library(bytes: &[u8]) {
+    let Ok(text) = decode(bytes) else { return };
+    let mut sources = Sources::default();
+    let (library, diagnostics) = syntax::parse_library(&text, sources.add("library", &text));
+    check_diagnostics(&diagnostics, &sources);
+    if !diagnostics.iter().any(Diagnostic::is_error) {
+        let library = library.expect("a text without errors has a tree");
+        assert_eq!(syntax::library_name(&text), Some(library.name.text));
+    }
+    check_formatting(&text);
+}
+
+pub fn typing(bytes: &[u8]) {
+    let Ok(text) = decode(bytes) else { return };
+    let loaded = load_text("fuzz.spec", &text, &Libraries::default());
+    check_diagnostics(&loaded.diagnostics, &loaded.sources);
+    assert_eq!(loaded.spec.is_none(), loaded.diagnostics.iter().any(Diagnostic::is_error));
+}
+
+pub fn solver_reply(bytes: &[u8]) {
+    let Ok(reply) = sexp::parse(&String::from_utf8_lossy(bytes)) else { return };
+    assert_eq!(sexp::parse(&reply.iter().join("\n")), Ok(reply));
+}
+
+fn check_diagnostics(diagnostics: &[Diagnostic], sources: &Sources) {
+    for diagnostic in diagnostics {
+        assert!(catalogue::lookup(diagnostic.code).is_some(), "{diagnostic:?}");
+        let labels = diagnostic.labels.iter().map(|label| label.span);
+        let mut spans = labels.chain(diagnostic.fix.iter().map(|fix| fix.span));
+        assert!(spans.all(|span| sources.contains(span)), "{diagnostic:?}");
+        let shown = render(diagnostic, sources, false);
+        assert_eq!(shown.contains("┌─"), !diagnostic.labels.is_empty(), "{shown}");
+        assert!(!shown.contains(|c: char| c.is_control() && c != '\n' && c != '\t'), "{shown:?}");
+    }
+}
+
+fn check_formatting(text: &str) {
+    match format(text) {
+        Ok(formatted) => assert_eq!(format(&formatted), Ok(formatted)),
+        Err(errors) => assert_ne!(errors[0].code, "format-failed"),
+    }
+}
