@@ -1,0 +1,3 @@
+//! The clarify benchmark.
+
+fn main() {}

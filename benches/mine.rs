@@ -1,0 +1,3 @@
+//! The mine benchmark.
+
+fn main() {}

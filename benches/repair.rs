@@ -1,0 +1,3 @@
+//! The repair benchmark.
+
+fn main() {}
