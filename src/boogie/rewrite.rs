@@ -132,7 +132,8 @@ impl<'a> Rewriter<'a> {
     }
 }
 
-/// `m[k := v][j]` as `if j == k then v else m[j]`, where `j` is a name and so cheap to repeat.
+/// `m[k := v][j]` as `if j != k then m[j] else v`, where `j` is a name and so cheap to repeat.
+/// The value comes last since Boogie 3 forgets the type of a lambda that reads a number before a map.
 fn read_through(select: &Expr) -> Option<Expr> {
     let ExprKind::Select { map, type_args, keys } = &select.kind else { return None };
     if !keys.iter().all(|key| key.children().is_empty()) {
@@ -148,8 +149,8 @@ fn read_through(select: &Expr) -> Option<Expr> {
             if has_one_value_type(&map.ty) =>
         {
             let pairs = keys.iter().cloned().zip(changed.iter().cloned());
-            let same = pairs.map(|(key, changed)| Expr::binary(BinaryOp::Eq, key, changed));
-            (Expr::all(same.collect()), value.clone(), read(before)?)
+            let differ = pairs.map(|(key, changed)| Expr::binary(BinaryOp::Ne, key, changed));
+            (Expr::any(differ.collect()), read(before)?, value.clone())
         }
         _ => return None,
     };

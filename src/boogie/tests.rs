@@ -97,6 +97,17 @@ fn maps_are_equal_when_they_agree_at_every_key() {
     );
 }
 
+#[test]
+fn instances_of_one_constructor_are_different_types() {
+    assert_theorems(
+        "@init type Slot a; const unique x: Slot int; const unique y: Slot bool;
+        const unique z: Slot bool; axiom (forall s: Slot int :: s == x);
+        @variables var n: int; @operations
+        procedure single(m: [Slot int]int, o: [Slot int]int) requires m[x] == o[x]; ensures m == o;
+        procedure notSingle(m: [Slot int]int, o: [Slot bool]int) ensures m[x] == o[y] || o[y] == o[z];",
+    );
+}
+
 const RECORDS: &str = "@init type Id; type Closed a; type Open a;
     const unique age: Closed int; const unique pets: Closed [Id]bool; const unique only: Open int;
     axiom (forall <a> f: Closed a :: f == age || f == pets);
