@@ -13,13 +13,19 @@ pub enum Encoding {
     Predicates,
 }
 
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Effort {
+    Quick,
+    /// Finds more proofs, and is slow where there is none.
+    Thorough,
+}
+
 impl Encoding {
-    /// A `thorough` search finds more proofs, and is slow where there is none.
-    pub fn flags(self, thorough: bool) -> &'static [&'static str] {
+    pub fn flags(self, effort: Effort) -> &'static [&'static str] {
         match self {
             Encoding::Predicates => &["/typeEncoding:p"],
             // Each version of Boogie ignores the other's spelling.
-            Encoding::Monomorphic if thorough => {
+            Encoding::Monomorphic if effort == Effort::Thorough => {
                 &["/typeEncoding:m", "/proverOpt:O:smt.mbqi=true", "/proverOpt:O:smt.MBQI=true"]
             }
             Encoding::Monomorphic => &["/typeEncoding:m"],

@@ -42,7 +42,8 @@ pub fn congruence(id: FunctionId, function: &Function) -> Option<Lemma> {
 /// Laws of a finite sum, whose parameter at these `type_args` is `map`.
 pub fn sum_laws(id: FunctionId, type_args: &[Type], map: &Local) -> Option<Vec<Lemma>> {
     let key_type = map.ty.as_map()?.keys.iter().exactly_one().ok()?;
-    let [key, any] = ["key", "any"].map(|name| Local::new(name, key_type.clone(), map.span));
+    let [key, second, any] =
+        ["key", "second", "any"].map(|name| Local::new(name, key_type.clone(), map.span));
     let other = &twin(map);
     let sum = |map: &Local| {
         let (type_args, args) = (type_args.to_vec(), vec![map.expr()]);
@@ -52,6 +53,8 @@ pub fn sum_laws(id: FunctionId, type_args: &[Type], map: &Local) -> Option<Vec<L
     let everywhere = |body| Expr::quantified(Binder::Forall, vec![any.clone()], body);
     let elsewhere = |body| everywhere(implies(Expr::binary(Ne, any.expr(), key.expr()), body));
     let rest = |map: &Local| Some(Expr::binary(Sub, sum(map), at(map, &key)?));
+    let but_two = |map: &Local| Some(Expr::binary(Sub, rest(map)?, at(map, &second)?));
+    let not_second = |local: &Local| Expr::binary(Ne, local.expr(), second.expr());
     let law = |locals: &[&Local], trigger, premise, conclusion| Lemma {
         type_params: Vec::new(),
         locals: locals.iter().copied().cloned().collect(),
@@ -59,6 +62,7 @@ pub fn sum_laws(id: FunctionId, type_args: &[Type], map: &Local) -> Option<Vec<L
         body: implies(premise, conclusion),
     };
     let (entry, other_entry, zero) = (at(map, &any)?, at(other, &any)?, Expr::int(0));
+    let same_entry = Expr::binary(Eq, entry.clone(), other_entry.clone());
     Some(vec![
         law(
             &[map],
@@ -75,14 +79,20 @@ pub fn sum_laws(id: FunctionId, type_args: &[Type], map: &Local) -> Option<Vec<L
         law(
             &[map, other],
             vec![sum(map), sum(other)],
-            everywhere(Expr::binary(Le, entry.clone(), other_entry.clone())),
+            everywhere(Expr::binary(Le, entry, other_entry)),
             Expr::binary(Le, sum(map), sum(other)),
         ),
         law(
             &[map, other, &key],
             vec![sum(map), sum(other), at(map, &key)?],
-            elsewhere(Expr::binary(Eq, entry, other_entry)),
+            elsewhere(same_entry.clone()),
             Expr::binary(Eq, rest(map)?, rest(other)?),
+        ),
+        law(
+            &[map, other, &key, &second],
+            vec![sum(map), sum(other), at(map, &key)?, at(map, &second)?],
+            Expr::all(vec![not_second(&key), elsewhere(implies(not_second(&any), same_entry))]),
+            Expr::binary(Eq, but_two(map)?, but_two(other)?),
         ),
     ])
 }

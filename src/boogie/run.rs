@@ -6,7 +6,7 @@ use std::path::Path;
 use std::process::Command;
 use std::time::Duration;
 
-use super::encoding::Encoding;
+use super::encoding::{Effort, Encoding};
 use super::{Task, translate};
 use crate::solver::{Cancel, Deadline, Fault, MEMORY_MEGABYTES, Process, Scratch, excerpt};
 use crate::spec::Spec;
@@ -37,13 +37,20 @@ pub fn verify(
     cancel: &Cancel,
 ) -> Result<Vec<bool>, Fault> {
     let limit = limit.min(LONGEST_LIMIT);
-    let quick =
-        Pass { boogie, z3, spec, limit: limit.min(QUICK_LIMIT), thorough: false, jobs, cancel };
+    let quick = Pass {
+        boogie,
+        z3,
+        spec,
+        limit: limit.min(QUICK_LIMIT),
+        effort: Effort::Quick,
+        jobs,
+        cancel,
+    };
     let mut verified = quick.run(tasks)?;
 
     let missed = (0..tasks.len()).filter(|&at| tasks[at].expected_to_hold && !verified[at]);
     let (places, missed): (Vec<_>, Vec<_>) = missed.map(|at| (at, tasks[at].clone())).unzip();
-    match (Pass { limit, thorough: true, ..quick }).run(&missed) {
+    match (Pass { limit, effort: Effort::Thorough, ..quick }).run(&missed) {
         Ok(verdicts) => places.into_iter().zip(verdicts).for_each(|(at, is)| verified[at] = is),
         Err(Fault::Cancelled) => return Err(Fault::Cancelled),
         // The first pass stands.
@@ -58,7 +65,7 @@ struct Pass<'a> {
     z3: Option<&'a Path>,
     spec: &'a Spec,
     limit: Duration,
-    thorough: bool,
+    effort: Effort,
     jobs: usize,
     cancel: &'a Cancel,
 }
@@ -95,7 +102,7 @@ impl Pass<'_> {
     }
 
     fn launch(&self, tasks: &[Task], trace: &mut Trace) -> Result<(), Fault> {
-        let program = translate::program(self.spec, tasks);
+        let program = translate::program(self.spec, tasks, self.effort);
         let text = program.to_string();
         let scratch = Scratch::new()
             .and_then(|scratch| scratch.write(FILE, &text).map(|()| scratch))
@@ -124,7 +131,7 @@ impl Pass<'_> {
         // The runtimes of both versions leave files behind when they are killed.
         command.current_dir(folder).env("TMPDIR", folder).env("MONO_DISABLE_SHARED_AREA", "1");
         command.args(["/trace", "/errorLimit:1", "/errorTrace:0"]);
-        command.args(encoding.flags(self.thorough));
+        command.args(encoding.flags(self.effort));
         command.arg(format!("/timeLimit:{}", self.limit.as_millis().div_ceil(1000).max(1)));
         command.arg(format!("/vcsCores:{cores}"));
         command.arg(format!("/proverOpt:O:memory_max_size={MEMORY_MEGABYTES}"));

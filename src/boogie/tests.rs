@@ -184,7 +184,10 @@ fn sums_follow_their_laws() {
         r#"@init type K; function {:builtin "sum"} total<k>(m: [k]int): int;
         @variables var n: int; @operations
         procedure raised(m: [K]int, k: K) ensures total(m[k := m[k] + 2]) == total(m) + 2;
-        procedure notRaised(m: [K]int, k: K) ensures total(m[k := 2]) == total(m) + 2;
+        procedure moved(m: [K]int, k: K, l: K) requires k != l;
+            ensures total(m[k := m[k] + 2][l := m[l] - 2]) == total(m);
+        procedure notMoved(m: [K]int, k: K, l: K)
+            ensures total(m[k := m[k] + 2][l := m[l] - 2]) == total(m);
         procedure part(m: [K]int, k: K) requires forall j: K :: m[j] >= 0; ensures m[k] <= total(m);
         procedure notPart(m: [K]int, k: K) ensures m[k] <= total(m);"#,
     );

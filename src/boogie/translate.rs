@@ -6,7 +6,7 @@ use num_traits::Signed;
 use rustc_hash::FxHashMap;
 
 use super::Task;
-use super::encoding::Encoding;
+use super::encoding::{Effort, Encoding};
 use super::lemmas::{self, Lemma};
 use super::names::Names;
 use super::procedures::{Clauses, Procedure};
@@ -28,7 +28,7 @@ const REMINDER: &str = "\
 Without /typeEncoding:p, Boogie 3 takes \"all types\" to mean those at which a map is read.
 Nothing calls what follows; it only reads each polymorphic map at one more type.";
 
-pub fn program(spec: &Spec, tasks: &[Task]) -> Program {
+pub fn program(spec: &Spec, tasks: &[Task], effort: Effort) -> Program {
     let clauses = Clauses::of(spec);
     let mut translator = Translator::new(&clauses.spec, Rewriter::new(spec));
     let constants = (0..spec.constants.len()).map(|id| translator.constant(id)).collect_vec();
@@ -37,11 +37,11 @@ pub fn program(spec: &Spec, tasks: &[Task]) -> Program {
         .iter()
         .map(|task| translator.procedure(task, &clauses.procedure(task.query)))
         .collect_vec();
-    let functions = translator.called_functions();
+    let functions = translator.called_functions(effort);
     let reminders = translator.reminders();
 
     let encoding = translator.encoding;
-    let flags = encoding.flags(true).join(" ");
+    let flags = encoding.flags(Effort::Thorough).join(" ");
     let preamble = format!(
         "Verification conditions from cec. To check them:\n\n    boogie /timeLimit:10 {flags} FILE.bpl\n\n{LEGEND}"
     );
@@ -115,16 +115,21 @@ impl<'a> Translator<'a> {
     }
 
     /// The functions called so far and those that they call, in the spec's order.
-    fn called_functions(&mut self) -> Vec<Declaration> {
+    fn called_functions(&mut self, effort: Effort) -> Vec<Declaration> {
         let mut done = Vec::new();
         while let Some((callee, name)) = self.callees.get_index(done.len()) {
-            done.push((callee.0, self.function(callee.clone(), name.clone())));
+            done.push((callee.0, self.function(callee.clone(), name.clone(), effort)));
         }
         done.sort_by_key(|(id, _)| *id);
         done.into_iter().flat_map(|(_, declarations)| declarations).collect()
     }
 
-    fn function(&mut self, (id, type_args): Callee, name: String) -> Vec<Declaration> {
+    fn function(
+        &mut self,
+        (id, type_args): Callee,
+        name: String,
+        effort: Effort,
+    ) -> Vec<Declaration> {
         let function = &self.spec.functions[id];
         let types = function.type_params.iter().cloned().zip(type_args.clone()).collect();
         let still_generic = &function.type_params[type_args.len()..];
@@ -142,8 +147,8 @@ impl<'a> Translator<'a> {
             (Definition::Open | Definition::Recursive(_), _) => {
                 Vec::from_iter(lemmas::congruence(id, function))
             }
-            // The laws are for finite key types, so not for all types.
-            (Definition::Sum, [map]) if still_generic.is_empty() => {
+            // The laws hold only of finite key types, and they trigger each other without end.
+            (Definition::Sum, [map]) if still_generic.is_empty() && effort == Effort::Thorough => {
                 lemmas::sum_laws(id, &type_args, map).unwrap_or_default()
             }
             _ => Vec::new(),
