@@ -1,5 +1,6 @@
 /// A set in which an addition beats every removal, earlier or later.
 /// Both only leave a mark, so they commute.
+/// It never forgets an element: for a set from which one can be removed, see `OrSet`.
 @type datatype
 @name AddWinsSet
 

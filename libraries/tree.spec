@@ -1,0 +1,42 @@
+/// A hierarchy without cycles, kept as the relation between each node and its ancestors.
+/// Every value of the node type is in the tree; leave those that are not in use under the root.
+@type datatype
+@name Tree
+
+@content
+
+/// `tree[a, d]` says that `a` is above `d`, at any distance.
+type Tree n = [n, n]bool;
+
+/// No node is above itself, the root is above all others, and a node's ancestors form one chain.
+function isTree<n>(tree: Tree n, root: n): bool {
+    (forall a: n :: !tree[a, a])
+        && (forall a: n :: a != root ==> tree[root, a])
+        && (forall a: n, b: n, c: n :: tree[a, b] && tree[b, c] ==> tree[a, c])
+        && (forall a: n, b: n, c: n :: tree[a, c] && tree[b, c] ==> a == b || tree[a, b] || tree[b, a])
+}
+
+/// `parent` gives the nearest ancestor of every node but the root.
+/// With `isTree`, following `parent` never leads back to where it began.
+function treeHasParents<n>(tree: Tree n, root: n, parent: [n]n): bool {
+    (forall a: n, d: n :: d != root ==> (tree[a, d] <==> treeWithin(tree, parent[d], a)))
+}
+
+/// `node` is `top`, or is below it.
+function treeWithin<n>(tree: Tree n, node: n, top: n): bool { node == top || tree[top, node] }
+
+/// `tree` with `node`, and all that is below it, moved under `target`.
+/// Require `!treeWithin(tree, target, node)`, or the move makes a cycle.
+function treeMove<n>(tree: Tree n, node: n, target: n): Tree n {
+    (lambda a: n, d: n ::
+        if treeWithin(tree, d, node)
+        then treeWithin(tree, target, a) || (treeWithin(tree, a, node) && tree[a, d])
+        else tree[a, d])
+}
+
+/// Every other node is directly under the root.
+function treeIsFlat<n>(tree: Tree n, root: n): bool {
+    (forall a: n, d: n :: tree[a, d] <==> a == root && d != root)
+}
+
+@equals @this == @other;
