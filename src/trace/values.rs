@@ -1,0 +1,139 @@
+//! JSON values, read at the types that the spec gives them.
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use itertools::Itertools;
+use num_bigint::BigInt;
+use num_rational::BigRational;
+use num_traits::Zero;
+use serde_json::Value as Json;
+
+use super::Names;
+use crate::spec::{MapType, MapValue, Table, Type, Universe, Value};
+
+/// As many digits as a number in a spec may have.
+const MAX_DIGITS: usize = 10_000;
+
+pub struct Values {
+    pub names: Names,
+    pub universe: Universe,
+}
+
+impl Values {
+    pub fn read(&mut self, json: &Json, ty: &Type) -> Result<Value, String> {
+        let value = match (ty, json) {
+            (Type::Map(map), Json::Object(_)) => return self.map(json, map),
+            (Type::Bool, Json::Bool(truth)) => Some(Value::Bool(*truth)),
+            (Type::Int, Json::Number(number)) => {
+                number.as_i128().map(|number| Value::Int(number.into()))
+            }
+            (Type::Int, Json::String(text)) => integer(text).map(Value::Int),
+            (Type::Real, Json::Number(number)) => real(&number.to_string()).map(Value::Real),
+            (Type::Real, Json::String(text)) => real(text).map(Value::Real),
+            (_, Json::String(name)) if ty.is_opaque() => Some(self.names.element(ty, name)),
+            // Two ids beyond 64 bits could round to one number.
+            (_, Json::Number(id)) if ty.is_opaque() && !id.is_f64() => {
+                Some(self.names.element(ty, &id.to_string()))
+            }
+            _ => None,
+        };
+        value.ok_or_else(|| format!("expected {}, and found {}", expected(ty), excerpt(json)))
+    }
+
+    fn map(&mut self, json: &Json, ty: &MapType) -> Result<Value, String> {
+        let mut tables = BTreeMap::new();
+        if ty.params == 0 {
+            tables.insert(Vec::new(), self.table(json, &ty.keys, &ty.value)?);
+        } else {
+            let listed = json["tables"].as_array().ok_or("a polymorphic map needs `tables`")?;
+            for table in listed {
+                let types = self.instance(&table["types"], ty)?;
+                let (keys, entry) = ty.open(&types);
+                tables.insert(types, self.table(table, &keys, &entry)?);
+            }
+        }
+        Ok(Value::Map(Arc::new(MapValue { tables })))
+    }
+
+    fn instance(&self, names: &Json, ty: &MapType) -> Result<Vec<Type>, String> {
+        let is_named =
+            |types: &Vec<Type>| *names == Json::from_iter(types.iter().map(Type::to_string));
+        let found = self.universe.map_instances(ty).into_iter().find(is_named);
+        found.ok_or_else(|| {
+            format!("the spec does not use this map at the types {}", excerpt(names))
+        })
+    }
+
+    fn table(&mut self, json: &Json, keys: &[Type], entry: &Type) -> Result<Table, String> {
+        let mut table = Table { entries: BTreeMap::new(), otherwise: Value::default_of(entry) };
+        match (&json["entries"], json.as_object(), keys) {
+            (Json::Array(entries), ..) => {
+                for listed in entries {
+                    let key = self.key(&listed["key"], keys)?;
+                    table.entries.insert(key, self.read(&listed["value"], entry)?);
+                }
+                if let Some(otherwise) = json.get("otherwise") {
+                    table.otherwise = self.read(otherwise, entry)?;
+                }
+            }
+            (_, Some(fields), [key]) => {
+                for (name, value) in fields {
+                    let name = match (key, name.parse::<bool>()) {
+                        (Type::Bool, Ok(truth)) => Json::Bool(truth),
+                        _ => Json::from(name.as_str()),
+                    };
+                    table.entries.insert(vec![self.read(&name, key)?], self.read(value, entry)?);
+                }
+            }
+            (_, Some(fields), _) if fields.is_empty() => {}
+            _ => return Err(format!("a map with {} keys needs `entries`", keys.len())),
+        }
+        Ok(table)
+    }
+
+    fn key(&mut self, json: &Json, types: &[Type]) -> Result<Vec<Value>, String> {
+        match json.as_array() {
+            Some(parts) if parts.len() == types.len() => {
+                parts.iter().zip(types).map(|(part, ty)| self.read(part, ty)).collect()
+            }
+            _ => Err(format!("an entry's `key` must be a list: [{}]", types.iter().join(", "))),
+        }
+    }
+}
+
+fn expected(ty: &Type) -> String {
+    match ty {
+        Type::Bool => "`true` or `false`".into(),
+        Type::Int => "an integer (beyond 64 bits, as a string)".into(),
+        Type::Real => "a number".into(),
+        Type::Map(_) => format!("an object for the map `{ty}`"),
+        _ => format!("a string or an integer that names a `{ty}`"),
+    }
+}
+
+pub fn excerpt(json: &Json) -> String {
+    const LONGEST: usize = 40;
+    let text = json.to_string();
+    match text.char_indices().nth(LONGEST) {
+        Some((end, _)) => format!("{}…", &text[..end]),
+        None => text,
+    }
+}
+
+fn integer(text: &str) -> Option<BigInt> {
+    (text.len() <= MAX_DIGITS && !text.contains('_')).then(|| text.parse().ok())?
+}
+
+/// `2`, `-0.5`, `1e-7` or `1/3`.
+fn real(text: &str) -> Option<BigRational> {
+    if let Some((above, below)) = text.split_once('/') {
+        let below = integer(below).filter(|below| !below.is_zero())?;
+        return Some(BigRational::new(integer(above)?, below));
+    }
+    let (digits, exponent) = text.split_once(['e', 'E']).unwrap_or((text, "0"));
+    let (whole, fraction) = digits.split_once('.').unwrap_or((digits, ""));
+    let digits = BigRational::from(integer(&format!("{whole}{fraction}"))?);
+    let exponent = i32::from(exponent.parse::<i16>().ok()?) - fraction.len() as i32;
+    Some(digits * BigRational::from(BigInt::from(10)).pow(exponent))
+}
