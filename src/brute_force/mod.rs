@@ -2,6 +2,7 @@
 //!
 //! `CEC_SPECS` says how many specs each comparison takes, and `CEC_SEED` which comes first.
 
+mod agreement;
 mod draft;
 mod generate;
 mod oracle;

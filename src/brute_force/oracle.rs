@@ -84,7 +84,7 @@ impl Truth {
             for (call, state) in space.enabled(operation) {
                 let outcomes = space.outcomes(call, state);
                 unsafe_ |= outcomes.iter().any(|&after| !space.is_valid(after));
-                runs |= !outcomes.is_empty() && space.can_be_made(call, state);
+                runs |= !outcomes.is_empty();
                 ambiguous |= !all_equal(space, &outcomes, &outcomes, modified);
                 stuck |= outcomes.is_empty();
             }
@@ -218,28 +218,28 @@ fn equality_is_sound(space: &Space, complete: &[OperationId]) -> bool {
             variants.filter(|&other| space.equal(state, other, &[id])).collect()
         })
     };
-    let calls = (0..space.spec.operations.len()).flat_map(|op| space.calls(op)).collect_vec();
-    let behaves = space.valid.iter().all(|&state| {
+    let is_equivalence = |state: Point| {
         space.equal(state, state, &variables)
             && equals(state).into_iter().all(|other| {
                 space.is_valid(other)
                     && space.equal(other, state, &variables)
                     && equals(other).into_iter().all(|third| space.equal(state, third, &variables))
-                    && calls.iter().all(|&call| {
-                        space.meets_requires(call, state) == space.meets_requires(call, other)
-                            && space.can_be_made(call, state) == space.can_be_made(call, other)
-                    })
             })
-    });
-    behaves && {
-        let classes: BTreeMap<_, _> =
-            space.valid.iter().map(|&state| (state, equals(state))).collect();
-        complete.iter().flat_map(|&op| space.enabled(op)).all(|(call, state)| {
-            let modified = &space.spec.operations[call.0].modifies;
-            let outcomes = space.outcomes(call, state);
-            classes[&state]
-                .iter()
-                .all(|&other| all_equal(space, &outcomes, &space.outcomes(call, other), modified))
-        })
+    };
+    if !space.valid.iter().all(|&state| is_equivalence(state)) {
+        return false;
     }
+    // By now both states are valid and either may come first, so one direction is enough.
+    let classes: BTreeMap<_, _> = space.valid.iter().map(|&state| (state, equals(state))).collect();
+    let mut situations = (0..space.spec.operations.len()).flat_map(|op| space.enabled(op));
+    situations.all(|(call, state)| {
+        let modified = &space.spec.operations[call.0].modifies;
+        let outcomes = |state| space.outcomes(call, state);
+        classes[&state].iter().all(|&other| {
+            space.meets_requires(call, other)
+                && space.can_be_made(call, state) == space.can_be_made(call, other)
+                && (!complete.contains(&call.0)
+                    || all_equal(space, &outcomes(state), &outcomes(other), modified))
+        })
+    })
 }

@@ -140,7 +140,7 @@ pub struct Space<'a> {
     origin_requires: Vec<Vec<Clause>>,
     ensures: Vec<Vec<Clause>>,
     outcomes: RefCell<FxHashMap<(Call, Point), Points>>,
-    /// A flaw on purpose: an effect may change the first variable, named in `modifies` or not.
+    /// A flaw on purpose: an effect may change the first Boolean variable, named in `modifies` or not.
     pub drops_frame: bool,
 }
 
@@ -273,7 +273,9 @@ impl<'a> Space<'a> {
         let mut known = self.outcomes.borrow_mut();
         let outcomes = known.entry((call, state)).or_insert_with(|| {
             let modified = self.spec.operations[call.0].modifies.iter().copied();
-            let free = modified.chain(self.drops_frame.then_some(0)).unique().collect_vec();
+            let unframed =
+                self.spec.variables.iter().position(|v| self.drops_frame && v.ty == Type::Bool);
+            let free = modified.chain(unframed).unique().collect_vec();
             self.solutions(&self.ensures[call.0], call, state, &free).into()
         });
         outcomes.clone()
