@@ -2,9 +2,13 @@
 //! the word `verified` after a procedure's name does.
 
 use std::ffi::OsString;
+use std::panic::resume_unwind;
 use std::path::Path;
 use std::process::Command;
+use std::thread;
 use std::time::Duration;
+
+use itertools::Itertools;
 
 use super::encoding::{Effort, Encoding};
 use super::{Task, translate};
@@ -18,8 +22,10 @@ const QUICK_LIMIT: Duration = Duration::from_secs(1);
 const GRACE: Duration = Duration::from_secs(2);
 const START_UP_GRACE: Duration = Duration::from_secs(5);
 const BYTES_READ_A_MILLISECOND: usize = 20;
-/// Boogie 2 stalls for two seconds when given a second core, which only a long run wins back.
-const TASKS_WORTH_MORE_CORES: usize = 500;
+/// A long list is shared among several launches: with `/vcsCores`, Boogie 2 stalls for seconds.
+const TASKS_WORTH_A_LAUNCH: usize = 250;
+/// Printing recurses over expressions.
+const STACK_BYTES: usize = 64 << 20;
 /// After this many crashes with no verdict in between, the other tasks are not tried.
 const FAILURES_IN_A_ROW: usize = 3;
 /// Boogie turns its limit into milliseconds in 32 bits.
@@ -72,6 +78,25 @@ struct Pass<'a> {
 
 impl Pass<'_> {
     fn run(&self, tasks: &[Task]) -> Result<Vec<bool>, Fault> {
+        let launches = (tasks.len() / TASKS_WORTH_A_LAUNCH).min(self.jobs);
+        if launches <= 1 {
+            return self.run_share(tasks);
+        }
+        thread::scope(|scope| {
+            let start = |share| {
+                let builder = thread::Builder::new().stack_size(STACK_BYTES);
+                builder.spawn_scoped(scope, move || self.run_share(share)).map_err(|_| share)
+            };
+            let shares: Vec<_> = tasks.chunks(tasks.len().div_ceil(launches)).map(start).collect();
+            let verdicts = shares.into_iter().map(|share| match share {
+                Ok(thread) => thread.join().unwrap_or_else(|panic| resume_unwind(panic)),
+                Err(not_started) => self.run_share(not_started),
+            });
+            verdicts.flatten_ok().collect()
+        })
+    }
+
+    fn run_share(&self, tasks: &[Task]) -> Result<Vec<bool>, Fault> {
         let mut verdicts = Vec::new();
         let (mut has_answered, mut failures) = (false, 0);
         while verdicts.len() < tasks.len() {
@@ -107,8 +132,7 @@ impl Pass<'_> {
         let scratch = Scratch::new()
             .and_then(|scratch| scratch.write(FILE, &text).map(|()| scratch))
             .map_err(|error| Fault::CannotStart(format!("no temporary file: {error}")))?;
-        let mut process =
-            Process::start(&mut self.command(scratch.path(), program.encoding, tasks.len()))?;
+        let mut process = Process::start(&mut self.command(scratch.path(), program.encoding))?;
 
         let reading = Duration::from_millis((text.len() / BYTES_READ_A_MILLISECOND) as u64);
         let mut grace = START_UP_GRACE + reading;
@@ -125,15 +149,13 @@ impl Pass<'_> {
         Ok(())
     }
 
-    fn command(&self, folder: &Path, encoding: Encoding, tasks: usize) -> Command {
-        let cores = if tasks < TASKS_WORTH_MORE_CORES { 1 } else { self.jobs.max(1) };
+    fn command(&self, folder: &Path, encoding: Encoding) -> Command {
         let mut command = Command::new(self.boogie);
         // The runtimes of both versions leave files behind when they are killed.
         command.current_dir(folder).env("TMPDIR", folder).env("MONO_DISABLE_SHARED_AREA", "1");
         command.args(["/trace", "/errorLimit:1", "/errorTrace:0"]);
         command.args(encoding.flags(self.effort));
         command.arg(format!("/timeLimit:{}", self.limit.as_millis().div_ceil(1000).max(1)));
-        command.arg(format!("/vcsCores:{cores}"));
         command.arg(format!("/proverOpt:O:memory_max_size={MEMORY_MEGABYTES}"));
         command.args(
             self.z3.map(|z3| {

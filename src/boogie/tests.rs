@@ -354,3 +354,19 @@ fn a_prover_that_dies_under_boogie_verifies_nothing() {
     );
     dying.assert_no_process_is_left();
 }
+
+#[test]
+fn a_long_list_is_shared_among_launches_and_keeps_its_order() {
+    let fake = Fake::new(
+        r"sed -n 's/^procedure \(.*\)\.[0-9]*()$/&\n  [0.1 s]  \1/p' checks.bpl |
+          sed 's/^procedure \(.*\)()$/Verifying \1 .../'",
+    );
+    let (spec, query) = (Spec::default(), Query::default());
+    let holds: Vec<bool> = (0..801).map(|number| number % 7 == 0).collect();
+    let title =
+        |number: usize| format!("{} {number}", if holds[number] { "verified" } else { "error" });
+    let tasks: Vec<_> =
+        (0..holds.len()).map(|number| task(&title(number), &query, false)).collect();
+    let result = verify(&fake.program, None, &spec, &tasks, LIMIT, 2, &Cancel::default());
+    assert_eq!((result, fake.launches()), (Ok(holds), 2));
+}
