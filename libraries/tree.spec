@@ -8,18 +8,24 @@
 /// `tree[a, d]` says that `a` is above `d`, at any distance.
 type Tree n = [n, n]bool;
 
-/// No node is above itself, the root is above all others, and a node's ancestors form one chain.
-function isTree<n>(tree: Tree n, root: n): bool {
+/// No node is above itself, and what is above a node is above its descendants too.
+function treeIsAcyclic<n>(tree: Tree n): bool {
     (forall a: n :: !tree[a, a])
-        && (forall a: n :: a != root ==> tree[root, a])
         && (forall a: n, b: n, c: n :: tree[a, b] && tree[b, c] ==> tree[a, c])
-        && (forall a: n, b: n, c: n :: tree[a, c] && tree[b, c] ==> a == b || tree[a, b] || tree[b, a])
 }
 
-/// `parent` gives the nearest ancestor of every node but the root.
-/// With `isTree`, following `parent` never leads back to where it began.
+/// `root` is above every other node.
+function treeHasRoot<n>(tree: Tree n, root: n): bool { (forall a: n :: a != root ==> tree[root, a]) }
+
+/// The ancestors of every node but the root are its `parent` and the ancestors of that.
+/// With `treeIsAcyclic`, following `parent` never leads back to where it began.
 function treeHasParents<n>(tree: Tree n, root: n, parent: [n]n): bool {
     (forall a: n, d: n :: d != root ==> (tree[a, d] <==> treeWithin(tree, parent[d], a)))
+}
+
+/// A node's ancestors form one chain. Use this in a model that keeps no `parent`.
+function treeIsLinear<n>(tree: Tree n): bool {
+    (forall a: n, b: n, c: n :: tree[a, c] && tree[b, c] ==> a == b || tree[a, b] || tree[b, a])
 }
 
 /// `node` is `top`, or is below it.
