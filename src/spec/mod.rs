@@ -1,6 +1,7 @@
 //! The typed spec: every name resolved, every synonym expanded, every expression typed.
 
 mod expr;
+pub mod json;
 pub mod print;
 mod types;
 mod universe;

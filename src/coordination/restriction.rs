@@ -1,0 +1,113 @@
+//! Restrictions: what holds of any two calls of a pair that may run concurrently.
+
+use std::collections::BTreeMap;
+
+use super::Pair;
+use crate::spec::{BinaryOp, Expr, ExprKind, OperationId, Parameter, Role, Side, Spec, print};
+
+/// Conjuncts by pair, the lower id first. Unlike those of a [`Spec`], they may read the state.
+pub type Restrictions = BTreeMap<Pair, Vec<Expr>>;
+
+/// The same expression about the other call.
+pub fn mirrored(expr: &Expr) -> Expr {
+    expr.replace(&mut |part| {
+        let ExprKind::Param(side, index) = part.kind else { return None };
+        let other = if side == Side::First { Side::Second } else { Side::First };
+        Some(Expr::new(ExprKind::Param(other, index), part.ty.clone(), part.span))
+    })
+}
+
+/// An operation's expression with each `let` replaced by what it reads.
+pub fn without_lets(spec: &Spec, operation: OperationId, expr: &Expr) -> Expr {
+    expr.replace(&mut |part| match part.kind {
+        ExprKind::Param(_, index) => match &spec.operations[operation].params[index].role {
+            Role::Read(read) => Some(without_lets(spec, operation, read)),
+            _ => None,
+        },
+        _ => None,
+    })
+}
+
+pub fn reads_state(expr: &Expr) -> bool {
+    expr.contains(&|part| matches!(part.kind, ExprKind::Variable(..)))
+}
+
+fn mentions(expr: &Expr, side: Side) -> bool {
+    expr.contains(&|part| matches!(part.kind, ExprKind::Param(of, _) if of == side))
+}
+
+/// Whether it mentions a bound variable or a type variable that it does not bind itself.
+pub fn is_open(expr: &Expr) -> bool {
+    let (mut bound, mut is_open) = (Vec::new(), false);
+    expr.walk(&mut |part| match &part.kind {
+        ExprKind::Bind { locals, .. } => bound.extend(locals),
+        ExprKind::Local(local) => is_open |= !bound.contains(&local),
+        _ => {}
+    });
+    is_open || expr.ty.contains(&|ty| matches!(ty, crate::spec::Type::Var(_)))
+}
+
+/// The spec under `restrictions`. A term that reads the state becomes a hidden parameter of its
+/// call, with the precondition that the two are equal, so that the checks demand it be stable.
+pub fn apply(spec: &Spec, restrictions: &Restrictions) -> Spec {
+    let mut restricted = spec.clone();
+    for (&pair, conjuncts) in restrictions {
+        for conjunct in conjuncts {
+            let hoisted = conjunct.replace(&mut |part| hoist(&mut restricted, pair, part));
+            restricted.restrictions.entry(pair).or_default().push(hoisted);
+        }
+    }
+    restricted
+}
+
+fn hoist(spec: &mut Spec, pair: Pair, term: &Expr) -> Option<Expr> {
+    if !reads_state(term) {
+        return Some(term.clone());
+    }
+    let (side, id, own) = match (mentions(term, Side::First), mentions(term, Side::Second)) {
+        (true, true) => return None,
+        _ if is_open(term) => return None,
+        (false, true) => (Side::Second, pair.1, mirrored(term)),
+        _ => (Side::First, pair.0, term.clone()),
+    };
+    let operation = &spec.operations[id];
+    let is_it = |index: &usize| {
+        matches!(operation.params[*index].role, Role::Read(_))
+            && without_lets(spec, id, &operation.param(Side::First, *index)).same_as(&own)
+    };
+    let index = (0..operation.params.len()).find(is_it).unwrap_or_else(|| operation.params.len());
+    if index == operation.params.len() {
+        let name = print::clause(spec, id, &own);
+        let operation = &mut spec.operations[id];
+        operation.params.push(Parameter {
+            name,
+            ty: own.ty.clone(),
+            role: Role::Read(own.clone()),
+            span: term.span,
+        });
+        let unchanged = Expr::binary(BinaryOp::Eq, operation.param(Side::First, index), own);
+        operation.requires.push(unchanged.at(term.span));
+    }
+    Some(spec.operations[id].param(side, index))
+}
+
+/// As a restrictions file has it: `@1 != @3`.
+pub fn by_position(spec: &Spec, pair: Pair, expr: &Expr) -> String {
+    let offset = spec.operations[pair.0].declared_params().len();
+    print::expr(spec, expr, &|side, index| {
+        format!("@{}", index + 1 + if side == Side::Second { offset } else { 0 })
+    })
+}
+
+/// As a person reads it: `client != client'`, or `enroll.c != deleteCourse.c`.
+pub fn by_name(spec: &Spec, pair: Pair, expr: &Expr) -> String {
+    print::expr(spec, expr, &|side, index| {
+        let operation = &spec.operations[if side == Side::First { pair.0 } else { pair.1 }];
+        let name = &operation.params[index].name;
+        match side {
+            _ if pair.0 != pair.1 => format!("{}.{name}", operation.name),
+            Side::First => name.clone(),
+            Side::Second => format!("{name}'"),
+        }
+    })
+}
