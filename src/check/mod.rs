@@ -7,7 +7,7 @@ mod second_opinion;
 mod verdict;
 
 use std::sync::atomic::{AtomicUsize, Ordering};
-use std::time::{Duration, Instant};
+use std::time::Instant;
 
 use itertools::Itertools;
 
@@ -32,11 +32,13 @@ pub struct Options<'a> {
     pub thorough: bool,
     /// Is told how many checks are done, of how many.
     pub progress: Option<&'a (dyn Fn(usize, usize) + Sync)>,
+    /// Gives the checks that an earlier run has settled, and that need not be asked again.
+    pub known: Option<&'a (dyn Fn(&Subject) -> Option<Check> + Sync)>,
 }
 
 impl Options<'_> {
     pub fn thorough() -> Options<'static> {
-        Options { thorough: true, progress: None }
+        Options { thorough: true, ..Options::default() }
     }
 }
 
@@ -78,10 +80,9 @@ pub fn subjects(spec: &Spec) -> impl Iterator<Item = Subject> {
 
 /// A check's obligations with their answers, before they are summed up.
 struct Attempt {
-    subject: Subject,
+    /// What is known apart from the answers.
+    check: Check,
     answers: Vec<(Obligation, Answer)>,
-    time: Duration,
-    queries: u64,
 }
 
 /// Decides single checks of one spec with Z3.
@@ -175,19 +176,24 @@ impl<'a> Checker<'a> {
                 break;
             }
         }
-        Attempt {
+        let (time, queries) = (started.elapsed(), Prover::queries_on_thread() - asked);
+        let check = Check {
             subject: subject.clone(),
-            answers,
-            time: started.elapsed(),
-            queries: Prover::queries_on_thread() - asked,
-        }
+            status: Status::Proved,
+            failure: None,
+            doubt: None,
+            time,
+            queries,
+        };
+        Attempt { check, answers }
     }
 
     fn learn(&mut self, attempt: &Attempt) {
-        let operation: OperationId = attempt.subject.operations[0];
-        match (attempt.subject.kind, &attempt.answers[..]) {
+        let operation: OperationId = attempt.check.subject.operations[0];
+        match (attempt.check.subject.kind, &attempt.answers[..]) {
             (Kind::Completeness, answers) => {
-                self.complete[operation] = answers.iter().all(|(_, answer)| answer.is_impossible())
+                self.complete[operation] = attempt.check.status == Status::Proved
+                    && answers.iter().all(|(_, answer)| answer.is_impossible())
             }
             (Kind::Absurdity, [(_, Answer::Found(found))]) => {
                 self.witnesses[operation] = Some(found.model.clone())
@@ -207,9 +213,7 @@ fn status(demand: Demand, answer: &Answer) -> Status {
 }
 
 impl From<Attempt> for Check {
-    fn from(Attempt { subject, answers, time, queries }: Attempt) -> Check {
-        let mut check =
-            Check { subject, status: Status::Proved, failure: None, doubt: None, time, queries };
+    fn from(Attempt { mut check, answers }: Attempt) -> Check {
         for (obligation, answer) in answers {
             let doubt = match (status(obligation.demand, &answer), answer) {
                 (Status::Proved, _) => continue,
@@ -240,7 +244,11 @@ pub fn run(engine: &Engine, options: &Options) -> Result<Verdict, Fault> {
     let done = AtomicUsize::new(0);
     let attempt_all = |checker: &Checker, subjects: &[Subject], total: usize| {
         engine.map(subjects, |subject| {
-            let attempt = checker.attempt(subject);
+            let known = options.known.and_then(|known| known(subject));
+            let attempt = known.map_or_else(
+                || checker.attempt(subject),
+                |check| Attempt { check, answers: Vec::new() },
+            );
             options
                 .progress
                 .inspect(|progress| progress(done.fetch_add(1, Ordering::Relaxed) + 1, total));

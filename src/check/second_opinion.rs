@@ -52,7 +52,7 @@ pub(super) fn consult(engine: &Engine, attempts: &mut [Attempt]) -> Result<(), F
         attempt.answers.iter().filter(|(obligation, _)| is_asked(obligation)).map(
             |(obligation, answer)| Task {
                 expected_to_hold: !answer.is_possible(),
-                ..task(spec, &attempt.subject, obligation)
+                ..task(spec, &attempt.check.subject, obligation)
             },
         )
     });

@@ -1,5 +1,6 @@
 //! The checks, and what they add up to.
 
+use std::cmp::Ordering;
 use std::fmt;
 use std::time::Duration;
 
@@ -192,6 +193,25 @@ fn is_over_maps(spec: &Spec, expr: &Expr) -> bool {
 }
 
 impl Verdict {
+    /// The checks of one pair that are listed.
+    pub fn of_pair(&self, pair: Pair) -> &[Check] {
+        let place = |check: &Check| match (check.subject.kind, &check.subject.operations[..]) {
+            (Kind::Example, _) => Ordering::Greater,
+            (_, &[first, second]) => (first, second).cmp(&pair),
+            _ => Ordering::Less,
+        };
+        let start = self.checks.partition_point(|check| place(check).is_lt());
+        &self.checks[start..self.checks.partition_point(|check| place(check).is_le())]
+    }
+
+    pub fn get(&self, subject: &Subject) -> Option<&Check> {
+        let among = match subject.operations[..] {
+            [first, second] => self.of_pair((first, second)),
+            _ => &self.checks,
+        };
+        among.iter().find(|check| check.subject == *subject)
+    }
+
     fn pairs(&self, status: Status) -> Vec<Pair> {
         let checks = self.checks.iter().filter(|check| check.status == status);
         checks.filter_map(|check| check.subject.conflict()).dedup().collect()

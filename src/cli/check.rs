@@ -2,34 +2,61 @@
 
 use std::path::PathBuf;
 
-use super::options::{LibraryArgs, PlainFormat, SolverArgs};
-use super::{Exit, output};
-use crate::check::{self, Options, Status};
-use crate::engine::Engine;
+use super::options::CoordinationArgs;
+use super::session::{Format, Session, SessionArgs};
+use super::{Exit, Stop, output};
+use crate::analysis::{DEFAULT_DEPTH, Request, Stories};
+use crate::check::Conclusion;
 
 #[derive(clap::Args)]
 pub struct Args {
-    spec: PathBuf,
+    /// Specs, or folders of them; `-` is standard input
+    #[arg(required = true, value_name = "SPEC")]
+    specs: Vec<PathBuf>,
     #[command(flatten)]
-    libraries: LibraryArgs,
+    coordination: CoordinationArgs,
+    /// Tell only the stories of this operation, or of this pair
+    #[arg(long, value_name = "OPERATION[,OPERATION]", value_delimiter = ',')]
+    only: Vec<String>,
+    /// Tell every story, and not just the first few
+    #[arg(long)]
+    all: bool,
+    /// How many calls from `@start` to look for a way to each failure
+    #[arg(long, value_name = "CALLS", default_value_t = DEFAULT_DEPTH)]
+    depth: usize,
+    /// Also print each counterexample as an entry for `@examples`
+    #[arg(long)]
+    as_examples: bool,
     #[command(flatten)]
-    solver: SolverArgs,
+    session: SessionArgs,
 }
 
 pub fn run(args: Args) -> Exit {
-    let prover = args.solver.start()?;
-    let engine = Engine::new(&prover, args.libraries.load_valid(&args.spec, PlainFormat::Text)?.1);
-    let verdict = check::run(&engine, &Options::thorough())?;
-    for check in verdict.checks.iter().filter(|check| check.status != Status::Proved) {
-        let reason =
-            check.doubt.as_ref().map(|doubt| format!(" ({})", doubt.reason)).unwrap_or_default();
-        output::print(&format!(
-            "{}: {}{reason}\n",
-            check.subject.title(&engine.spec),
-            check.status
-        ))?;
+    if args.only.len() > 2 {
+        return Err(Stop::Usage("`--only` takes one operation, or a pair".into()));
     }
-    let conclusion = verdict.conclusion(&engine.spec, |_| false);
-    output::print(&format!("{conclusion}\n"))?;
-    Ok(conclusion.exit_code())
+    let session = Session::start(&args.session)?;
+    let stories = match args.session.format {
+        Format::Json => Stories::EachCheck,
+        _ if args.all || !args.only.is_empty() => Stories::EachPair,
+        _ => Stories::Few,
+    };
+    let request = Request {
+        coordination: args.coordination.files(),
+        stories,
+        only: args.only,
+        depth: args.depth,
+        as_examples: args.as_examples,
+        ..Request::default()
+    };
+    let mut worst = Conclusion::Safe;
+    for (at, path) in args.specs.iter().enumerate() {
+        let analysis = session.analyse(path, &request)?;
+        if at > 0 && args.session.format == Format::Text {
+            output::print("\n")?;
+        }
+        session.report(&analysis)?;
+        worst = worst.min(analysis.conclusion);
+    }
+    Ok(worst.exit_code())
 }

@@ -9,15 +9,19 @@ mod emit;
 mod explain;
 mod fmt;
 mod interface;
+mod legacy;
 mod libraries;
+mod locks;
 mod lsp;
 mod mine;
 mod new;
 mod options;
 mod output;
 mod repair;
+mod session;
 mod simulate;
 
+use std::ffi::OsString;
 use std::process::ExitCode;
 
 use clap::{Parser, Subcommand};
@@ -36,12 +40,16 @@ struct Cli {
 }
 
 const AFTER_HELP: &str = "\
-Exit codes: 0 safe, 1 conflicts or faults, 2 invalid input or bad usage, 3 unknown or no working solver.";
+Exit codes: 0 safe, 1 conflicts or faults, 2 invalid input or bad usage, 3 unknown or no working solver.
+
+The original tool's form works too: cec [BOOGIE] LIBRARY_DIR SPEC [-c] [RESTRICTIONS]";
 
 #[derive(Subcommand)]
 enum Command {
     /// Prove a design safe, or show what goes wrong
     Check(check::Args),
+    /// Derive and prove the fewest locks that make a design safe
+    Locks(locks::Args),
     /// Print the verification conditions, for Boogie or Z3
     Emit(emit::Args),
     /// Run a design at random on several replicas
@@ -99,8 +107,17 @@ impl From<Fault> for Stop {
 }
 
 fn dispatch() -> Exit {
+    let arguments: Vec<OsString> = std::env::args_os().skip(1).collect();
+    let is_modern =
+        |word: &str| word.starts_with('-') || word == "help" || Command::has_subcommand(word);
+    if !arguments.first().and_then(|first| first.to_str()).is_some_and(is_modern)
+        && let Some(args) = legacy::parse(&arguments)
+    {
+        return legacy::run(args);
+    }
     match Cli::parse().command {
         Command::Check(args) => check::run(args),
+        Command::Locks(args) => locks::run(args),
         Command::Emit(args) => emit::run(args),
         Command::Simulate(args) => simulate::run(args),
         Command::Mine(args) => mine::run(args),

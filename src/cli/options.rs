@@ -3,11 +3,12 @@
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-use serde_json::json;
-
 use super::{Stop, output};
+use crate::analysis::Analysis;
+use crate::coordination::{Coordination, Files};
 use crate::engine::{Backend, Prover, Settings};
 use crate::load::{self, Libraries, Loaded};
+use crate::report;
 use crate::spec::Spec;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, clap::ValueEnum)]
@@ -42,6 +43,35 @@ pub struct SolverArgs {
     /// The Boogie program [default: CEC_BOOGIE, or boogie on PATH]
     #[arg(long, value_name = "PATH")]
     pub boogie: Option<PathBuf>,
+}
+
+#[derive(Clone, Debug, Default, clap::Args)]
+pub struct CoordinationArgs {
+    /// What holds of concurrent calls, and which conflicts are waived, as JSON
+    #[arg(long, value_name = "FILE")]
+    pub restrictions: Option<PathBuf>,
+    /// The locks that each operation takes, as JSON
+    #[arg(long, value_name = "FILE")]
+    pub locks: Option<PathBuf>,
+}
+
+impl CoordinationArgs {
+    pub fn files(&self) -> Files {
+        Files { restrictions: self.restrictions.clone(), locks: self.locks.clone() }
+    }
+
+    /// Like [`LibraryArgs::load_valid`], but the spec is under this coordination.
+    pub fn load_valid(
+        &self,
+        libraries: &LibraryArgs,
+        path: &Path,
+        format: PlainFormat,
+    ) -> Result<(Loaded, Spec), Stop> {
+        let mut loaded = load::load_file(path, &libraries.libraries()?);
+        let coordination = Coordination::read(&mut loaded, &self.files());
+        let (loaded, spec) = require_valid(loaded, format)?;
+        Ok((loaded, coordination.applied_to(&spec)))
+    }
 }
 
 fn seconds(text: &str) -> Result<Duration, String> {
@@ -85,7 +115,7 @@ impl LibraryArgs {
 
 pub fn require_valid(loaded: Loaded, format: PlainFormat) -> Result<(Loaded, Spec), Stop> {
     if loaded.spec.is_none() && format == PlainFormat::Json {
-        output::print_json(&json!({ "format": 1, "result": "invalid" }))?;
+        output::print_json(&report::json::document(&Analysis::invalid(loaded.clone())))?;
     } else {
         output::complain_of(&loaded.diagnostics, &loaded.sources);
     }

@@ -60,6 +60,13 @@ impl<'p> Engine<'p> {
         self.with_worker(None, |worker| worker.decide(query, None, false))
     }
 
+    /// Whether the cheapest attempt shows that the query has no model. `false` says nothing.
+    pub fn is_plainly_impossible(&self, query: &Query) -> bool {
+        self.with_worker(None, |worker| {
+            worker.problem(query, None).is_ok_and(|problem| worker.is_plainly_impossible(&problem))
+        })
+    }
+
     /// Whether `query`, whose first call is one of `operation` in its first state, has a model in
     /// which that call's effect has no outcome.
     pub fn ask_without_outcome(&self, query: &Query, operation: OperationId) -> Answer {

@@ -137,6 +137,10 @@ impl Worker<'_> {
         }
     }
 
+    pub fn is_plainly_impossible(&mut self, problem: &Problem) -> bool {
+        self.solve(&problem.sliced(), Mode::Ground, self.clock().short()) == Ok(false)
+    }
+
     pub fn decide(&mut self, query: &Query, goal: Option<Term>, expects_model: bool) -> Answer {
         let mut problem = match self.problem(query, goal) {
             Ok(problem) => problem,

@@ -1,11 +1,18 @@
 //! Runs the built `cec` as a user would, with the real solvers. One program, so that it links once.
 
 mod applications;
+mod backends;
+mod check;
 mod clarify;
+mod coordination;
+mod docs;
 mod draft;
 mod editor;
+mod faults;
+mod inputs;
 mod interface;
 mod libraries;
+mod locks;
 mod mine;
 mod repair;
 mod simulate;

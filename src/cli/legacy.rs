@@ -1,0 +1,66 @@
+//! The original tool's command line: `cec [BOOGIE] LIBRARY_DIR SPEC [-c] [RESTRICTIONS]`.
+
+use std::ffi::OsString;
+use std::path::{Path, PathBuf};
+
+use super::options::{LibraryArgs, PlainFormat};
+use super::{Exit, Stop, output};
+use crate::analysis::{self, LockRequest, Request, Stories};
+use crate::check::Options;
+use crate::coordination::Files;
+use crate::engine::{Prover, Settings};
+use crate::locks::Breadth;
+use crate::report;
+
+pub struct Args {
+    libraries: PathBuf,
+    spec: PathBuf,
+    with_pairs: bool,
+    restrictions: Option<PathBuf>,
+}
+
+/// Reads arguments that name no command. The folder of libraries tells the two forms apart.
+/// `BOOGIE` is accepted and not used, since Z3 is asked directly.
+pub fn parse(arguments: &[OsString]) -> Option<Args> {
+    let paths: Vec<&Path> =
+        arguments.iter().filter(|argument| *argument != "-c").map(Path::new).collect();
+    let folder = paths.iter().take(2).rposition(|path| path.is_dir())?;
+    let (&[libraries, spec], restrictions @ ([] | [_])) = paths[folder..].split_first_chunk()?
+    else {
+        return None;
+    };
+    let with_pairs = paths.len() < arguments.len();
+    Some(Args {
+        libraries: libraries.into(),
+        spec: spec.into(),
+        with_pairs,
+        restrictions: restrictions.first().map(PathBuf::from),
+    })
+}
+
+/// Like the original, it exits 0 whatever the verdict.
+pub fn run(args: Args) -> Exit {
+    let prover = Prover::start(Settings::default())?;
+    let (mut loaded, _) =
+        LibraryArgs { folders: vec![args.libraries] }.load_valid(&args.spec, PlainFormat::Text)?;
+    loaded.diagnostics.clear();
+    let request = Request {
+        coordination: Files { restrictions: args.restrictions, locks: None },
+        options: Options::thorough(),
+        stories: Stories::NoConflicts,
+        ..Request::default()
+    };
+    let mut analysis = analysis::analyse(&prover, loaded.clone(), &request)?;
+    output::complain_of(&analysis.diagnostics, &analysis.sources);
+    let checked = analysis.checked.as_mut().ok_or(Stop::Invalid)?;
+    if args.with_pairs {
+        // The tokens are those of the whole design, whatever the restrictions already cover.
+        let locks = Some(LockRequest { hot: Vec::new(), breadth: Breadth::ForLocks });
+        let unrestricted = Request { stories: Stories::NoConflicts, locks, ..Request::default() };
+        checked.advice = analysis::analyse(&prover, loaded, &unrestricted)?
+            .checked
+            .and_then(|checked| checked.advice);
+    }
+    output::print(&report::legacy::render(checked))?;
+    Ok(0)
+}

@@ -1,0 +1,89 @@
+//! The lines of the original CEC tool that scripts look for.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use itertools::Itertools;
+
+use super::wording::names;
+use crate::analysis::Checked;
+use crate::check::{Check, Kind, Status};
+use crate::coordination::lock::Hold;
+use crate::diagnostic::printable;
+use crate::locks::Advice;
+use crate::spec::{Spec, print};
+
+fn line(spec: &Spec, operations: &[usize], test: &str, status: Status) -> String {
+    let outcome = match status {
+        Status::Proved => "PASSED",
+        Status::Refuted => "FAILED",
+        Status::Unknown => "UNKNOWN",
+    };
+    let subject = names(spec, operations.iter().copied()).replace(", ", " ");
+    format!("{subject}{}{test} TEST: ({outcome})\n", if subject.is_empty() { "" } else { " " })
+}
+
+/// The checks of single operations; with advice, also those of pairs and the token model.
+pub fn render(checked: &Checked) -> String {
+    let (spec, mut text) = (&*checked.spec, String::new());
+    for Check { subject, status, .. } in &checked.verdict.checks {
+        let test = match subject.kind {
+            Kind::Opposition | Kind::Stability | Kind::Commutativity
+                if checked.advice.is_none() =>
+            {
+                continue;
+            }
+            Kind::Absurdity => "ABSURD".into(),
+            kind => kind.to_string().to_uppercase(),
+        };
+        // The original's first test is that the operation is well formed.
+        if subject.kind == Kind::Safety {
+            text += &line(spec, &subject.operations, "OPERATION", Status::Proved);
+        }
+        text += &line(spec, &subject.operations, &test, *status);
+    }
+    printable(
+        &(text + &checked.advice.as_ref().map(|advice| tokens(spec, advice)).unwrap_or_default()),
+    )
+}
+
+/// A token is an operation with a key, and the model lists which tokens exclude each other.
+fn tokens(spec: &Spec, advice: &Advice) -> String {
+    let token = |hold: &Hold| {
+        let parts = hold
+            .key
+            .parts
+            .iter()
+            .map(|part| print::clause(spec, hold.operation, part).replace(' ', ""))
+            .join("_");
+        format!(
+            "{}_{}",
+            spec.operations[hold.operation].name,
+            if parts.is_empty() { "all" } else { &parts }
+        )
+    };
+    let (mut text, mut conflicts) =
+        (String::from("\nTokens per operations:\n"), BTreeMap::<_, BTreeSet<String>>::new());
+    for (id, operation) in spec
+        .operations
+        .iter()
+        .enumerate()
+        .filter(|(id, _)| advice.model.holds_of(*id).next().is_some())
+    {
+        text += &format!(
+            "{}: {}\n",
+            operation.name,
+            advice.model.holds_of(id).map(token).unique().join(", ")
+        );
+        for hold in advice.model.holds_of(id) {
+            conflicts
+                .entry((id, token(hold)))
+                .or_default()
+                .extend(advice.model.holds.iter().filter(|other| hold.excludes(other)).map(token));
+        }
+    }
+    text + "\nToken conflicts:\n"
+        + &conflicts
+            .iter()
+            .map(|((_, token), others)| format!("{token}: {}\n", others.iter().join(", ")))
+            .join("")
+}

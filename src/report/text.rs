@@ -1,0 +1,61 @@
+//! The report for a terminal.
+
+use super::style::{Style, Tone, wrapped};
+use super::{locks, matrix, story, wording};
+use crate::analysis::Analysis;
+use crate::check::Conclusion;
+use crate::diagnostic;
+
+pub fn render(analysis: &Analysis, style: Style) -> String {
+    let diagnostics = analysis
+        .diagnostics
+        .iter()
+        .map(|found| diagnostic::render(found, &analysis.sources, style.colour));
+    let mut blocks: Vec<String> = diagnostics.collect();
+    let mut ending = verdict_line(
+        analysis.conclusion,
+        &format!("{}: {}", analysis.name(), wording::summary(analysis)),
+        style,
+    );
+    if let Some(checked) = &analysis.checked {
+        blocks
+            .extend(checked.findings.iter().map(|finding| story::finding(checked, finding, style)));
+        if checked.untold > 0 {
+            blocks.push(format!(
+                "… and {} more; `--only OPERATION[,OPERATION]` or `--all` shows them\n",
+                checked.untold
+            ));
+        }
+        if let (Some(advice), Some(conclusion)) = (&checked.advice, checked.conclusion_with_locks())
+        {
+            blocks.extend(locks::sections(checked, advice, style));
+            ending = verdict_line(
+                conclusion,
+                &format!("{}: {}", analysis.name(), locks::summary(checked, advice, conclusion)),
+                style,
+            );
+        } else {
+            blocks.push(matrix::table(checked));
+            if analysis.conclusion == Conclusion::Conflicts {
+                ending += "  help: `cec locks` derives the locks that make it safe\n";
+            }
+        }
+        let mut assumptions = wording::assumptions(&checked.spec);
+        if checked.conclusion_with_locks().unwrap_or(analysis.conclusion) >= Conclusion::Waived {
+            assumptions.insert(0, format!("{} (`cec explain safe`)", wording::STORE));
+        }
+        ending.extend(assumptions.iter().map(|assumption| wrapped("  assumes: ", assumption)));
+    }
+    blocks.retain(|block| !block.is_empty());
+    blocks.push(ending);
+    blocks.join("\n")
+}
+
+fn verdict_line(conclusion: Conclusion, summary: &str, style: Style) -> String {
+    let tone = match conclusion {
+        Conclusion::Safe => Tone::Good,
+        Conclusion::Unknown | Conclusion::Waived => Tone::Doubtful,
+        _ => Tone::Bad,
+    };
+    format!("{}: {}\n", style.paint(tone, &conclusion.to_string()), diagnostic::printable(summary))
+}

@@ -1,0 +1,123 @@
+//! The sentences that all formats share.
+
+use itertools::Itertools;
+
+use crate::analysis::{Analysis, Checked, Finding, Severity};
+use crate::check::{Conclusion, Pair};
+use crate::coordination::restriction::by_name;
+use crate::spec::{Expr, OperationId, Role, Spec};
+
+/// What every proof takes for granted.
+pub const STORE: &str =
+    "the store runs each effect at every replica, whole, exactly once and in causal order";
+
+pub fn count(number: usize, noun: &str) -> String {
+    format!("{number} {noun}{}", if number == 1 { "" } else { "s" })
+}
+
+pub fn names(spec: &Spec, operations: impl IntoIterator<Item = OperationId>) -> String {
+    operations.into_iter().map(|id| &spec.operations[id].name).join(", ")
+}
+
+/// Such as `enroll / deleteCourse`.
+pub fn pair(spec: &Spec, (first, second): Pair) -> String {
+    format!("{} / {}", spec.operations[first].name, spec.operations[second].name)
+}
+
+pub fn restriction(spec: &Spec, pair: Pair, conjuncts: &[Expr]) -> String {
+    by_name(spec, pair, &Expr::all(conjuncts.to_vec()))
+}
+
+/// The word before a finding's headline.
+pub fn severity(severity: Severity) -> &'static str {
+    match severity {
+        Severity::Fault => "fault",
+        Severity::Conflict => "conflict",
+        Severity::Unknown => "unknown",
+        Severity::Waived => "waived",
+        Severity::Warning => "warning",
+    }
+}
+
+/// A finding's last word: the remedy of a conflict, the reason of a waiver, or the story's own help.
+pub fn help(checked: &Checked, finding: &Finding) -> Option<String> {
+    let Some(pair) =
+        checked.check(finding).subject.conflict().filter(|_| finding.story.evidence.is_some())
+    else {
+        return finding.story.help.clone();
+    };
+    Some(match (checked.waivers.get(&pair), &finding.remedy) {
+        (Some(waiver), _) => format!("accepted on purpose: {}", waiver.reason),
+        (None, Some(remedy)) => {
+            format!(
+                "let them run concurrently only if `{}`",
+                restriction(&checked.spec, pair, &remedy.conjuncts(pair.0 == pair.1))
+            )
+        }
+        (None, None) => "no key tells these calls apart, so never let them run concurrently".into(),
+    })
+}
+
+/// What the attributes of parameters and preconditions promise, and no check can confirm.
+pub fn assumptions(spec: &Spec) -> Vec<String> {
+    let params = spec
+        .operations
+        .iter()
+        .flat_map(|operation| operation.params.iter().map(move |param| (operation, param)));
+    let promises = params.filter_map(|(operation, param)| match param.role {
+        Role::Fresh => Some(format!(
+            "`{}` of {} is fresh: no concurrent call has that {}",
+            param.name, operation.name, param.ty
+        )),
+        Role::Replica => Some(format!(
+            "`{}` of {} is the replica that makes the call, one call at a time",
+            param.name, operation.name
+        )),
+        Role::Plain | Role::Read(_) => None,
+    });
+    promises.collect()
+}
+
+/// The verdict in plain words, without the word for the conclusion itself.
+pub fn summary(analysis: &Analysis) -> String {
+    let Some(checked) = &analysis.checked else {
+        return count(
+            analysis.diagnostics.iter().filter(|diagnostic| diagnostic.is_error()).count(),
+            "error",
+        ) + "; nothing was checked";
+    };
+    let (spec, verdict) = (&*checked.spec, &checked.verdict);
+    let (waived, conflicts): (Vec<Pair>, Vec<Pair>) =
+        verdict.conflicts().into_iter().partition(|pair| checked.waivers.contains_key(pair));
+    let pairs = count(spec.operations.len() * (spec.operations.len() + 1) / 2, "pair");
+    let open = verdict.checks.iter().filter(|check| check.leaves_verdict_open(spec)).count();
+    let undecided = if open == 0 {
+        String::new()
+    } else {
+        format!(", and {} could not be decided", count(open, "check"))
+    };
+    match analysis.conclusion {
+        Conclusion::Faulty => {
+            let faults =
+                count(verdict.checks.iter().filter(|check| check.is_fault()).count(), "fault");
+            format!("{faults} to mend before concurrency matters{undecided}")
+        }
+        Conclusion::Conflicts => format!(
+            "{} of {pairs} of operations may not run concurrently{undecided}",
+            conflicts.len()
+        ),
+        Conclusion::Unknown => format!(
+            "{} could not be decided, so the design is not proved safe",
+            count(open, "check")
+        ),
+        Conclusion::Waived => {
+            format!("not safe, but only by {} that you accept", count(waived.len(), "conflict"))
+        }
+        _ if spec.restrictions.is_empty() => {
+            "the invariant always holds and replicas converge, with no coordination".into()
+        }
+        _ => {
+            "the invariant always holds and replicas converge, under the given coordination".into()
+        }
+    }
+}

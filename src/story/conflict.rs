@@ -1,0 +1,268 @@
+//! The stories of pairs. An unstable precondition is followed until it does real harm.
+
+use itertools::Itertools;
+
+use super::scene::Scene;
+use super::{Harm, Lane, Narrator, Story};
+use crate::check::obligation::{
+    apply_both_ways, assume_concurrent, concurrent, modified, prove_equal,
+};
+use crate::check::{Obligation, Part, START, Status};
+use crate::engine::{Found, Search};
+use crate::query::{CallId, Claim, Frame, Query, StateId};
+use crate::spec::{Expr, OperationId};
+
+/// How many operations may follow the pair in the search for harm.
+const MAX_FOLLOWERS: usize = 6;
+const NEARBY: Search = Search { levels: 0..=2, smallest: true, world: None };
+
+/// Call `first` runs at one replica, perhaps with more calls, before the other call arrives there.
+struct Race {
+    query: Query,
+    first: CallId,
+    /// The states at the replica of `first`, up to the arrival of the other call.
+    before: Vec<StateId>,
+    /// The state after the other call at its own replica.
+    elsewhere: StateId,
+}
+
+impl Race {
+    fn other(&self) -> CallId {
+        1 - self.first
+    }
+
+    fn last(&self) -> StateId {
+        self.before[self.before.len() - 1]
+    }
+
+    fn lanes(&self) -> [Lane; 2] {
+        if self.first == 0 { [Lane::A, Lane::B] } else { [Lane::B, Lane::A] }
+    }
+}
+
+fn both(scene: &Scene) -> String {
+    match (scene.name(0), scene.name(1)) {
+        (first, second) if first == second => format!("two concurrent {first} calls"),
+        (first, second) => format!("concurrent {first} and {second} calls"),
+    }
+}
+
+impl Narrator<'_> {
+    /// The calls are concurrent, and the effect of `first` breaks the other's precondition.
+    fn race(&self, calls: &[OperationId], first: CallId) -> Race {
+        let spec = &*self.engine.spec;
+        let mut query = concurrent(spec, calls[0], calls[1]);
+        let after = [0, 1].map(|call| query.apply(call, START));
+        let precondition = Expr::all(spec.operations[calls[1 - first]].requires.clone());
+        query.assume(precondition.negated(), Frame::at(after[first]).with_call(1 - first));
+        Race { query, first, before: vec![after[first]], elsewhere: after[1 - first] }
+    }
+
+    fn followed_by(&self, race: &Race, operation: OperationId) -> Race {
+        let (spec, mut query) = (&*self.engine.spec, race.query.clone());
+        let call = query.add_call(operation);
+        query.assume_made_at(spec, call, race.last());
+        assume_concurrent(spec, &mut query, call, race.other());
+        let before = [&race.before[..], &[query.apply(call, race.last())]].concat();
+        Race { query, before, ..*race }
+    }
+
+    /// The story in which the race ends in this harm, if there is a small one.
+    fn harm(&self, race: &Race, harm: Harm) -> Option<Story> {
+        let (spec, mut query) = (&*self.engine.spec, race.query.clone());
+        let (here, variables) = (query.apply(race.other(), race.last()), modified(spec, &query));
+        let mut there = Vec::new();
+        if harm == Harm::BreaksInvariant {
+            query
+                .goals
+                .extend(Frame::at(here).claims(self.footprints.invariant_over(spec, &variables)));
+        } else {
+            for call in std::iter::once(race.first).chain(2..query.calls.len()) {
+                there.push(query.apply(call, there.last().copied().unwrap_or(race.elsewhere)));
+            }
+            prove_equal(spec, &mut query, &variables, here, there[there.len() - 1]);
+        }
+        if query.goals.is_empty() || self.engine.is_plainly_impossible(&query) {
+            return None;
+        }
+        let found = self.engine.find(&query, &NEARBY)?;
+        let goal = &query.goals[found.failed_goal?];
+        let mut story = self.stage(&query, &found, |scene| {
+            let later = (2..query.calls.len()).map(|call| scene.name(call)).join(" and ");
+            let then = if later.is_empty() { later } else { format!(", and then {later},") };
+            let outcome =
+                if there.is_empty() { "break the invariant" } else { "make the replicas diverge" };
+            (scene.story.headline, scene.story.harm) =
+                (format!("{}{then} {outcome}", both(scene)), Some(harm));
+            let [near, far] = race.lanes();
+            if let Some(&end) = there.last() {
+                let cells = scene.differing(goal);
+                self.start_race(scene, race);
+                scene.step(near, &format!("{near:?} receives"), here, true);
+                there
+                    .iter()
+                    .for_each(|&state| scene.step(far, &format!("{far:?} receives"), state, true));
+                scene.contrast(
+                    ["replica A", "replica B"],
+                    if race.first == 0 { [here, end] } else { [end, here] },
+                    &cells,
+                );
+            } else {
+                self.start_race(scene, race);
+                scene.step(
+                    Lane::Everywhere,
+                    if query.calls.len() == 2 { "both applied" } else { "all applied" },
+                    here,
+                    false,
+                );
+                scene.blame(goal, "");
+            }
+        });
+        // The broken invariant is the news; the precondition explains it.
+        if harm == Harm::BreaksInvariant && story.labels.len() > 1 {
+            story.labels.rotate_left(1);
+        }
+        self.add_history(&mut story, &query);
+        Some(story)
+    }
+
+    /// The steps up to the arrival of the other call, and the precondition that no longer holds.
+    fn start_race(&self, scene: &mut Scene, race: &Race) {
+        let ([near, far], frame) =
+            (race.lanes(), Frame::at(race.before[0]).with_call(race.other()));
+        let preconditions = &self.engine.spec.operations[scene.query.calls[race.other()]].requires;
+        let is_false =
+            |claim: &Claim| scene.evaluator.claim(scene.query, scene.model, claim) == Ok(false);
+        if let Some(broken) = frame.claims(preconditions).find(is_false) {
+            let whose = if scene.name(0) == scene.name(1) {
+                "the other call".into()
+            } else {
+                format!("`{}`", scene.name(race.first))
+            };
+            scene.blame(&broken, &format!(" after {whose}"));
+        }
+        scene.step(Lane::Everywhere, "start", START, false);
+        let mut made = [(near, race.before[0]), (far, race.elsewhere)];
+        made.sort_by_key(|(lane, _)| *lane == Lane::B);
+        for (lane, state) in
+            made.into_iter().chain(race.before[1..].iter().map(|&state| (near, state)))
+        {
+            scene.step(lane, &format!("replica {lane:?}"), state, true);
+        }
+    }
+
+    /// The operations that could turn the race into harm, and that have no conflict of their own
+    /// with the call still in flight.
+    fn followers(&self, race: &Race) -> Vec<OperationId> {
+        let (pair, other) =
+            ((race.query.calls[0], race.query.calls[1]), race.query.calls[race.other()]);
+        let has_own_conflict = |id: OperationId| {
+            let with_other = (id.min(other), id.max(other));
+            with_other != pair
+                && self
+                    .verdict
+                    .of_pair(with_other)
+                    .iter()
+                    .any(|c| c.subject.conflict().is_some() && c.status != Status::Proved)
+        };
+        let all = 0..self.engine.spec.operations.len();
+        all.filter(|&id| self.footprints.interfere(id, other) && !has_own_conflict(id))
+            .take(MAX_FOLLOWERS)
+            .collect()
+    }
+
+    pub(super) fn stability(
+        &self,
+        obligation: &Obligation,
+        smallest: impl FnOnce() -> Found,
+    ) -> Story {
+        let (calls, refuted) =
+            (&obligation.query.calls, usize::from(obligation.part == Part::KeptBy(1)));
+        let other_way = (refuted == 0
+            && calls[0] != calls[1]
+            && self.footprints.may_disturb(calls[1], calls[0]))
+        .then_some(1);
+        let mut races = std::iter::once(refuted)
+            .chain(other_way)
+            .map(|first| self.race(calls, first))
+            .collect_vec();
+        for further in 0..=2 {
+            let harms =
+                [Harm::BreaksInvariant, Harm::Diverges].into_iter().cartesian_product(&races);
+            if let Some(story) = { harms }.find_map(|(harm, race)| self.harm(race, harm)) {
+                return story;
+            } else if further < 2 {
+                let longer = races.iter().flat_map(|race| {
+                    self.followers(race).into_iter().map(|id| self.followed_by(race, id))
+                });
+                races =
+                    longer.filter(|race| !self.engine.is_plainly_impossible(&race.query)).collect();
+            }
+        }
+        let race = self.race(calls, refuted);
+        let mut story = match self.engine.find(&race.query, &Search::SMALLEST) {
+            Some(found) => self.stage(&race.query, &found, |scene| self.start_race(scene, &race)),
+            // The other call's effect has no outcome, so there is only one replica to show.
+            None => {
+                let found = smallest();
+                self.stage(&obligation.query, &found, |scene| {
+                    scene.step(Lane::Everywhere, "start", START, false);
+                    scene.step(
+                        race.lanes()[0],
+                        "one call",
+                        obligation.query.states.len() - 1,
+                        true,
+                    );
+                    scene.attempt("the other", race.other(), "");
+                    scene.blame(
+                        &obligation.query.goals[found.failed_goal.unwrap_or(0)],
+                        " afterwards",
+                    );
+                })
+            }
+        };
+        let [first, other] =
+            [refuted, 1 - refuted].map(|call| &self.engine.spec.operations[calls[call]].name);
+        story.headline = match first == other {
+            true => format!("of two concurrent {first} calls, one breaks the other's precondition"),
+            false => format!("{first} breaks the precondition of a concurrent {other}"),
+        };
+        story.harm = Some(Harm::PreconditionOnly);
+        story.notes.push("both calls succeed, though one would be refused after the other; two calls further on, no broken invariant and no divergence was found".into());
+        self.add_history(&mut story, &obligation.query);
+        story
+    }
+
+    pub(super) fn commutativity(&self, query: &Query, found: Found) -> Story {
+        let mut layout = concurrent(&self.engine.spec, query.calls[0], query.calls[1]);
+        let ends = apply_both_ways(&mut layout);
+        let mut story = self.stage(query, &found, |scene| {
+            (scene.story.headline, scene.story.harm) =
+                (format!("{} make the replicas diverge", both(scene)), Some(Harm::Diverges));
+            scene.step(Lane::Everywhere, "start", START, false);
+            for (lane, label, state) in [
+                (Lane::A, "replica A", ends[0] - 2),
+                (Lane::B, "replica B", ends[1] - 2),
+                (Lane::A, "A receives", ends[0]),
+                (Lane::B, "B receives", ends[1]),
+            ] {
+                scene.step(lane, label, state, true);
+            }
+            let cells = scene.differing(&query.goals[found.failed_goal.unwrap_or(0)]);
+            scene.contrast(["replica A", "replica B"], ends, &cells);
+            if let Some(cell) = cells.first() {
+                let writers = (0..2).filter(|&call| {
+                    scene.spec.operations[query.calls[call]].modifies.contains(&cell.variable)
+                });
+                let message =
+                    format!("what this makes of `{}` depends on the order", scene.show(cell));
+                writers
+                    .collect_vec()
+                    .into_iter()
+                    .for_each(|call| scene.blame_effect(call, cell, &message));
+            }
+        });
+        self.add_history(&mut story, query);
+        story
+    }
+}
