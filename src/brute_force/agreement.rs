@@ -24,13 +24,17 @@ pub fn seeds(usual_count: u64) -> Range<u64> {
 
 /// Prints the shrunk spec, and fails, if `disagreements` finds any in a generated spec.
 pub fn assert_agreement(seeds: Range<u64>, disagreements: impl Fn(u64, &Draft) -> Vec<String>) {
-    let failing = seeds.filter(|&seed| !disagreements(seed, &generate(seed)).is_empty());
-    let reported = failing.take(3).map(|seed| {
-        let shrunk = generate(seed).shrunk(&|draft| !disagreements(seed, draft).is_empty());
-        println!("CEC_SEED={seed}\n{shrunk}{}\n", disagreements(seed, &shrunk).join("\n"));
-        seed
+    let failing = seeds.filter(|&seed| {
+        let draft = generate(seed);
+        let found = disagreements(seed, &draft);
+        if !found.is_empty() {
+            println!("CEC_SEED={seed}\n{}", found.join("\n"));
+            let shrunk = draft.shrunk(&|draft| !disagreements(seed, draft).is_empty());
+            println!("Shrunk:\n{shrunk}{}\n", disagreements(seed, &shrunk).join("\n"));
+        }
+        !found.is_empty()
     });
-    let seeds = reported.collect_vec();
+    let seeds = failing.take(3).collect_vec();
     assert!(seeds.is_empty(), "disagreements at the seeds {seeds:?}");
 }
 
