@@ -3,6 +3,7 @@
 //! `CEC_SPECS` says how many specs each comparison takes, and `CEC_SEED` which comes first.
 
 mod agreement;
+mod coordination;
 mod draft;
 mod generate;
 mod oracle;
