@@ -2,6 +2,7 @@
 
 use std::path::PathBuf;
 
+use super::folders::{self, Wanted};
 use super::options::CoordinationArgs;
 use super::session::{Format, Session, SessionArgs};
 use super::{Exit, Stop, output};
@@ -50,7 +51,7 @@ pub fn run(args: Args) -> Exit {
         ..Request::default()
     };
     let mut worst = Conclusion::Safe;
-    for (at, path) in args.specs.iter().enumerate() {
+    for (at, path) in folders::expand(&args.specs, Wanted::Specs)?.iter().enumerate() {
         let analysis = session.analyse(path, &request)?;
         if at > 0 && args.session.format == Format::Text {
             output::print("\n")?;

@@ -8,6 +8,7 @@ mod draft;
 mod emit;
 mod explain;
 mod fmt;
+mod folders;
 mod interface;
 mod legacy;
 mod libraries;

@@ -12,3 +12,9 @@ pub mod timings;
 pub mod wording;
 
 pub use style::Style;
+
+/// On one line, with its full stop.
+pub fn first_sentence(prose: &str) -> String {
+    let paragraph = prose.split("\n\n").next().unwrap_or_default().replace('\n', " ");
+    paragraph.split_inclusive(". ").next().unwrap_or_default().trim_end().to_owned()
+}

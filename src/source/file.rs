@@ -12,6 +12,11 @@ pub const MAX_FILE_SIZE: usize = 16 << 20;
 
 /// Reads and decodes a file. `-` is standard input.
 pub fn read(path: &Path) -> Result<String, Diagnostic> {
+    read_with_bytes(path).map(|(text, _)| text)
+}
+
+/// Like [`read`], with the bytes that the text came from.
+pub fn read_with_bytes(path: &Path) -> Result<(String, Vec<u8>), Diagnostic> {
     let mut bytes = Vec::new();
     let mut fill =
         |from: &mut dyn Read| from.take(MAX_FILE_SIZE as u64 + 1).read_to_end(&mut bytes);
@@ -29,10 +34,11 @@ pub fn read(path: &Path) -> Result<String, Diagnostic> {
         };
         return Err(Diagnostic::error("unreadable-file", format!("cannot read {name}: {reason}")));
     }
-    decode(&bytes).map_err(|error| {
+    let text = decode(&bytes).map_err(|error| {
         let message = format!("cannot read {name}: {}", error.message);
         Diagnostic { message, ..error }
-    })
+    })?;
+    Ok((text, bytes))
 }
 
 /// Decodes UTF-8, UTF-16 or Windows-1252, and ends every line with `\n`.
@@ -41,7 +47,7 @@ pub fn decode(bytes: &[u8]) -> Result<String, Diagnostic> {
         let message = format!("the file is larger than {} MiB", MAX_FILE_SIZE >> 20);
         return Err(Diagnostic::error("file-too-large", message));
     }
-    let (encoding, mark) = Encoding::for_bom(bytes).unwrap_or_else(|| (guess_encoding(bytes), 0));
+    let (encoding, mark) = encoding_of(bytes);
     let text = if encoding == UTF_8 {
         utf8_or_windows_1252(&bytes[mark..])
     } else {
@@ -52,6 +58,11 @@ pub fn decode(bytes: &[u8]) -> Result<String, Diagnostic> {
             .help("save it as plain text, in UTF-8"));
     }
     Ok(if text.contains('\r') { text.replace("\r\n", "\n").replace('\r', "\n") } else { text })
+}
+
+/// UTF-8 or UTF-16, and the length of the byte order mark.
+pub(super) fn encoding_of(bytes: &[u8]) -> (&'static Encoding, usize) {
+    Encoding::for_bom(bytes).unwrap_or_else(|| (guess_encoding(bytes), 0))
 }
 
 /// In UTF-16, every ASCII character has a zero byte, always on the same side.

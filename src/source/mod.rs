@@ -1,11 +1,13 @@
 //! The texts that a run has read, and positions in them.
 
 mod file;
+mod form;
 
 use std::ops::Range;
 use std::sync::Arc;
 
-pub use file::{MAX_FILE_SIZE, decode, read, write_whole};
+pub use file::{MAX_FILE_SIZE, decode, read, read_with_bytes, write_whole};
+pub use form::Form;
 
 /// Names one text in [`Sources`].
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]

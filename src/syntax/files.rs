@@ -45,6 +45,14 @@ pub fn library_name(text: &str) -> Option<String> {
     Some(name.word.trim_start_matches('\\').to_owned())
 }
 
+/// Whether a text starts as a library does, and has no operations.
+pub fn is_library(text: &str) -> bool {
+    let mut words = scan(text).filter(|lexeme| lexeme.kind != Kind::Comment).map(|it| it.word);
+    let is_header = |word: &str| ["@type", "@name"].iter().any(|it| word.eq_ignore_ascii_case(it));
+    words.next().is_some_and(|word| is_header(&word))
+        && !words.any(|word| word.eq_ignore_ascii_case("@operations"))
+}
+
 fn read<T>(
     text: &str,
     file: FileId,

@@ -18,5 +18,7 @@ mod tokens;
 pub mod tree;
 mod types;
 
-pub use files::{library_name, parse_expression, parse_library, parse_spec, parse_type};
+pub use files::{
+    is_library, library_name, parse_expression, parse_library, parse_spec, parse_type,
+};
 pub use scanner::{KEYWORDS, is_name, name_at};

@@ -1,1 +1,4 @@
-//! Tests of tooling.
+//! Tests of the commands and formats around the checks.
+
+mod explain;
+mod fmt;
