@@ -20,6 +20,7 @@ pub use cell::Cell;
 pub use effect::{Effect, Ran};
 pub use pinpoint::Pinpoint;
 pub use replay::{Rejection, Replayed};
+pub use rewrite::{inline, substitute};
 
 use crate::query::{Claim, Frame, Model, Query};
 use crate::spec::{Expr, Local, Spec, Type, Universe, Value, World};

@@ -8,7 +8,7 @@ const MAX_INLINED_NODES: usize = 50_000;
 const MAX_INLINED_DEPTH: usize = 100;
 
 /// Replaces type variables and variables. Whatever `expr` binds is bound anew, under its old name.
-pub(super) fn substitute(expr: &Expr, types: &[(TypeVar, Type)], locals: &[(Local, Expr)]) -> Expr {
+pub fn substitute(expr: &Expr, types: &[(TypeVar, Type)], locals: &[(Local, Expr)]) -> Expr {
     let ty = expr.ty.substitute(types);
     let kind = match &expr.kind {
         ExprKind::Local(local) => match locals.iter().rev().find(|(other, _)| other == local) {
@@ -48,7 +48,7 @@ pub(super) fn instantiate(function: &Function, types: &[Type], args: &[Expr]) ->
 }
 
 /// Replaces the `wanted` calls of functions that are not recursive by their bodies.
-pub(super) fn inline(spec: &Spec, expr: &Expr, wanted: &dyn Fn(&Expr) -> bool) -> Expr {
+pub fn inline(spec: &Spec, expr: &Expr, wanted: &dyn Fn(&Expr) -> bool) -> Expr {
     Inliner { spec, wanted, budget: MAX_INLINED_NODES }.visit(expr, 0)
 }
 
