@@ -1,10 +1,88 @@
 //! `cec repair`
 
-use super::{Exit, Stop};
+use std::path::{Path, PathBuf};
+
+use super::options::{LibraryArgs, PlainFormat, SolverArgs};
+use super::{Exit, Stop, output};
+use crate::engine::Engine;
+use crate::repair::{self, Options, Order, Source, Strategy, report};
 
 #[derive(clap::Args)]
-pub struct Args {}
+pub struct Args {
+    /// The faulty spec
+    spec: PathBuf,
+    /// Apply the first repair to the file
+    #[arg(long)]
+    write: bool,
+    /// Allow edits to the invariant
+    #[arg(long)]
+    invariant: bool,
+    /// How to print the repairs
+    #[arg(long, value_enum, default_value_t)]
+    format: PlainFormat,
+    /// For benchmarks: stop at the first repair in this order, and add `solver_calls` to the JSON
+    #[arg(long, value_enum, hide = true)]
+    count_calls: Option<Order>,
+    /// For benchmarks: add to each repair whether it is `equivalent` to this spec
+    #[arg(long, hide = true)]
+    compare_with: Option<PathBuf>,
+    #[command(flatten)]
+    libraries: LibraryArgs,
+    #[command(flatten)]
+    solver: SolverArgs,
+}
 
-pub fn run(_args: Args) -> Exit {
-    Err(Stop::Usage("`cec repair` is not available yet".into()))
+pub fn run(args: Args) -> Exit {
+    if args.write && args.spec == Path::new("-") {
+        return Err(Stop::Usage("`--write` needs a file, not standard input".into()));
+    }
+    let prover = args.solver.start()?;
+    let (loaded, spec) = args.libraries.load_valid(&args.spec, args.format)?;
+    let libraries = args.libraries.libraries()?;
+    let source = Source { spec: &spec, syntax: &loaded.syntax, libraries: &libraries };
+    let engine = Engine::new(&prover, spec.clone());
+    let order = args.count_calls.unwrap_or_default();
+    let strategy = Strategy { order, stops_at_first: args.count_calls.is_some() };
+    let options = Options { may_edit_invariant: args.invariant, strategy };
+    let findings = repair::repair(&engine, source, &options)?;
+
+    if args.format == PlainFormat::Text {
+        output::print(&report::text(source, &findings))?;
+    } else {
+        let mut document = report::json(source, &findings);
+        if args.count_calls.is_some() {
+            document["solver_calls"] = prover.queries().into();
+        }
+        if let Some(path) = &args.compare_with {
+            let original = engine.for_spec(args.libraries.load_valid(path, args.format)?.1);
+            for (at, found) in findings.repairs.iter().enumerate() {
+                let is_equivalent = repair::have_equivalent_operations(&original, &found.spec);
+                document["repairs"][at]["equivalent"] = is_equivalent.into();
+            }
+        }
+        output::print_json(&document)?;
+    }
+    if let Some(first) = findings.repairs.first().filter(|_| args.write) {
+        rewrite(&args.spec, source.text(), &first.text)?;
+        output::complain(&format!("Applied repair 1 to {}.\n", args.spec.display()));
+    }
+    Ok(match findings.result(&spec) {
+        report::Result::Repaired | report::Result::NotFaulty => 0,
+        report::Result::NoRepair => 1,
+        report::Result::Unknown => 3,
+    })
+}
+
+/// Replaces the text of a spec, and keeps its CRLF line ends and UTF-8 byte order mark. A file that
+/// no longer holds `before` is left alone, since somebody has edited it in the meantime.
+pub(super) fn rewrite(path: &Path, before: &str, after: &str) -> Result<(), Stop> {
+    const MARK: &str = "\u{feff}";
+    let bytes = if path.is_file() { std::fs::read(path).unwrap_or_default() } else { Vec::new() };
+    if !crate::source::decode(&bytes).is_ok_and(|text| text == before) {
+        let name = path.display();
+        return Err(Stop::Usage(format!("{name} has changed since it was read; it is left alone")));
+    }
+    let mark = if bytes.starts_with(MARK.as_bytes()) { MARK } else { "" };
+    let line_end = if bytes.contains(&b'\r') { "\r\n" } else { "\n" };
+    output::write_file(path, &format!("{mark}{}", after.replace('\n', line_end)))
 }

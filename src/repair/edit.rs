@@ -1,0 +1,74 @@
+//! Small changes to a spec's text. All that they do not touch stays as it was written.
+
+use std::ops::Range;
+
+use itertools::Itertools;
+
+/// What an edit costs. The four families of mutation have the weights that SpecGen gives them.
+pub mod weight {
+    pub const COMPARATIVE: u32 = 1;
+    pub const LOGICAL: u32 = 2;
+    pub const ARITHMETIC: u32 = 4;
+    pub const QUANTIFIER: u32 = 4;
+
+    /// An `old`, a frame condition or a name in `modifies` that was left out.
+    pub const OMISSION: u32 = 1;
+    /// An `old` or a name in `modifies` too many, or a comparison that points the wrong way.
+    pub const SLIP: u32 = 3;
+    pub const NAME: u32 = 4;
+    pub const NUMBER: u32 = 5;
+    /// A new precondition can hide any fault, so every single mutation comes before it.
+    pub const PRECONDITION: u32 = 6;
+    pub const DELETION: u32 = 7;
+}
+
+/// Replaces a range of bytes.
+pub type Splice = (Range<usize>, String);
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Edit {
+    pub splices: Vec<Splice>,
+    pub weight: u32,
+    /// Such as "change `>` to `>=`".
+    pub summary: String,
+    /// Whether it is in or adds a `requires`.
+    pub is_to_precondition: bool,
+}
+
+impl Edit {
+    pub fn new(weight: u32, summary: String, splices: Vec<Splice>) -> Edit {
+        Edit { splices, weight, summary, is_to_precondition: false }
+    }
+
+    pub fn overlaps(&self, other: &Edit) -> bool {
+        let mut pairs = self.splices.iter().cartesian_product(&other.splices);
+        pairs.any(|((one, _), (other, _))| one.start < other.end && other.start < one.end)
+    }
+}
+
+pub fn insertion(at: usize, text: impl Into<String>) -> Splice {
+    (at..at, text.into())
+}
+
+/// Removes a range, and its line if nothing else is on it.
+pub fn removal(text: &str, range: Range<usize>) -> Splice {
+    let before = text[..range.start].trim_end_matches([' ', '\t']);
+    let is_alone = before.ends_with('\n') && text[range.end..].starts_with('\n');
+    (if is_alone { before.len() - 1..range.end } else { range }, String::new())
+}
+
+/// The part `within` of the text, edited. The edits lie inside it and do not overlap.
+pub fn apply<'a>(
+    text: &str,
+    within: Range<usize>,
+    edits: impl IntoIterator<Item = &'a Edit>,
+) -> String {
+    let splices = edits.into_iter().flat_map(|edit| &edit.splices);
+    let (mut edited, mut at) = (String::new(), within.start);
+    for (range, new) in splices.sorted_by_key(|(range, _)| (range.start, range.end)) {
+        edited.push_str(text.get(at..range.start).unwrap_or_default());
+        edited.push_str(new);
+        at = at.max(range.end);
+    }
+    edited + text.get(at..within.end).unwrap_or_default()
+}
