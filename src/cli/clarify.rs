@@ -1,10 +1,116 @@
 //! `cec clarify`
 
-use super::{Exit, Stop};
+use std::io::{self, IsTerminal};
+use std::path::{Path, PathBuf};
+
+use serde_json::json;
+
+use super::options::{LibraryArgs, PlainFormat, SolverArgs};
+use super::repair::rewrite;
+use super::{Exit, Stop, output};
+use crate::clarify::{self, Alternative, Answer, Findings, Question, report};
+use crate::engine::Engine;
+use crate::repair::Source;
+
+pub(super) const USUAL_QUESTIONS: usize = 5;
 
 #[derive(clap::Args)]
-pub struct Args {}
+pub struct Args {
+    /// The spec to ask about; on a terminal, the answers are added to it
+    spec: PathBuf,
+    /// The most questions to ask
+    #[arg(long, value_name = "N", default_value_t = USUAL_QUESTIONS)]
+    questions: usize,
+    /// Another version of the spec, whose operations count as readings; may be repeated
+    #[arg(long = "reading", value_name = "FILE")]
+    readings: Vec<PathBuf>,
+    /// How to print the questions
+    #[arg(long, value_enum, default_value_t)]
+    format: PlainFormat,
+    #[command(flatten)]
+    libraries: LibraryArgs,
+    #[command(flatten)]
+    solver: SolverArgs,
+}
 
-pub fn run(_args: Args) -> Exit {
-    Err(Stop::Usage("`cec clarify` is not available yet".into()))
+pub fn run(args: Args) -> Exit {
+    let prover = args.solver.start()?;
+    let (loaded, spec) = args.libraries.load_valid(&args.spec, args.format)?;
+    let libraries = args.libraries.libraries()?;
+    let source = Source { spec: &spec, syntax: &loaded.syntax, libraries: &libraries };
+    let mut alternatives = Vec::new();
+    for path in &args.readings {
+        let (loaded, _) = args.libraries.load_valid(path, args.format)?;
+        let file = loaded.sources.file(Default::default());
+        alternatives.push(Alternative { name: file.name.clone(), text: file.text.clone() });
+    }
+    let engine = Engine::new(&prover, spec.clone());
+    let findings = clarify::clarify(&engine, source, &alternatives, args.questions)?;
+    match args.format {
+        PlainFormat::Text => present(&args.spec, source, &findings)?,
+        PlainFormat::Json => output::print_json(&json!({
+            "format": 1,
+            "questions": findings.questions,
+            "more": findings.more,
+            "contradicted": findings.contradicted,
+            "undecided": findings.undecided,
+        }))?,
+    }
+    Ok(if findings.undecided.is_empty() { 0 } else { 3 })
+}
+
+/// Prints the questions. On a terminal it takes the answers, and saves each at once.
+pub(super) fn present(path: &Path, source: Source, findings: &Findings) -> Result<(), Stop> {
+    if !(io::stdin().is_terminal() && io::stdout().is_terminal() && path.is_file()) {
+        return output::print(&report::text(findings));
+    }
+    let (mut saved, mut examples) = (source.text().to_owned(), Vec::new());
+    let mut needs_repair = false;
+    for (at, question) in findings.questions.iter().enumerate() {
+        output::print(&report::question(at + 1, question))?;
+        let answer = match ask(question)? {
+            Reply::Answer(answer) => answer,
+            Reply::Skip => continue,
+            Reply::Quit => break,
+        };
+        needs_repair |= question.open || !answer.as_written;
+        examples.push(answer.example.as_str());
+        let text = clarify::with_examples(source, &examples);
+        rewrite(path, &saved, &text)?;
+        saved = text;
+    }
+    output::print(&report::closing(findings))?;
+    if !examples.is_empty() {
+        output::print(&format!(
+            "Added {} to `@examples` in {}.\n",
+            examples.len(),
+            path.display()
+        ))?;
+    }
+    if needs_repair {
+        output::print("The spec does not yet do what you answered; try `cec repair`.\n")?;
+    }
+    Ok(())
+}
+
+enum Reply<'a> {
+    Answer(&'a Answer),
+    Skip,
+    Quit,
+}
+
+fn ask(question: &Question) -> Result<Reply<'_>, Stop> {
+    loop {
+        let most = question.outcomes.len();
+        output::print(&format!("Answer 1 to {most}, s to skip, or q to quit: "))?;
+        let Some(Ok(line)) = io::stdin().lines().next() else { return Ok(Reply::Quit) };
+        output::print("\n")?;
+        let chosen = line.trim().parse::<usize>().ok().and_then(|number| number.checked_sub(1));
+        match (chosen.and_then(|at| question.outcomes.get(at)), line.trim()) {
+            (Some(answer), _) => return Ok(Reply::Answer(answer)),
+            (_, "s" | "") => return Ok(Reply::Skip),
+            (_, "q") => return Ok(Reply::Quit),
+            _ => {}
+        }
+    }
 }

@@ -4,7 +4,7 @@
 
 use itertools::Itertools;
 
-use super::writes::{Write, mentions, opposite, read_at, substitute, unfold};
+use super::writes::{Write, mentions, opposite, read_at, substitute, unfold, writes_in};
 use crate::spec::{
     BinaryOp, Binder, Expr, ExprKind, Local, Operation, Side, Spec, Time, Type, UnaryOp, Value,
 };
@@ -54,7 +54,9 @@ fn flags_in(place: &Expr, params: &[Expr]) -> Vec<Expr> {
 pub fn from_invariant(spec: &Spec, operation: &Operation, writes: &[Write]) -> Vec<Expr> {
     let params = (0..operation.params.len()).map(|at| operation.param(Side::First, at));
     let deriver = Deriver { spec, params: params.collect(), after: new_state(spec, writes) };
-    let guards = spec.invariant.iter().flat_map(|conjunct| deriver.guards(conjunct, &[]));
+    // An `ensures` that writes nothing is a demand on the outcome, as the invariant is.
+    let demands = operation.ensures.iter().filter(|effect| writes_in(spec, effect).is_empty());
+    let guards = spec.invariant.iter().chain(demands).flat_map(|it| deriver.guards(it, &[]));
     guards.filter(|guard| size(guard) <= MOST_PARTS).sorted_by_key(size).collect()
 }
 
@@ -126,7 +128,8 @@ impl Deriver<'_> {
         for chosen in choices.multi_cartesian_product().take(MOST_INSTANCES) {
             let before = substitute(body, &[], &chosen);
             let after = self.simplify(&before.replace(&mut |part| match part.kind {
-                ExprKind::Variable(id, _) => Some(self.after[id].clone()),
+                ExprKind::Variable(id, Time::Now) => Some(self.after[id].clone()),
+                ExprKind::Variable(id, Time::Old) => Some(self.spec.variable(id, Time::Now)),
                 _ => None,
             }));
             if after.same_as(&before) || matches!(after.kind, ExprKind::Literal(_)) {

@@ -18,6 +18,7 @@ mod writes;
 use itertools::Itertools;
 
 pub use edit::{Edit, weight};
+pub use rank::still_acts;
 pub use rivals::Rivals;
 pub use screen::Screen;
 pub use search::{Order, Strategy};

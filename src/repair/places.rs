@@ -99,8 +99,10 @@ impl<'p> Task<'_, 'p> {
     }
 
     fn rule(&self, engine: Engine<'p>, id: OperationId) -> Ruling<Engine<'p>> {
-        let oddness = rank::oddness(&engine, id, &self.source.spec.operations[id]);
-        oddness.map_or(Ruling::Fails, |oddness| Ruling::Works(oddness, engine))
+        if !rank::still_acts(&engine, id, &self.source.spec.operations[id]) {
+            return Ruling::Fails;
+        }
+        Ruling::Works(rank::oddness(&engine, id), engine)
     }
 
     /// An edit here can change any check, so each is judged on the whole spec.

@@ -6,7 +6,7 @@ use crate::check::START;
 use crate::check::obligation::prove_equal;
 use crate::engine::Engine;
 use crate::query::{Frame, Query};
-use crate::spec::{BinaryOp, Expr, ExprKind, Operation, OperationId, Spec, VariableId};
+use crate::spec::{BinaryOp, Expr, ExprKind, Operation, OperationId, Spec, Value, VariableId};
 
 /// These add to the weights of the edits.
 mod penalty {
@@ -16,14 +16,18 @@ mod penalty {
     pub const ANOTHER_OPERATIONS_EFFECT: u32 = 5;
 }
 
-/// How odd the operation of `engine` looks. `None` if it no longer does anything, which `before`,
-/// the faulty definition, set out to.
-pub fn oddness(engine: &Engine, id: OperationId, before: &Operation) -> Option<u32> {
+/// False if the operation of `engine`, unlike its definition `before`, changes nothing or refuses
+/// every positive argument.
+pub fn still_acts(engine: &Engine, id: OperationId, before: &Operation) -> bool {
     let (spec, operation) = (&*engine.spec, &engine.spec.operations[id]);
-    let meant_to_write = !before.ensures.is_empty() && !before.modifies.is_empty();
-    if meant_to_write && !engine.ask(&changes(spec, id, &operation.modifies)).is_possible() {
-        return None;
-    }
+    let only_reads = before.ensures.is_empty() || before.modifies.is_empty();
+    capped(operation) <= capped(before)
+        && (only_reads || engine.ask(&changes(spec, id, &operation.modifies)).is_possible())
+}
+
+/// How odd the operation of `engine` looks.
+pub fn oddness(engine: &Engine, id: OperationId) -> u32 {
+    let (spec, operation) = (&*engine.spec, &engine.spec.operations[id]);
     let is_idle = |&&variable: &&VariableId| {
         let mut query = changes(spec, id, &[variable]);
         query.assumptions.extend(Frame::at(START).claims(start_left_to(spec, id)));
@@ -32,14 +36,14 @@ pub fn oddness(engine: &Engine, id: OperationId, before: &Operation) -> Option<u
     let others = spec.operations.iter().enumerate().filter(|(other, _)| *other != id);
     let counts = [
         (penalty::UNUSED_PARAMETER, unused_parameters(operation)),
-        (penalty::NO_POSITIVE_ARGUMENT, operation.requires.iter().filter(|it| caps(it)).count()),
+        (penalty::NO_POSITIVE_ARGUMENT, capped(operation)),
         (penalty::IDLE_VARIABLE, operation.modifies.iter().filter(is_idle).count()),
         (
             penalty::ANOTHER_OPERATIONS_EFFECT,
             others.filter(|(_, other)| have_one_effect(operation, other)).count(),
         ),
     ];
-    Some(counts.iter().map(|&(penalty, count)| penalty * count as u32).sum())
+    counts.iter().map(|&(penalty, count)| penalty * count as u32).sum()
 }
 
 /// Its models are the calls that change one of `variables`.
@@ -73,11 +77,16 @@ fn unused_parameters(operation: &Operation) -> usize {
     (0..operation.params.len()).filter(|&at| !is_used(at)).count()
 }
 
-/// Whether it is `p < 0`, `p <= 0` or `p == 0`.
-fn caps(condition: &Expr) -> bool {
+/// How many preconditions are `p < 0`, `p <= 0` or `p == 0`.
+fn capped(operation: &Operation) -> usize {
     use BinaryOp::{Eq, Le, Lt};
-    matches!(&condition.kind, ExprKind::Binary(Lt | Le | Eq, left, right)
-        if matches!(left.kind, ExprKind::Param(..)) && right.same_as(&Expr::int(0)))
+    let caps = |condition: &&Expr| {
+        matches!(&condition.kind, ExprKind::Binary(Lt | Le | Eq, left, right)
+            if matches!(left.kind, ExprKind::Param(..))
+                && left.ty.is_number()
+                && right.same_as(&Expr::literal(Value::default_of(&left.ty), left.ty.clone())))
+    };
+    operation.requires.iter().filter(caps).count()
 }
 
 /// Whether the two are written alike, whatever the order of their parameters.

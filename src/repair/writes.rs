@@ -34,7 +34,7 @@ pub fn writes(spec: &Spec, operation: &Operation) -> Vec<Write> {
     operation.ensures.iter().flat_map(|effect| writes_in(spec, effect)).collect()
 }
 
-fn writes_in(spec: &Spec, effect: &Expr) -> Vec<Write> {
+pub fn writes_in(spec: &Spec, effect: &Expr) -> Vec<Write> {
     let write = |place: &Expr, value: Expr| {
         let (variable, place) = (new_variable(place)?, place.clone());
         Some(Write { variable, place, value, locals: Vec::new(), guards: Vec::new() })
