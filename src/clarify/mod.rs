@@ -62,6 +62,7 @@ pub struct Findings {
 /// The readings of one operation, and where they part.
 struct Survey<'p> {
     id: OperationId,
+    is_complete: bool,
     readings: Vec<Reading<'p>>,
     probes: Vec<Probe>,
 }
@@ -103,9 +104,10 @@ fn survey<'p>(
 ) -> Survey<'p> {
     let subject = Subject::new(Kind::Completeness, &[id]);
     let check = verdict.checks.iter().find(|check| check.subject == subject);
+    let incomplete = check.and_then(|check| check.failure.as_deref());
     let readings = readings::readings(engine, source, verdict, id, alternatives);
-    let probes = probes::probes(engine, id, check.and_then(|it| it.failure.as_deref()), &readings);
-    Survey { id, readings, probes }
+    let probes = probes::probes(engine, id, incomplete, &readings);
+    Survey { id, is_complete: incomplete.is_none(), readings, probes }
 }
 
 impl Survey<'_> {
@@ -148,8 +150,11 @@ impl Survey<'_> {
             readings.iter().map(move |reading| (Reverse(reading.worth), &reading.engine, outcome))
         });
         let others = others.sorted_by_key(|it| it.0).take(MOST_SERVED).map(|it| (it.1, it.2));
-        let own = if probe.is_open() { &allowed } else { &outcomes[0] };
-        sketch.trim(&[(engine, own)].into_iter().chain(others).collect_vec());
+        let cases = [(engine, &outcomes[0])].into_iter().chain(others).map(|(engine, outcome)| {
+            let is_certain = self.is_complete || matches!(outcome, Outcome::Refused);
+            (engine, if is_certain { outcome } else { &allowed })
+        });
+        sketch.trim(&cases.collect_vec());
 
         let answers = groups.iter().zip(&outcomes).enumerate();
         let answers = answers.map(|(at, ((_, readings), outcome))| Answer {

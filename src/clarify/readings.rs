@@ -2,7 +2,7 @@
 
 use itertools::Itertools;
 
-use crate::check::{Status, Verdict};
+use crate::check::{Kind, Status, Subject, Verdict};
 use crate::engine::Engine;
 use crate::repair::{self, Edit, Screen, Source, Variants, weight};
 use crate::spec::{Expr, Operation, OperationId};
@@ -42,9 +42,13 @@ pub fn readings<'p>(
     alternatives: &[Alternative],
 ) -> Vec<Reading<'p>> {
     let (spec, variants) = (source.spec, Variants::of(source, id));
+    // An open effect is a question of its own, and its variants would only be open too.
+    let completeness = Subject::new(Kind::Completeness, &[id]);
+    let is_complete = !verdict.checks.iter().any(|it| it.subject == completeness && it.is_fault());
     let edits = (variants.boundary_guards().into_iter())
         .map(|(edit, guard)| (worth_of_guard(&guard), edit))
         .chain(variants.mutations().into_iter().map(|edit| (worth_of_mutation(&edit), edit)))
+        .filter(|(_, edit)| is_complete || edit.is_to_precondition)
         .sorted_by_key(|(worth, _)| std::cmp::Reverse(*worth))
         .take(MOST_TRIED)
         .filter_map(|(worth, edit)| Some((worth, variants.edited([&edit])?, edit.summary)));

@@ -1,10 +1,150 @@
 //! `cec draft`
 
-use super::{Exit, Stop};
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+
+use serde_json::json;
+
+use super::clarify::{USUAL_QUESTIONS, present};
+use super::options::{LibraryArgs, PlainFormat, SolverArgs};
+use super::{Exit, Stop, output};
+use crate::clarify::{self, report};
+use crate::diagnostic::printable;
+use crate::draft::chat::{Chat, Settings};
+use crate::draft::{Brief, Drafter, MOST_ROUNDS};
+use crate::engine::Engine;
+use crate::repair::Source;
+use crate::{load, source};
 
 #[derive(clap::Args)]
-pub struct Args {}
+#[command(after_help = "The endpoint's key, if it needs one, is read from CEC_API_KEY.")]
+pub struct Args {
+    /// A file that describes the application in prose
+    #[arg(value_name = "DESCRIPTION_FILE")]
+    description: PathBuf,
+    /// An OpenAI-compatible API, such as http://localhost:8080/v1
+    #[arg(long, value_name = "URL")]
+    endpoint: String,
+    /// The model to ask for
+    #[arg(long, value_name = "NAME")]
+    model: String,
+    /// The application's code, which is sent to the endpoint too
+    #[arg(long = "source", value_name = "FILE", num_args = 1..)]
+    sources: Vec<PathBuf>,
+    /// Where to save the spec [default: standard output]
+    #[arg(long, short, value_name = "FILE")]
+    output: Option<PathBuf>,
+    /// The most replies to ask for
+    #[arg(long, value_name = "N", default_value_t = MOST_ROUNDS)]
+    #[arg(value_parser = clap::value_parser!(u8).range(1..=i64::from(MOST_ROUNDS)))]
+    rounds: u8,
+    /// The longest reply [default: the server's limit]
+    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(1..))]
+    max_tokens: Option<u32>,
+    /// The time for one request
+    #[arg(long, value_name = "SECONDS", default_value_t = 120)]
+    #[arg(value_parser = clap::value_parser!(u64).range(1..=86_400))]
+    request_timeout: u64,
+    /// How to print the result
+    #[arg(long, value_enum, default_value_t)]
+    format: PlainFormat,
+    #[command(flatten)]
+    libraries: LibraryArgs,
+    #[command(flatten)]
+    solver: SolverArgs,
+}
 
-pub fn run(_args: Args) -> Exit {
-    Err(Stop::Usage("`cec draft` is not available yet".into()))
+pub fn run(args: Args) -> Exit {
+    let (brief, chat, libraries) = (args.brief()?, args.chat()?, args.libraries.libraries()?);
+    args.check_output()?;
+    let prover = args.solver.start()?;
+    let progress = &|line: &str| output::complain(&format!("{}\n", printable(line)));
+    let (chat, rounds) = (&chat, args.rounds);
+    let drafter = Drafter { chat, prover: &prover, libraries: &libraries, rounds, progress };
+    let draft = drafter.draft(&brief)?;
+    let Some(text) = &draft.text else {
+        return Err(Stop::Solver(draft.interruption.unwrap_or_default()));
+    };
+    match (&args.output, args.format) {
+        // A draft that cannot be saved is still worth having.
+        (Some(path), _) => {
+            output::write_file(path, text).inspect_err(|_| output::complain(&printable(text)))?
+        }
+        (None, PlainFormat::Text) => output::print(&printable(text))?,
+        (None, PlainFormat::Json) => {}
+    }
+
+    let (loaded, mut questions) = (load::load_text("the draft", text, &libraries), Vec::new());
+    if let Some(spec) = loaded.spec.as_ref().filter(|_| draft.passes) {
+        let source = Source { spec, syntax: &loaded.syntax, libraries: &libraries };
+        let engine = Engine::new(&prover, spec.clone());
+        let findings = clarify::clarify(&engine, source, &draft.alternatives, USUAL_QUESTIONS)?;
+        match (&args.output, args.format) {
+            (Some(path), PlainFormat::Text) => present(path, source, &findings)?,
+            (None, PlainFormat::Text) => output::complain(&report::text(&findings)),
+            (_, PlainFormat::Json) => questions = findings.questions,
+        }
+    } else {
+        progress("No draft passed. The best one is kept, and marked as not verified.");
+    }
+    if args.format == PlainFormat::Json {
+        output::print_json(&json!({
+            "format": 1,
+            "result": if draft.passes { "passes" } else { "fails" },
+            "spec": text,
+            "rounds": draft.rounds,
+            "edits": draft.edits,
+            "questions": questions,
+        }))?;
+    }
+    match draft.interruption {
+        Some(reason) if !draft.passes => Err(Stop::Solver(reason)),
+        reason => {
+            reason.inspect(|reason| progress(reason));
+            Ok(u8::from(!draft.passes))
+        }
+    }
+}
+
+impl Args {
+    fn brief(&self) -> Result<Brief, Stop> {
+        let read = |path: &Path| source::read(path).map_err(|error| Stop::Usage(error.message));
+        let description = read(&self.description)?;
+        if description.trim().is_empty() {
+            return Err(Stop::Usage(format!("{} is empty", self.description.display())));
+        }
+        let sources = self.sources.iter().map(|path| Ok((path.display().to_string(), read(path)?)));
+        Ok(Brief { description, sources: sources.collect::<Result<_, Stop>>()? })
+    }
+
+    fn chat(&self) -> Result<Chat, Stop> {
+        let key =
+            std::env::var_os("CEC_API_KEY").map(|key| key.to_string_lossy().trim().to_owned());
+        let settings = Settings {
+            endpoint: self.endpoint.clone(),
+            model: self.model.clone(),
+            key: key.filter(|key| !key.is_empty()),
+            timeout: Duration::from_secs(self.request_timeout),
+            max_tokens: self.max_tokens,
+        };
+        Chat::new(settings).map_err(|reason| Stop::Usage(reason.into()))
+    }
+
+    /// Finds out before any request is paid for.
+    fn check_output(&self) -> Result<(), Stop> {
+        let Some(path) = &self.output else { return Ok(()) };
+        let folder = path.parent().filter(|folder| !folder.as_os_str().is_empty());
+        let inputs = self.sources.iter().chain([&self.description]);
+        let mut inputs = inputs.filter_map(|input| input.canonicalize().ok());
+        let reason = if path.is_dir() {
+            "it is a folder"
+        } else if folder.is_some_and(|folder| !folder.is_dir()) {
+            "there is no such folder"
+        } else if path.canonicalize().is_ok_and(|path| inputs.any(|input| input == path)) {
+            "it is one of the inputs"
+        } else {
+            return Ok(());
+        };
+        Err(Stop::Usage(format!("cannot write {}: {reason}", path.display())))
+    }
 }

@@ -186,23 +186,29 @@ impl<'a> Facts<'a> {
             return Vec::new();
         }
         let columns = types.iter().map(|ty| self.elements(ty)).collect::<Option<Vec<_>>>();
+        let is_finite = columns.is_some();
         let all = columns.map(|it| it.into_iter().multi_cartesian_product().take(MOST_KEYS));
         let keys = table.entries.keys().cloned().chain(all.into_iter().flatten()).sorted().dedup();
+        let value_at = |key: &Vec<Value>| table.entries.get(key).unwrap_or(&table.otherwise);
+        // A value that no key has may be one that the invariant forbids.
+        let is_unused = is_finite && keys.clone().all(|key| *value_at(&key) != table.otherwise);
+        let last = keys.clone().last().filter(|_| is_unused);
+        let usual = last.as_ref().map_or(&table.otherwise, value_at);
         let stem = |at| format!("k{}", "'".repeat(at));
         let any = types.iter().enumerate().map(|(at, ty)| self.fresh_local(stem(at), ty));
         let any = any.collect_vec();
         let (mut facts, mut exceptions) = (Vec::new(), Vec::new());
         for key in keys {
-            let value = table.entries.get(&key).unwrap_or(&table.otherwise);
+            let value = value_at(&key);
             let Some(key) = self.terms(&key, types) else { continue };
-            if *value != table.otherwise {
+            if value != usual {
                 let apart = any.iter().zip(&key).map(|(any, key)| differs(&any.expr(), key));
                 exceptions.push(Expr::any(apart.collect()));
             }
             facts.extend(place(key).iter().flat_map(|entry| self.about(entry, value, level)));
         }
         let Some(other) = place(any.iter().map(Local::expr).collect()) else { return facts };
-        for (_, mut fact) in self.about(&other, &table.otherwise, level) {
+        for (_, mut fact) in self.about(&other, usual, level) {
             if !exceptions.is_empty() {
                 fact = Expr::binary(BinaryOp::Implies, Expr::all(exceptions.clone()), fact);
             }

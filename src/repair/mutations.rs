@@ -7,10 +7,13 @@ use itertools::Itertools;
 use num_bigint::BigInt;
 use num_traits::Zero;
 
-use super::edit::{Edit, Splice, insertion, weight};
+use super::edit::{Edit, Splice, apply, insertion, weight};
 use crate::source::{FileId, Span};
 use crate::spec::{self, Parameter, Spec, Time, Type};
 use crate::syntax::tree::{BinaryOp, Binder, Expr, ExprKind, UnaryOp};
+
+/// A summary quotes the expression around a change, if that is no longer than this.
+const MOST_QUOTED: usize = 44;
 
 pub struct Mutator<'a> {
     spec: &'a Spec,
@@ -21,6 +24,8 @@ pub struct Mutator<'a> {
     scope: Vec<(&'a str, &'a Type)>,
     /// Whether `old` may be written here.
     has_old: bool,
+    /// The innermost operation or call around what is being mutated.
+    context: Range<usize>,
     edits: Vec<Edit>,
 }
 
@@ -61,11 +66,19 @@ impl<'a> Mutator<'a> {
         }
         let scope = params.iter().map(|param| (param.name.as_str(), &param.ty)).collect();
         let text = &spec.sources.file(FileId::default()).text;
-        Mutator { spec, text, typed: by_span, scope, has_old: false, edits: Vec::new() }
+        Mutator {
+            spec,
+            text,
+            typed: by_span,
+            scope,
+            has_old: false,
+            context: 0..0,
+            edits: Vec::new(),
+        }
     }
 
     pub fn edits_of(&mut self, expr: &Expr, has_old: bool) -> Vec<Edit> {
-        self.has_old = has_old;
+        (self.has_old, self.context) = (has_old, expr.span.range());
         self.visit(expr);
         std::mem::take(&mut self.edits)
     }
@@ -96,11 +109,19 @@ impl<'a> Mutator<'a> {
 
     /// Writes `new` in each of the `places`, which hold the same word.
     fn change(&mut self, places: &[Range<usize>], new: &str, weight: u32) {
-        let Some(old) = places.first().map(|place| &self.text[place.clone()]) else { return };
-        if old != new {
-            let splices = places.iter().map(|place| (place.clone(), new.into())).collect();
-            self.add(weight, format!("change `{old}` to `{new}`"), splices);
+        let Some(first) = places.first().filter(|&it| self.text[it.clone()] != *new) else {
+            return;
+        };
+        let splices = places.iter().map(|place| (place.clone(), new.into())).collect();
+        let mut edit = Edit::new(weight, String::new(), splices);
+        let [before, after] = if self.context.len() <= MOST_QUOTED {
+            [None, Some(&edit)].map(|edit| apply(self.text, self.context.clone(), edit))
+        } else {
+            [self.text[first.clone()].to_owned(), new.to_owned()]
         }
+        .map(|text| text.split_whitespace().join(" "));
+        edit.summary = format!("change `{before}` to `{after}`");
+        self.edits.push(edit);
     }
 
     /// The operator between two operands, past their parentheses and any comments.
@@ -138,6 +159,15 @@ impl<'a> Mutator<'a> {
     }
 
     fn visit(&mut self, expr: &Expr) {
+        let outer = self.context.clone();
+        if !matches!(expr.kind, ExprKind::Bool(_) | ExprKind::Int(_) | ExprKind::Name(_)) {
+            self.context = expr.span.range();
+        }
+        self.mutate(expr);
+        self.context = outer;
+    }
+
+    fn mutate(&mut self, expr: &Expr) {
         let whole = [expr.span.range()];
         match &expr.kind {
             ExprKind::Bool(value) => self.change(&whole, &(!value).to_string(), weight::LOGICAL),
