@@ -1,0 +1,88 @@
+//! An interface as plain data.
+
+use itertools::Itertools;
+use serde::Serialize;
+
+/// Every state accepts, state 0 is the first, and a call without a transition is forbidden.
+#[derive(Clone, Debug, PartialEq, Serialize)]
+pub struct Interface {
+    /// The type of the object that is followed, and what expressions call that object.
+    pub per: Option<String>,
+    pub object: Option<String>,
+    /// The operations that the automaton speaks of.
+    pub operations: Vec<String>,
+    pub observations: Vec<String>,
+    /// How many there are.
+    pub states: usize,
+    pub transitions: Vec<Transition>,
+    pub permissive: Permissive,
+    pub never_callable: Vec<Uncallable>,
+    pub predicates: Vec<String>,
+    pub refinements: usize,
+    /// The conjuncts of the invariant that may fail in a reachable state, and so were not assumed.
+    pub unproved_invariant: Vec<String>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize)]
+pub struct Transition {
+    pub from: usize,
+    pub operation: String,
+    /// The value of each observation after the call.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub observed: Vec<bool>,
+    pub to: usize,
+}
+
+/// Whether the automaton allows every safe sequence. A `reason` says why the search ended.
+#[derive(Clone, Debug, PartialEq, Serialize)]
+#[serde(tag = "status", rename_all = "lowercase")]
+pub enum Permissive {
+    Proved,
+    /// This sequence is safe, and the automaton forbids its last call.
+    Refuted {
+        sequence: Vec<String>,
+        reason: String,
+    },
+    Unproved {
+        reason: String,
+    },
+    /// The solver left a question open.
+    Undecided {
+        reason: String,
+    },
+}
+
+/// An operation that the automaton allows nowhere.
+#[derive(Clone, Debug, PartialEq, Serialize)]
+pub struct Uncallable {
+    pub operation: String,
+    /// What it lacks, as a condition on the state.
+    pub needs: String,
+    /// An allowed history that may or may not meet the need. None if no allowed history ever does.
+    pub history: Option<Vec<String>>,
+    /// Calls with their arguments that follow the history, and end where the need is not met.
+    pub run: Option<Vec<String>>,
+    /// An observation with which the operation would be allowed after the history.
+    pub observe: Option<String>,
+}
+
+/// `next`, or `next/true` where something is observed.
+pub fn label(operation: &str, observed: &[bool]) -> String {
+    std::iter::once(operation.to_string()).chain(observed.iter().map(bool::to_string)).join("/")
+}
+
+impl Interface {
+    pub fn is_most_permissive(&self) -> bool {
+        self.permissive == Permissive::Proved
+    }
+
+    /// One `(from, to, label)` for each pair of states that transitions join.
+    pub fn edges(&self) -> Vec<(usize, usize, String)> {
+        let ends = |transition: &&Transition| (transition.from, transition.to);
+        let groups = self.transitions.iter().sorted_by_key(ends).chunk_by(ends);
+        let edges = groups.into_iter().map(|((from, to), group)| {
+            (from, to, group.map(|it| label(&it.operation, &it.observed)).join(", "))
+        });
+        edges.collect()
+    }
+}
