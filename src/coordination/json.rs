@@ -25,13 +25,23 @@ pub(super) struct Node<'t> {
 }
 
 pub(super) struct Object<'t> {
-    pub fields: Vec<(String, Node<'t>)>,
+    pub fields: Vec<Field<'t>>,
     pub span: Span,
+}
+
+pub(super) struct Field<'t> {
+    pub name: String,
+    /// Where the name stands.
+    pub span: Span,
+    pub value: Node<'t>,
 }
 
 impl<'t> Object<'t> {
     pub fn get(&self, name: &str) -> Option<Node<'t>> {
-        self.fields.iter().find(|(key, _)| key.eq_ignore_ascii_case(name)).map(|(_, node)| *node)
+        self.fields
+            .iter()
+            .find(|field| field.name.eq_ignore_ascii_case(name))
+            .map(|field| field.value)
     }
 }
 
@@ -79,7 +89,7 @@ pub(super) fn tidied(text: &str) -> String {
 struct Fields;
 
 impl<'t> Visitor<'t> for Fields {
-    type Value = Vec<(String, &'t RawValue)>;
+    type Value = Vec<(&'t RawValue, &'t RawValue)>;
 
     fn expecting(&self, out: &mut fmt::Formatter) -> fmt::Result {
         out.write_str("an object")
@@ -92,7 +102,7 @@ impl<'t> Visitor<'t> for Fields {
 
 impl Reader<'_> {
     pub fn error(&mut self, span: Span, message: impl Into<String>, help: impl Into<String>) {
-        self.diagnostics.push(Diagnostic::error("bad-entry", message).at(span, "here").help(help));
+        self.diagnostics.push(Diagnostic::error("bad-entry", message).at(span, "").help(help));
     }
 
     /// `text` is the [`tidied`] text of `file`.
@@ -125,7 +135,7 @@ impl Reader<'_> {
         };
         let width = source.text[at..].chars().next().map_or(0, char::len_utf8);
         let diagnostic = Diagnostic::error("bad-json", format!("this is not JSON: {cause}"));
-        self.diagnostics.push(diagnostic.at(Span::new(file, at..at + width), "here").help(help));
+        self.diagnostics.push(diagnostic.at(Span::new(file, at..at + width), "").help(help));
         None
     }
 
@@ -156,20 +166,24 @@ impl Reader<'_> {
             .ok()?;
         let mut object = Object { fields: Vec::new(), span: node.span };
         for (key, value) in fields {
-            let value = node.part(value);
-            if object.fields.iter().any(|(earlier, _)| {
+            let (span, value) = (node.part(key).span, node.part(value));
+            let mut key = self.string(node.part(key))?;
+            if object.fields.iter().any(|Field { name: earlier, .. }| {
                 *earlier == key || (!known.is_empty() && earlier.eq_ignore_ascii_case(&key))
             }) {
-                self.error(value.span, format!("`{key}` is given twice"), "keep one of them");
+                self.error(span, format!("`{key}` is given twice"), "keep one of them");
             } else if !known.is_empty() && !known.iter().any(|name| name.eq_ignore_ascii_case(&key))
             {
-                let help = nearest(&key, known.iter().copied()).map_or_else(
+                let near = nearest(&key, known.iter().copied());
+                let help = near.map_or_else(
                     || format!("the fields are `{}`", known.join("`, `")),
                     |near| format!("did you mean `{near}`?"),
                 );
-                self.error(value.span, format!("there is no field `{key}`"), help);
+                self.error(span, format!("there is no field `{key}`"), help);
+                // Read on as if it were mended, so that the field is not also reported missing.
+                key = near.map_or(key, String::from);
             }
-            object.fields.push((key, value));
+            object.fields.push(Field { name: key, span, value });
         }
         Some(object)
     }

@@ -3,7 +3,7 @@
 use itertools::Itertools;
 use serde_json::json;
 
-use super::json::{Node, Object, Reader, tidied};
+use super::json::{Field, Node, Object, Reader, tidied};
 use super::lock::{Hold, Key, LockModel, Mode};
 use super::restriction::without_lets;
 use crate::source::FileId;
@@ -29,8 +29,10 @@ pub(super) fn read(reader: &mut Reader, file: FileId) -> LockModel {
         let operations = reader.field(&whole, "operations", FILE)?;
         reader.object(operations, &[], FILE)
     });
-    for (name, list) in operations.map(|operations| operations.fields).unwrap_or_default() {
-        let Some(operation) = reader.operation(&name, list.span) else { continue };
+    for Field { name, span, value: list } in
+        operations.map(|operations| operations.fields).unwrap_or_default()
+    {
+        let Some(operation) = reader.operation(&name, span) else { continue };
         for node in reader.list(list, &format!("[{HOLD}]")) {
             let hold = hold(reader, node, operation, &mut model);
             model.holds.extend(hold);

@@ -31,8 +31,8 @@ pub fn summary(checked: &Checked, advice: &Advice, conclusion: Conclusion) -> St
         (count(advice.model.names.len(), "lock"), crate::check::pairs(&checked.spec).count());
     match conclusion {
         Conclusion::Safe if advice.model.names.is_empty() => "no lock is needed".into(),
-        Conclusion::Safe => format!("with {locks}, proved for all {}", count(pairs, "pair"))
-            .replace("all 1 pair", "its 1 pair"),
+        Conclusion::Safe if pairs == 1 => format!("with {locks}, proved for its one operation"),
+        Conclusion::Safe => format!("with {locks}, proved for all {pairs} pairs"),
         Conclusion::Faulty => "no lock mends a fault; mend the faults first".into(),
         _ => format!("even with {locks}, some checks could not be decided"),
     }
@@ -148,7 +148,7 @@ fn routing(spec: &Spec, advice: &Advice, route: &Route) -> Section {
     let mut remarks = vec![match &route.crossing[..] {
         [] => "then these need no lock".into(),
         crossing => format!(
-            "then these need no lock among themselves; keep the locks that they share with {}, which cross keys",
+            "then these need no lock among themselves, but still against what crosses keys: {}",
             names(spec, crossing.iter().copied())
         ),
     }];

@@ -51,13 +51,19 @@ pub(super) fn columns(rows: &[Vec<String>]) -> String {
     rows.iter().map(line).collect()
 }
 
-/// `text` after `lead`, broken at spaces outside backquotes to fit the page, and indented to match.
+/// `text` after `lead`, broken to fit the page, though never inside backquotes or a call.
 pub(super) fn wrapped(lead: &str, text: &str) -> String {
     const PAGE: usize = 100;
-    let (text, mut is_quoted) = (printable(text), false);
+    let (text, mut is_quoted, mut depth, mut last) = (printable(text), false, 0, ' ');
     let words = text.split(|character| {
         is_quoted ^= character == '`';
-        character == ' ' && !is_quoted
+        match character {
+            '(' if depth > 0 || last != ' ' => depth += 1,
+            ')' if depth > 0 => depth -= 1,
+            _ => {}
+        }
+        last = character;
+        character == ' ' && !is_quoted && depth == 0
     });
     let mut lines: Vec<String> = Vec::new();
     for word in words {

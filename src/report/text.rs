@@ -2,7 +2,7 @@
 
 use super::style::{Style, Tone, wrapped};
 use super::{locks, matrix, story, wording};
-use crate::analysis::Analysis;
+use crate::analysis::{Analysis, Severity};
 use crate::check::Conclusion;
 use crate::diagnostic;
 
@@ -22,8 +22,8 @@ pub fn render(analysis: &Analysis, style: Style) -> String {
             .extend(checked.findings.iter().map(|finding| story::finding(checked, finding, style)));
         if checked.untold > 0 {
             blocks.push(format!(
-                "… and {} more; `--only OPERATION[,OPERATION]` or `--all` shows them\n",
-                checked.untold
+                "… and {}; see `cec check --all`, or `--only OPERATION[,OPERATION]`\n",
+                wording::count(checked.untold, "more finding")
             ));
         }
         if let (Some(advice), Some(conclusion)) = (&checked.advice, checked.conclusion_with_locks())
@@ -35,13 +35,23 @@ pub fn render(analysis: &Analysis, style: Style) -> String {
                 style,
             );
         } else {
-            blocks.push(matrix::table(checked));
+            // The conflicts of a faulty spec mostly come from its faults.
+            let tells_conflicts = analysis.conclusion != Conclusion::Faulty
+                || checked.findings.iter().any(|finding| finding.severity == Severity::Conflict);
+            if tells_conflicts && checked.spec.operations.len() > 1 {
+                blocks.push(matrix::table(checked));
+            }
             if analysis.conclusion == Conclusion::Conflicts {
                 ending += "  help: `cec locks` derives the locks that make it safe\n";
             }
         }
         let mut assumptions = wording::assumptions(&checked.spec);
         if checked.conclusion_with_locks().unwrap_or(analysis.conclusion) >= Conclusion::Waived {
+            let has_locks =
+                checked.advice.as_ref().is_some_and(|advice| !advice.model.holds.is_empty());
+            if has_locks || !checked.spec.restrictions.is_empty() {
+                assumptions.insert(0, wording::VISIBILITY.into());
+            }
             assumptions.insert(0, format!("{} (`cec explain safe`)", wording::STORE));
         }
         ending.extend(assumptions.iter().map(|assumption| wrapped("  assumes: ", assumption)));

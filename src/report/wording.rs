@@ -3,13 +3,17 @@
 use itertools::Itertools;
 
 use crate::analysis::{Analysis, Checked, Finding, Severity};
-use crate::check::{Conclusion, Pair};
+use crate::check::{Conclusion, Kind, Pair};
 use crate::coordination::restriction::by_name;
 use crate::spec::{Expr, OperationId, Role, Spec};
 
 /// What every proof takes for granted.
 pub const STORE: &str =
     "the store runs each effect at every replica, whole, exactly once and in causal order";
+
+/// What a proof under locks or restrictions takes for granted too.
+pub const VISIBILITY: &str =
+    "of two calls that are kept apart, the later sees the effect of the earlier";
 
 pub fn count(number: usize, noun: &str) -> String {
     format!("{number} {noun}{}", if number == 1 { "" } else { "s" })
@@ -54,7 +58,10 @@ pub fn help(checked: &Checked, finding: &Finding) -> Option<String> {
                 restriction(&checked.spec, pair, &remedy.conjuncts(pair.0 == pair.1))
             )
         }
-        (None, None) => "no key tells these calls apart, so never let them run concurrently".into(),
+        (None, None) => {
+            "no key was found that tells such calls apart, so never let them run concurrently"
+                .into()
+        }
     })
 }
 
@@ -97,10 +104,21 @@ pub fn summary(analysis: &Analysis) -> String {
         format!(", and {} could not be decided", count(open, "check"))
     };
     match analysis.conclusion {
+        Conclusion::Faulty
+            if verdict
+                .checks
+                .iter()
+                .any(|check| check.subject.kind == Kind::Axioms && check.is_fault()) =>
+        {
+            "a contradiction to mend before any other check means anything".into()
+        }
         Conclusion::Faulty => {
             let faults =
                 count(verdict.checks.iter().filter(|check| check.is_fault()).count(), "fault");
             format!("{faults} to mend before concurrency matters{undecided}")
+        }
+        Conclusion::Conflicts if spec.operations.len() == 1 => {
+            format!("calls of its one operation may not run concurrently{undecided}")
         }
         Conclusion::Conflicts => format!(
             "{} of {pairs} of operations may not run concurrently{undecided}",

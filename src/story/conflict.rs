@@ -10,7 +10,7 @@ use crate::check::obligation::{
 use crate::check::{Obligation, Part, START, Status};
 use crate::engine::{Found, Search};
 use crate::query::{CallId, Claim, Frame, Query, StateId};
-use crate::spec::{Expr, OperationId};
+use crate::spec::{BinaryOp, Expr, ExprKind, Operation, OperationId, Role};
 
 /// How many operations may follow the pair in the search for harm.
 const MAX_FOLLOWERS: usize = 6;
@@ -45,6 +45,16 @@ fn both(scene: &Scene) -> String {
         (first, second) if first == second => format!("two concurrent {first} calls"),
         (first, second) => format!("concurrent {first} and {second} calls"),
     }
+}
+
+/// The name of the `let`, or of the looked-up key, that a precondition stands for.
+fn value_read<'a>(operation: &'a Operation, precondition: &Expr) -> Option<&'a str> {
+    let ExprKind::Binary(BinaryOp::Eq | BinaryOp::Iff, left, right) = &precondition.kind else {
+        return None;
+    };
+    let ExprKind::Param(_, index) = left.kind else { return None };
+    let param = &operation.params[index];
+    matches!(&param.role, Role::Read(read) if read.same_as(right)).then_some(&param.name)
 }
 
 impl Narrator<'_> {
@@ -109,6 +119,7 @@ impl Narrator<'_> {
                 );
             } else {
                 self.start_race(scene, race);
+                let of_precondition = scene.story.labels.len();
                 scene.step(
                     Lane::Everywhere,
                     if query.calls.len() == 2 { "both applied" } else { "all applied" },
@@ -116,29 +127,34 @@ impl Narrator<'_> {
                     false,
                 );
                 scene.blame(goal, "");
+                // The broken invariant is the news; the precondition explains it.
+                scene.story.labels.rotate_left(of_precondition);
             }
         });
-        // The broken invariant is the news; the precondition explains it.
-        if harm == Harm::BreaksInvariant && story.labels.len() > 1 {
-            story.labels.rotate_left(1);
-        }
+
         self.add_history(&mut story, &query);
         Some(story)
     }
 
     /// The steps up to the arrival of the other call, and the precondition that no longer holds.
-    fn start_race(&self, scene: &mut Scene, race: &Race) {
+    /// If that stands for a value which the call has read, returns its name.
+    fn start_race(&self, scene: &mut Scene, race: &Race) -> Option<&str> {
         let ([near, far], frame) =
             (race.lanes(), Frame::at(race.before[0]).with_call(race.other()));
-        let preconditions = &self.engine.spec.operations[scene.query.calls[race.other()]].requires;
+        let (operation, mut stale) =
+            (&self.engine.spec.operations[scene.query.calls[race.other()]], None);
         let is_false =
             |claim: &Claim| scene.evaluator.claim(scene.query, scene.model, claim) == Ok(false);
-        if let Some(broken) = frame.claims(preconditions).find(is_false) {
+        if let Some(broken) = frame.claims(&operation.requires).find(is_false) {
             let whose = if scene.name(0) == scene.name(1) {
                 "the other call".into()
             } else {
                 format!("`{}`", scene.name(race.first))
             };
+            stale = value_read(operation, &broken.expr);
+            if stale.is_some() {
+                scene.label(broken.expr.span, format!("has another value after {whose}"));
+            }
             scene.blame(&broken, &format!(" after {whose}"));
         }
         scene.step(Lane::Everywhere, "start", START, false);
@@ -149,6 +165,7 @@ impl Narrator<'_> {
         {
             scene.step(lane, &format!("replica {lane:?}"), state, true);
         }
+        stale
     }
 
     /// The operations that could turn the race into harm, and that have no conflict of their own
@@ -199,9 +216,11 @@ impl Narrator<'_> {
                     longer.filter(|race| !self.engine.is_plainly_impossible(&race.query)).collect();
             }
         }
-        let race = self.race(calls, refuted);
+        let (race, mut stale) = (self.race(calls, refuted), None);
         let mut story = match self.engine.find(&race.query, &Search::SMALLEST) {
-            Some(found) => self.stage(&race.query, &found, |scene| self.start_race(scene, &race)),
+            Some(found) => {
+                self.stage(&race.query, &found, |scene| stale = self.start_race(scene, &race))
+            }
             // The other call's effect has no outcome, so there is only one replica to show.
             None => {
                 let found = smallest();
@@ -223,12 +242,29 @@ impl Narrator<'_> {
         };
         let [first, other] =
             [refuted, 1 - refuted].map(|call| &self.engine.spec.operations[calls[call]].name);
-        story.headline = match first == other {
-            true => format!("of two concurrent {first} calls, one breaks the other's precondition"),
-            false => format!("{first} breaks the precondition of a concurrent {other}"),
+        story.headline = match (first == other, stale) {
+            (true, None) => {
+                format!("of two concurrent {first} calls, one breaks the other's precondition")
+            }
+            (false, None) => format!("{first} breaks the precondition of a concurrent {other}"),
+            (true, Some(name)) => format!(
+                "of two concurrent {first} calls, one changes the `{name}` that the other has read"
+            ),
+            (false, Some(name)) => {
+                format!("{first} changes the `{name}` that a concurrent {other} has read")
+            }
         };
         story.harm = Some(Harm::PreconditionOnly);
-        story.notes.push("both calls succeed, though one would be refused after the other; two calls further on, no broken invariant and no divergence was found".into());
+        story.notes.extend(
+            [
+                match stale {
+                    Some(_) => "both calls go ahead, one with a value that the other makes stale",
+                    None => "both calls succeed, though one would be refused after the other",
+                },
+                "within two more calls, no broken invariant and no divergence was found",
+            ]
+            .map(String::from),
+        );
         self.add_history(&mut story, &obligation.query);
         story
     }
@@ -256,10 +292,11 @@ impl Narrator<'_> {
                 });
                 let message =
                     format!("what this makes of `{}` depends on the order", scene.show(cell));
-                writers
-                    .collect_vec()
-                    .into_iter()
-                    .for_each(|call| scene.blame_effect(call, cell, &message));
+                for (call, message) in
+                    writers.collect_vec().into_iter().zip([&message, "and this writes it too"])
+                {
+                    scene.blame_effect(call, cell, message);
+                }
             }
         });
         self.add_history(&mut story, query);

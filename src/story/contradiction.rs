@@ -71,12 +71,13 @@ pub(super) fn tell(engine: &Engine, subject: &Subject, query: &Query) -> Story {
         .filter(|span| !span.is_empty())
         .unique()
         .take(8)
+        .sorted_by_key(|span| (span.file, span.start))
         .collect_vec();
     let message = |at: usize| match (at, spans.len()) {
         (_, 1) => "this can never hold",
-        (0, _) => "this contradicts",
-        (1, _) => "this",
-        _ => "together with this",
+        (0, _) => "this cannot hold",
+        (1, _) => "together with this",
+        _ => "and this",
     };
     let mut labels = spans
         .iter()
@@ -99,10 +100,10 @@ pub(super) fn tell(engine: &Engine, subject: &Subject, query: &Query) -> Story {
             (Kind::Start, _) => ("no state meets `@start`".into(), "the system could never begin"),
             (Kind::Example, _) => (
                 format!(
-                    "no valid state is as example {} gives it",
+                    "no valid state meets the `given` of example {}",
                     subject.example.unwrap_or(0) + 1
                 ),
-                "so the example tests nothing",
+                "an example that cannot start tests nothing",
             ),
             (Kind::Opposition, _) => {
                 ("the two calls are never enabled in one state".into(), "so they cannot conflict")

@@ -106,10 +106,9 @@ fn equals(scene: &mut Scene, part: Part, goal: &Claim) {
     for (&twin, label) in twins.iter().zip(["an equal one", "equal to that"]) {
         scene.step(HERE, label, twin, false);
     }
-    let equality = |scene: &mut Scene, variable: usize, message: &str| {
-        scene.label(scene.spec.variables[variable].equality.span, message)
-    };
+
     let mut variables = goal.expr.variables();
+    let is_too_lax = !matches!(part, Part::Reflexive | Part::Symmetric | Part::Transitive);
     let headline = match part {
         Part::InvariantAgrees => {
             scene.blame(goal, " in the second state");
@@ -152,11 +151,20 @@ fn equals(scene: &mut Scene, part: Part, goal: &Claim) {
     let ignored =
         ignored.into_iter().filter(|cell| variables.contains(&cell.variable)).collect_vec();
     if let Some(cell) = ignored.first() {
-        equality(scene, cell.variable, &format!("does not look at `{}`", scene.show(cell)));
+        let equality = &scene.spec.variables[cell.variable].equality;
+        scene.mention(equality);
+        if is_too_lax {
+            scene.label(equality.span, format!("holds, though `{}` differs", scene.show(cell)));
+        }
     }
     scene.focus_on(ignored.into_iter().take(2));
     scene.story.headline = headline;
-    scene.story.help = Some("compare all that the invariant and the operations can tell apart; `@this == @other` always does".into());
+    let help = if is_too_lax {
+        "compare all that the invariant and the operations look at, as `@this == @other` does"
+    } else {
+        "compare the same thing of both sides, as in `f(@this) == f(@other)`"
+    };
+    scene.story.help = Some(help.into());
 }
 
 fn example(scene: &mut Scene, subject: &Subject, part: Part, goal: &Claim) {

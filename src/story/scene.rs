@@ -12,7 +12,7 @@ use crate::eval::{Cell, Evaluator};
 use crate::query::{CallId, Claim, Model, Query, StateId, StateOrigin};
 use crate::reach::{self, Reach};
 use crate::source::{FileId, Span};
-use crate::spec::{Definition, Expr, ExprKind, Role, Spec, Value, print};
+use crate::spec::{Definition, Expr, ExprKind, Role, Spec, Type, Value, print};
 
 /// The most entries that one step lists.
 const MAX_ENTRIES: usize = 6;
@@ -130,6 +130,11 @@ impl Scene<'_> {
         self.focus.extend(cells);
     }
 
+    /// Has the story state the constants and open functions of a clause.
+    pub fn mention(&mut self, clause: &Expr) {
+        self.clauses.push(clause.clone());
+    }
+
     pub fn label(&mut self, span: Span, message: impl Into<String>) {
         if !span.is_empty() && !self.story.labels.iter().any(|label| label.span == span) {
             self.story.labels.push(Label { span, message: message.into() });
@@ -155,6 +160,9 @@ impl Scene<'_> {
         self.label(own, message);
         if let Some(&innermost) = trail.last() {
             self.label(innermost, "because this is false");
+        }
+        if let Some(&outermost) = trail.first() {
+            self.label(outermost, "by way of this");
         }
         self.violated.get_or_insert((own, bindings));
         self.clauses.push(claim.expr.clone());
@@ -230,6 +238,12 @@ impl Scene<'_> {
             .collect()
     }
 
+    fn leaves_as_it_is(&self, state: StateId) -> bool {
+        let states = &self.model.states;
+        matches!(self.query.states[state], StateOrigin::After { from, .. }
+            if self.evaluator.differences(&states[from], &states[state]).is_empty())
+    }
+
     fn finish(mut self) -> Story {
         let changes = self
             .steps
@@ -262,6 +276,9 @@ impl Scene<'_> {
                 step.entries = cells
                     .map(|cell| format!("{} = {}", self.show(cell), self.value(state, cell)))
                     .collect();
+                if !is_whole && self.leaves_as_it_is(state) {
+                    step.entries.push("no change".into());
+                }
             }
             self.story.steps.push(step);
         }
@@ -322,7 +339,13 @@ impl Scene<'_> {
                 };
                 given.extend(table.entries.iter().take(MAX_ENTRIES).map(entry));
             }
-            if function.type_params.is_empty() {
+            let keys = function.params.iter().try_fold(1usize, |keys, param| match &param.ty {
+                Type::Bool => keys.checked_mul(2),
+                ty if ty.is_opaque() => keys.checked_mul(world.size(ty) as usize),
+                _ => None,
+            });
+            let is_listed_whole = tables.iter().any(|table| Some(table.entries.len()) == keys);
+            if function.type_params.is_empty() && !is_listed_whole {
                 let otherwise = tables.first().map_or_else(
                     || Value::default_of(&function.result),
                     |table| table.otherwise.clone(),
