@@ -1,10 +1,29 @@
 //! `cec lsp`
 
+use std::io::{self, BufReader};
+
+use super::options::{LibraryArgs, SolverArgs};
 use super::{Exit, Stop};
+use crate::engine::{Prover, Settings};
+use crate::lsp::{self, Ending, Shelf};
 
 #[derive(clap::Args)]
-pub struct Args {}
+pub struct Args {
+    /// Changes nothing; some editors pass it to every server
+    #[arg(long, hide = true)]
+    stdio: bool,
+    #[command(flatten)]
+    libraries: LibraryArgs,
+    #[command(flatten)]
+    solver: SolverArgs,
+}
 
-pub fn run(_args: Args) -> Exit {
-    Err(Stop::Usage("`cec lsp` is not available yet".into()))
+pub fn run(args: Args) -> Exit {
+    let prover = Prover::start(Settings { remember: true, ..args.solver.settings() });
+    let shelf = Shelf::new(args.libraries.libraries()?, args.libraries.folders);
+    match lsp::serve(BufReader::new(io::stdin()), &mut io::stdout(), shelf, &prover) {
+        Ok(Ending::AfterShutdown) => Ok(0),
+        Ok(Ending::Abrupt) => Ok(1),
+        Err(error) => Err(Stop::Usage(format!("cannot talk to the editor: {error}"))),
+    }
 }

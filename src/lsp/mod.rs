@@ -1,1 +1,67 @@
-//! The language server.
+//! The language server. One thread owns the documents and answers the editor; one more reads its
+//! messages, and another runs the checks.
+
+mod background;
+mod completion;
+mod diagnostics;
+mod document;
+mod edits;
+mod library;
+mod navigation;
+mod positions;
+mod proofs;
+mod requests;
+mod server;
+mod shelf;
+mod wire;
+
+use std::io::{self, BufRead, Write};
+use std::sync::mpsc;
+use std::thread;
+
+pub use shelf::Shelf;
+
+use crate::engine::Prover;
+use crate::solver::Missing;
+use background::{Background, Outcome};
+use server::Server;
+use wire::{Client, Incoming};
+
+/// How the editor left.
+pub enum Ending {
+    AfterShutdown,
+    Abrupt,
+}
+
+enum Event {
+    Editor(io::Result<Incoming>),
+    Checked(Box<Outcome>),
+}
+
+/// Serves one editor until it leaves. Without a prover, specs are not checked.
+pub fn serve(
+    mut input: impl BufRead + Send + 'static,
+    output: &mut dyn Write,
+    shelf: Shelf,
+    prover: &Result<Prover, Missing>,
+) -> io::Result<Ending> {
+    let (sender, events) = mpsc::channel();
+    let from_editor = sender.clone();
+    // Never joined: it may wait for input that will not come.
+    thread::Builder::new().spawn(move || {
+        loop {
+            let incoming = wire::read(&mut input);
+            let is_last = matches!(incoming, Err(_) | Ok(Incoming::End));
+            if from_editor.send(Event::Editor(incoming)).is_err() || is_last {
+                break;
+            }
+        }
+    })?;
+    thread::scope(|scope| {
+        let background = match prover {
+            Ok(prover) => Ok(Background::start(scope, prover, sender)?),
+            Err(missing) => Err(missing),
+        };
+        Server::new(Client::new(output), shelf, background).run(&events)
+    })
+}

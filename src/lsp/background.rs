@@ -1,0 +1,92 @@
+//! The thread that runs the checks, of one document at a time.
+
+use std::io;
+use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::sync::Arc;
+use std::sync::mpsc::{self, Sender};
+use std::thread::{self, Scope};
+
+use super::Event;
+use super::proofs::{Basis, Proofs};
+use crate::analysis::{self, Analysis, DEFAULT_DEPTH, Request, Stories};
+use crate::check::Options;
+use crate::engine::{Prover, STACK_SIZE};
+use crate::load::Loaded;
+use crate::solver::Cancel;
+
+/// The analysis and what it proved, or why there is none.
+pub type Outcome = Result<(Analysis, Proofs), String>;
+
+struct Job {
+    loaded: Loaded,
+    proofs: Arc<Proofs>,
+    cancel: Cancel,
+}
+
+pub struct Background {
+    jobs: Sender<Job>,
+    running: Option<Cancel>,
+}
+
+impl Background {
+    /// Each job ends in one [`Event::Checked`].
+    pub fn start<'scope>(
+        scope: &'scope Scope<'scope, '_>,
+        prover: &'scope Prover,
+        events: Sender<Event>,
+    ) -> io::Result<Background> {
+        let (jobs, queue) = mpsc::channel::<Job>();
+        thread::Builder::new().stack_size(STACK_SIZE).spawn_scoped(scope, move || {
+            queue.into_iter().try_for_each(|job| {
+                let outcome = catch_unwind(AssertUnwindSafe(|| job.run(prover)))
+                    .unwrap_or_else(|_| Err("cec has a bug, and reached no verdict".into()));
+                events.send(Event::Checked(Box::new(outcome))).ok()
+            })
+        })?;
+        Ok(Background { jobs, running: None })
+    }
+
+    pub fn is_idle(&self) -> bool {
+        self.running.is_none()
+    }
+
+    pub fn check(&mut self, loaded: Loaded, proofs: Arc<Proofs>) {
+        let cancel = Cancel::default();
+        let sent = self.jobs.send(Job { loaded, proofs, cancel: cancel.clone() });
+        self.running = sent.is_ok().then_some(cancel);
+    }
+
+    pub fn cancel(&self) {
+        self.running.iter().for_each(Cancel::cancel);
+    }
+
+    /// Notes that the job has ended, and tells whether its outcome is still wanted.
+    pub fn finish(&mut self) -> bool {
+        self.running.take().is_some_and(|cancel| !cancel.is_cancelled())
+    }
+}
+
+impl Drop for Background {
+    fn drop(&mut self) {
+        self.cancel();
+    }
+}
+
+impl Job {
+    fn run(self, prover: &Prover) -> Outcome {
+        let Job { loaded, proofs, cancel } = self;
+        let basis = loaded.spec.as_ref().map(|spec| Basis::of(&loaded, spec)).unwrap_or_default();
+        let known = proofs.known(&basis);
+        let request = Request {
+            options: Options { known: Some(&known), ..Options::default() },
+            stories: Stories::EachPair,
+            depth: DEFAULT_DEPTH,
+            cancel,
+            ..Request::default()
+        };
+        let analysis = analysis::analyse(prover, loaded, &request)
+            .map_err(|interruption| interruption.to_string())?;
+        let proofs = analysis.checked.as_ref().map(|checked| Proofs::new(basis, &checked.verdict));
+        Ok((analysis, proofs.unwrap_or_default()))
+    }
+}

@@ -1,0 +1,99 @@
+//! What the server offers, and which function answers each request about a document.
+
+use lsp_server::ErrorCode;
+use lsp_types::request::{
+    CodeActionRequest, Completion, DocumentSymbolRequest, Formatting, GotoDefinition, HoverRequest,
+    PrepareRenameRequest, References, Rename, Request,
+};
+use lsp_types::{CodeActionKind, PrepareRenameResponse, Uri};
+use serde::Deserialize;
+use serde_json::{Value, json};
+
+use super::document::Document;
+use super::wire::Refusal;
+use super::{Shelf, completion, edits, navigation};
+
+/// The result of `initialize`.
+pub fn introduction() -> Value {
+    const WHOLE_TEXT: u8 = 1;
+    json!({
+        "serverInfo": { "name": "cec", "version": env!("CARGO_PKG_VERSION") },
+        "capabilities": {
+            "positionEncoding": "utf-16",
+            "textDocumentSync": { "openClose": true, "change": WHOLE_TEXT, "save": true },
+            "hoverProvider": true,
+            "definitionProvider": true,
+            "referencesProvider": true,
+            "renameProvider": { "prepareProvider": true },
+            "completionProvider": { "triggerCharacters": ["@"] },
+            "documentSymbolProvider": true,
+            "documentFormattingProvider": true,
+            "codeActionProvider": { "codeActionKinds": [CodeActionKind::QUICKFIX] },
+        },
+    })
+}
+
+/// `find` gives an open document, and its verdict in words.
+pub fn answer<'a>(
+    method: &str,
+    params: &Value,
+    shelf: &Shelf,
+    find: impl Fn(&Uri) -> Option<(&'a Document, String)>,
+) -> Result<Value, Refusal> {
+    let open = || {
+        let uri = Uri::deserialize(&params["textDocument"]["uri"]).map_err(invalid)?;
+        find(&uri).ok_or_else(|| invalid(format!("{} is not open", uri.as_str())))
+    };
+    let document = || open().map(|(document, _)| document);
+    match method {
+        HoverRequest::METHOD => reply::<HoverRequest>(params, |asked| {
+            let (document, verdict) = open()?;
+            Ok(navigation::hover(document, &verdict, asked.text_document_position_params.position))
+        }),
+        GotoDefinition::METHOD => reply::<GotoDefinition>(params, |asked| {
+            let position = asked.text_document_position_params.position;
+            Ok(navigation::definition(document()?, shelf, position).map(Into::into))
+        }),
+        References::METHOD => reply::<References>(params, |asked| {
+            let position = asked.text_document_position.position;
+            let with_declaration = asked.context.include_declaration;
+            Ok(navigation::references(document()?, shelf, position, with_declaration))
+        }),
+        DocumentSymbolRequest::METHOD => reply::<DocumentSymbolRequest>(params, |_| {
+            Ok(Some(navigation::outline(document()?).into()))
+        }),
+        Completion::METHOD => reply::<Completion>(params, |asked| {
+            let position = asked.text_document_position.position;
+            Ok(Some(completion::complete(document()?, &shelf.libraries, position).into()))
+        }),
+        CodeActionRequest::METHOD => reply::<CodeActionRequest>(params, |asked| {
+            let only = asked.context.only;
+            let is_wanted = only.is_none_or(|kinds| kinds.contains(&CodeActionKind::QUICKFIX));
+            let document = document()?;
+            Ok(is_wanted.then(|| edits::quick_fixes(document, shelf, asked.range)))
+        }),
+        Formatting::METHOD => reply::<Formatting>(params, |_| Ok(edits::format(document()?))),
+        PrepareRenameRequest::METHOD => reply::<PrepareRenameRequest>(params, |asked| {
+            let document = document()?;
+            let (span, _) = edits::renameable(document, asked.position)?;
+            Ok(Some(PrepareRenameResponse::Range(document.range(span))))
+        }),
+        Rename::METHOD => reply::<Rename>(params, |asked| {
+            let position = asked.text_document_position.position;
+            edits::rename(document()?, shelf, position, &asked.new_name).map(Some)
+        }),
+        _ => Err(Refusal(ErrorCode::MethodNotFound, format!("cec does not answer `{method}`"))),
+    }
+}
+
+fn reply<R: Request>(
+    params: &Value,
+    work: impl FnOnce(R::Params) -> Result<R::Result, Refusal>,
+) -> Result<Value, Refusal> {
+    let result = work(R::Params::deserialize(params).map_err(invalid)?)?;
+    serde_json::to_value(result).map_err(|error| Refusal::because(error.to_string()))
+}
+
+fn invalid(reason: impl ToString) -> Refusal {
+    Refusal(ErrorCode::InvalidParams, reason.to_string())
+}

@@ -1,0 +1,322 @@
+//! The open documents, and when each is read, checked and reported.
+
+use std::io;
+use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::sync::Arc;
+use std::sync::mpsc::{Receiver, RecvTimeoutError};
+use std::time::{Duration, Instant};
+
+use lsp_server::{ErrorCode, Message, Notification, Request};
+use lsp_types::notification::{
+    DidChangeTextDocument, DidChangeWatchedFiles, DidCloseTextDocument, DidOpenTextDocument,
+    DidSaveTextDocument, Exit, Initialized, Notification as Method, PublishDiagnostics,
+};
+use lsp_types::request::{Initialize, Request as _, Shutdown};
+use lsp_types::{Diagnostic, PublishDiagnosticsParams, Uri};
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+
+use super::background::{Background, Outcome};
+use super::document::Document;
+use super::proofs::Proofs;
+use super::wire::{Client, Incoming, Refusal};
+use super::{Ending, Event, Shelf, diagnostics, requests};
+use crate::report::wording;
+use crate::solver::Missing;
+
+/// How long the findings of the text before an edit stay on show, so that they do not flicker
+/// when the checks are quick. Checks that take longer are shown as in progress.
+const PATIENCE: Duration = Duration::from_millis(250);
+
+/// The notification that follows the last diagnostics of each version.
+#[derive(Clone, Serialize, Deserialize)]
+struct Verdict {
+    uri: Uri,
+    version: i32,
+    conclusion: String,
+    summary: String,
+}
+
+impl Method for Verdict {
+    type Params = Verdict;
+    const METHOD: &str = "cec/verdict";
+}
+
+struct Open {
+    document: Document,
+    /// `None` while the checks are due.
+    verdict: Option<Verdict>,
+    proofs: Arc<Proofs>,
+    shown: Shown,
+}
+
+/// Which diagnostics the editor has.
+#[derive(Clone, Copy, PartialEq)]
+enum Shown {
+    OfText,
+    OfChecks,
+    OfEarlierChecks,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum Phase {
+    Starting,
+    Serving,
+    ShutDown,
+}
+
+pub struct Server<'a> {
+    client: Client<'a>,
+    shelf: Shelf,
+    background: Result<Background, &'a Missing>,
+    phase: Phase,
+    /// The latest to change is last. Any change cancels the running checks, so those that end
+    /// are always of the last document that has no verdict.
+    open: Vec<Open>,
+    patient_until: Option<Instant>,
+}
+
+impl<'a> Server<'a> {
+    pub fn new(
+        client: Client<'a>,
+        shelf: Shelf,
+        background: Result<Background, &'a Missing>,
+    ) -> Server<'a> {
+        let phase = Phase::Starting;
+        Server { client, shelf, background, phase, open: Vec::new(), patient_until: None }
+    }
+
+    pub fn run(mut self, events: &Receiver<Event>) -> io::Result<Ending> {
+        loop {
+            let now = Instant::now();
+            let wait = self.patient_until.map(|until| until.saturating_duration_since(now));
+            match events.recv_timeout(wait.unwrap_or(Duration::MAX)) {
+                Ok(Event::Editor(incoming)) => match incoming? {
+                    Incoming::Message(Message::Request(request)) => self.respond(request)?,
+                    Incoming::Message(Message::Notification(notification)) => {
+                        if notification.method == Exit::METHOD {
+                            break;
+                        } else if self.phase == Phase::Serving {
+                            self.take_note(notification)?;
+                        }
+                    }
+                    Incoming::Message(Message::Response(_)) => {}
+                    Incoming::Garbled(error) => self.complain_of_message(&error)?,
+                    Incoming::End => break,
+                },
+                Ok(Event::Checked(outcome)) => self.conclude_checks(*outcome)?,
+                Err(RecvTimeoutError::Timeout) => self.lose_patience()?,
+                Err(RecvTimeoutError::Disconnected) => break,
+            }
+            self.schedule()?;
+        }
+        Ok(if self.phase == Phase::ShutDown { Ending::AfterShutdown } else { Ending::Abrupt })
+    }
+
+    fn respond(&mut self, Request { id, method, params }: Request) -> io::Result<()> {
+        let result = match (self.phase, method.as_str()) {
+            (Phase::Starting, Initialize::METHOD) => {
+                self.phase = Phase::Serving;
+                self.client.shows_progress =
+                    params["capabilities"]["window"]["workDoneProgress"] == true;
+                Ok(requests::introduction())
+            }
+            (Phase::Starting, _) => {
+                Err(Refusal(ErrorCode::ServerNotInitialized, "`initialize` comes first".into()))
+            }
+            (Phase::ShutDown, _) | (_, Initialize::METHOD) => {
+                Err(Refusal(ErrorCode::InvalidRequest, format!("it is too late for `{method}`")))
+            }
+            (Phase::Serving, Shutdown::METHOD) => {
+                self.phase = Phase::ShutDown;
+                self.cancel_checks();
+                self.open.clear();
+                Ok(Value::Null)
+            }
+            (Phase::Serving, _) => catch_unwind(AssertUnwindSafe(|| self.answer(&method, &params)))
+                .unwrap_or_else(|_| Err(Refusal(ErrorCode::InternalError, "cec has a bug".into()))),
+        };
+        self.client.respond(id, result)
+    }
+
+    fn answer(&self, method: &str, params: &Value) -> Result<Value, Refusal> {
+        requests::answer(method, params, &self.shelf, |uri| {
+            let open = self.open.iter().find(|open| open.document.uri == *uri)?;
+            let verdict = match &open.verdict {
+                Some(verdict) => format!("**{}**: {}", verdict.conclusion, verdict.summary),
+                None => "The checks are running.".into(),
+            };
+            Some((&open.document, verdict))
+        })
+    }
+
+    fn take_note(&mut self, Notification { method, params }: Notification) -> io::Result<()> {
+        match method.as_str() {
+            Initialized::METHOD => match self.background {
+                Ok(_) => Ok(()),
+                Err(missing) => self.client.warn(format!("specs will not be checked: {missing}")),
+            },
+            DidOpenTextDocument::METHOD => self.on::<DidOpenTextDocument>(params, |this, note| {
+                let item = note.text_document;
+                this.change(item.uri, item.version, item.text)
+            }),
+            DidChangeTextDocument::METHOD => {
+                self.on::<DidChangeTextDocument>(params, |this, mut note| {
+                    let (id, whole) = (note.text_document, note.content_changes.pop());
+                    match whole.filter(|change| change.range.is_none()) {
+                        Some(change) => this.change(id.uri, id.version, change.text),
+                        None => this.complain_of_message(&"a change must hold the whole text"),
+                    }
+                })
+            }
+            DidCloseTextDocument::METHOD => {
+                self.on::<DidCloseTextDocument>(params, |this, note| {
+                    let uri = note.text_document.uri;
+                    this.remove(&uri);
+                    let none = PublishDiagnosticsParams::new(uri, Vec::new(), None);
+                    this.client.notify::<PublishDiagnostics>(none)
+                })
+            }
+            DidSaveTextDocument::METHOD | DidChangeWatchedFiles::METHOD => self.follow_libraries(),
+            _ => Ok(()),
+        }
+    }
+
+    fn on<N: Method>(
+        &mut self,
+        params: Value,
+        handle: impl FnOnce(&mut Self, N::Params) -> io::Result<()>,
+    ) -> io::Result<()> {
+        match serde_json::from_value(params) {
+            Ok(params) => handle(self, params),
+            Err(error) => self.complain_of_message(&error),
+        }
+    }
+
+    fn complain_of_message(&mut self, reason: &dyn std::fmt::Display) -> io::Result<()> {
+        self.client.warn(format!("a message from the editor was ignored: {reason}"))
+    }
+
+    fn cancel_checks(&self) {
+        self.background.iter().for_each(Background::cancel);
+    }
+
+    fn remove(&mut self, uri: &Uri) -> Option<Open> {
+        self.cancel_checks();
+        let at = self.open.iter().position(|open| open.document.uri == *uri)?;
+        Some(self.open.remove(at))
+    }
+
+    fn change(&mut self, uri: Uri, version: i32, text: String) -> io::Result<()> {
+        let earlier = self.remove(&uri);
+        self.follow_libraries()?;
+        self.read(Document::new(uri, version, text, &self.shelf.libraries), earlier)
+    }
+
+    /// Reads every document again if a library has changed on disk.
+    fn follow_libraries(&mut self) -> io::Result<()> {
+        match self.shelf.refresh() {
+            Ok(false) => Ok(()),
+            Ok(true) => {
+                self.cancel_checks();
+                std::mem::take(&mut self.open).into_iter().try_for_each(|earlier| {
+                    let Document { uri, version, text, .. } = &earlier.document;
+                    let libraries = &self.shelf.libraries;
+                    let document = Document::new(uri.clone(), *version, text.clone(), libraries);
+                    self.read(document, Some(earlier))
+                })
+            }
+            Err(complaint) => self.client.warn(complaint),
+        }
+    }
+
+    /// Takes in a document, and reports all that needs no solver.
+    fn read(&mut self, document: Document, earlier: Option<Open>) -> io::Result<()> {
+        let verdict = match (document.errors(), &self.background) {
+            (errors @ 1.., _) => Some(("invalid", wording::count(errors, "error"))),
+            _ if document.is_library => Some(("unchecked", "a library has no operations".into())),
+            (_, Err(_)) => Some(("unchecked", "there is no solver".into())),
+            (_, Ok(_)) => None,
+        };
+        let shows_checks = earlier.as_ref().is_some_and(|open| open.shown != Shown::OfText);
+        let proofs = earlier.map(|open| open.proofs).unwrap_or_default();
+        let at = self.open.len();
+        self.open.push(Open { document, verdict: None, proofs, shown: Shown::OfEarlierChecks });
+        if verdict.is_some() || !shows_checks {
+            self.show_text_diagnostics(at)?;
+        }
+        match verdict {
+            Some((conclusion, summary)) => self.conclude(at, conclusion.into(), summary),
+            None => {
+                self.patient_until.get_or_insert_with(|| Instant::now() + PATIENCE);
+                Ok(())
+            }
+        }
+    }
+
+    fn next_to_check(&self) -> Option<usize> {
+        self.open.iter().rposition(|open| open.verdict.is_none())
+    }
+
+    fn schedule(&mut self) -> io::Result<()> {
+        let Some(at) = self.next_to_check() else {
+            self.patient_until = None;
+            return self.client.end_progress();
+        };
+        if let Ok(background) = &mut self.background
+            && background.is_idle()
+        {
+            let Open { document, proofs, .. } = &self.open[at];
+            background.check(document.loaded.clone(), proofs.clone());
+        }
+        Ok(())
+    }
+
+    fn lose_patience(&mut self) -> io::Result<()> {
+        self.patient_until = None;
+        for at in 0..self.open.len() {
+            if self.open[at].shown == Shown::OfEarlierChecks {
+                self.show_text_diagnostics(at)?;
+            }
+        }
+        self.client.begin_progress()
+    }
+
+    fn conclude_checks(&mut self, outcome: Outcome) -> io::Result<()> {
+        let is_wanted = self.background.as_mut().is_ok_and(Background::finish);
+        let Some(at) = self.next_to_check().filter(|_| is_wanted) else { return Ok(()) };
+        match outcome {
+            Ok((analysis, proofs)) => {
+                self.open[at].proofs = Arc::new(proofs);
+                let all =
+                    diagnostics::after_checks(&self.open[at].document, &self.shelf, &analysis);
+                self.show(at, Shown::OfChecks, all)?;
+                self.conclude(at, analysis.conclusion.to_string(), wording::summary(&analysis))
+            }
+            Err(reason) => {
+                let document = &self.open[at].document;
+                let all = diagnostics::after_failure(document, &self.shelf, &reason);
+                self.show(at, Shown::OfChecks, all)?;
+                self.conclude(at, "unknown".into(), reason)
+            }
+        }
+    }
+
+    fn show_text_diagnostics(&mut self, at: usize) -> io::Result<()> {
+        let all = diagnostics::before_checks(&self.open[at].document, &self.shelf);
+        self.show(at, Shown::OfText, all)
+    }
+
+    fn show(&mut self, at: usize, shown: Shown, all: Vec<Diagnostic>) -> io::Result<()> {
+        self.open[at].shown = shown;
+        let Document { uri, version, .. } = &self.open[at].document;
+        let params = PublishDiagnosticsParams::new(uri.clone(), all, Some(*version));
+        self.client.notify::<PublishDiagnostics>(params)
+    }
+
+    fn conclude(&mut self, at: usize, conclusion: String, summary: String) -> io::Result<()> {
+        let Open { document: Document { uri, version, .. }, verdict, .. } = &mut self.open[at];
+        let reached = Verdict { uri: uri.clone(), version: *version, conclusion, summary };
+        self.client.notify::<Verdict>(verdict.insert(reached).clone())
+    }
+}
