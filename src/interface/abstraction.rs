@@ -6,7 +6,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use itertools::Itertools;
 
-use super::formula::with_sign;
+use super::formula::{object_depth, with_sign};
 use super::predicates::{Cube, Predicates};
 use super::step::locals;
 use super::system::{StepId, System};
@@ -255,16 +255,25 @@ impl<'a> Abstraction<'a> {
         let goal = Expr::all(self.predicates.literals(to, self.changed_by(id)));
         let (topic, mut query) =
             (Some(step.operation), system.state(&self.predicates.describe(from)));
+        let proves = |goals: &[Expr]| {
+            let (mut query, goal) = (query.clone(), Expr::all(goals.to_vec()));
+            // Where the client picks the object too, a proof comes at once or not at all.
+            if system.object.is_none() && object_depth(&goal) > 0 {
+                query.prove(goal, Frame::at(START));
+                return system.engine.is_plainly_impossible(&query);
+            }
+            system.proves(topic, query, goals)
+        };
         let exact = step.can_reach(system.spec(), &goal);
         if !exact.iter().any(binds_a_map) {
-            return system.proves(topic, query, &exact);
+            return proves(&exact);
         }
         // No solver is good at finding a whole map, so prove that guessed arguments will do.
         let Some(guess) = step.guess_before(system.spec(), &goal).filter(|_| step.is_total) else {
             return false;
         };
         let enough = step.can_meet(system.spec(), &guess);
-        if enough.iter().any(binds_a_map) || !system.proves(topic, query.clone(), &enough) {
+        if enough.iter().any(binds_a_map) || !proves(&enough) {
             return false;
         }
         let after = system.take(&mut query, id, START);

@@ -149,6 +149,13 @@ pub fn is_small(expr: &Expr) -> bool {
     (0..MOST_NODES).any(|_| unseen.pop().map(|next| unseen.extend(next.children())).is_none())
 }
 
+/// How deeply the quantifiers over anything but numbers and Booleans nest.
+pub fn object_depth(expr: &Expr) -> usize {
+    let is_object = |local: &Local| !local.ty.is_number() && local.ty != Type::Bool;
+    let own = matches!(&expr.kind, ExprKind::Bind { locals, .. } if locals.iter().any(is_object));
+    usize::from(own) + expr.children().into_iter().map(object_depth).max().unwrap_or(0)
+}
+
 /// An equivalent expression, without the clutter that substitution leaves.
 pub fn simplified(spec: &Spec, expr: &Expr) -> Expr {
     tidy(spec, expr.map_children(|child| simplified(spec, child)))

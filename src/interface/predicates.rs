@@ -130,7 +130,9 @@ impl Predicates {
         candidates: impl Iterator<Item = Expr>,
     ) -> Option<Predicates> {
         let mut more = self.clone();
-        for candidate in candidates.filter(formula::is_small) {
+        // Nested quantifiers over objects make every later query slow, and rarely help.
+        let is_cheap = |it: &Expr| formula::is_small(it) && formula::object_depth(it) <= 1;
+        for candidate in candidates.filter(is_cheap) {
             if !more.meanings.iter().any(|(known, _)| known.same_as(&candidate)) {
                 more.add(system, [candidate]);
             }
