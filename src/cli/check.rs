@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use super::folders::{self, Wanted};
 use super::options::CoordinationArgs;
 use super::session::{Format, Session, SessionArgs};
-use super::{Exit, Stop, output};
+use super::{Exit, Stop, output, watch};
 use crate::analysis::{DEFAULT_DEPTH, Request, Stories};
 use crate::check::Conclusion;
 
@@ -28,6 +28,9 @@ pub struct Args {
     /// Also print each counterexample as an entry for `@examples`
     #[arg(long)]
     as_examples: bool,
+    /// Check again whenever a spec, a library or a coordination file changes
+    #[arg(long)]
+    watch: bool,
     #[command(flatten)]
     session: SessionArgs,
 }
@@ -36,28 +39,60 @@ pub fn run(args: Args) -> Exit {
     if args.only.len() > 2 {
         return Err(Stop::Usage("`--only` takes one operation, or a pair".into()));
     }
-    let session = Session::start(&args.session)?;
-    let stories = match args.session.format {
+    if args.watch {
+        return keep_checking(&args);
+    }
+    check(&Session::start(&args.session)?, &args)
+}
+
+fn check(session: &Session, args: &Args) -> Exit {
+    let (specs, format) = (folders::expand(&args.specs, Wanted::Specs)?, args.session.format);
+    if specs.len() > 1 && matches!(format, Format::Dot | Format::Mermaid) {
+        return Err(Stop::Usage(format!("a graph shows one spec, and these are {}", specs.len())));
+    }
+    let stories = match format {
         Format::Json => Stories::EachCheck,
+        Format::Short | Format::Sarif => Stories::EachPair,
         _ if args.all || !args.only.is_empty() => Stories::EachPair,
         _ => Stories::Few,
     };
     let request = Request {
         coordination: args.coordination.files(),
         stories,
-        only: args.only,
+        only: args.only.clone(),
         depth: args.depth,
         as_examples: args.as_examples,
         ..Request::default()
     };
-    let mut worst = Conclusion::Safe;
-    for (at, path) in folders::expand(&args.specs, Wanted::Specs)?.iter().enumerate() {
+    let (mut worst, mut held) = (Conclusion::Safe, Vec::new());
+    for (at, path) in specs.iter().enumerate() {
         let analysis = session.analyse(path, &request)?;
-        if at > 0 && args.session.format == Format::Text {
+        worst = worst.min(analysis.conclusion);
+        if at > 0 && format == Format::Text {
             output::print("\n")?;
         }
-        session.report(&analysis)?;
-        worst = worst.min(analysis.conclusion);
+        if format.is_stream() {
+            session.report(&analysis)?;
+        } else {
+            held.push(analysis);
+        }
     }
+    session.report_together(&held)?;
     Ok(worst.exit_code())
+}
+
+fn keep_checking(args: &Args) -> Exit {
+    if !args.session.format.is_stream() {
+        return Err(Stop::Usage("`--watch` prints text, short or json".into()));
+    }
+    let inputs = watch::Inputs {
+        specs: &args.specs,
+        library_folders: &args.session.libraries.folders,
+        coordination: args.coordination.files(),
+    };
+    let mut session = Session::start_remembering(&args.session)?;
+    watch::run(&inputs, || {
+        session.reread_libraries()?;
+        check(&session, args)
+    })
 }

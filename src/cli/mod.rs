@@ -21,6 +21,7 @@ mod output;
 mod repair;
 mod session;
 mod simulate;
+mod watch;
 
 use std::ffi::OsString;
 use std::process::ExitCode;

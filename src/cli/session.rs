@@ -8,10 +8,14 @@ use indicatif::{ProgressBar, ProgressDrawTarget, ProgressStyle};
 
 use super::options::{LibraryArgs, SolverArgs};
 use super::{Stop, output};
-use crate::analysis::{self, Analysis, Interruption, Request};
+use crate::analysis::{
+    self, Analysis, Checked, DEFAULT_DEPTH, Interruption, LockRequest, Request, Stories,
+};
 use crate::check::Options;
-use crate::engine::Prover;
-use crate::load::{self, Libraries};
+use crate::engine::{Prover, Settings};
+use crate::load::{self, Libraries, Loaded};
+use crate::locks::Breadth;
+use crate::report::html::Protocol;
 use crate::report::{self, Style};
 use crate::solver::Missing;
 
@@ -25,10 +29,23 @@ pub enum Format {
     Text,
     /// One document a spec, each on one line
     Json,
+    /// One line a problem, as `file:line:column: message`
+    Short,
+    /// One SARIF 2.1.0 log, for code scanning
+    Sarif,
+    /// One self-contained page, for a design review
+    Html,
     /// The conflict graph, for Graphviz
     Dot,
     /// The conflict graph, for Mermaid
     Mermaid,
+}
+
+impl Format {
+    /// Whether one report may follow another.
+    pub fn is_stream(self) -> bool {
+        matches!(self, Format::Text | Format::Json | Format::Short)
+    }
 }
 
 #[derive(Clone, clap::Args)]
@@ -63,11 +80,25 @@ impl From<Interruption> for Stop {
 
 impl<'a> Session<'a> {
     pub fn start(args: &'a SessionArgs) -> Result<Session<'a>, Stop> {
+        Session::with_settings(args, args.solver.settings())
+    }
+
+    /// For checking the same specs again and again.
+    pub fn start_remembering(args: &'a SessionArgs) -> Result<Session<'a>, Stop> {
+        Session::with_settings(args, Settings { remember: true, ..args.solver.settings() })
+    }
+
+    fn with_settings(args: &'a SessionArgs, settings: Settings) -> Result<Session<'a>, Stop> {
         Ok(Session {
             args,
-            prover: Prover::start(args.solver.settings()),
+            prover: Prover::start(settings),
             libraries: args.libraries.libraries()?,
         })
+    }
+
+    pub fn reread_libraries(&mut self) -> Result<(), Stop> {
+        self.libraries = self.args.libraries.libraries()?;
+        Ok(())
     }
 
     pub fn analyse(&self, path: &Path, request: &Request) -> Result<Analysis, Stop> {
@@ -98,7 +129,9 @@ impl<'a> Session<'a> {
             progress: std::io::stderr().is_terminal().then_some(&progress),
             ..request.options
         };
-        let analysis = analysis::analyse(prover, loaded, &Request { options, ..request.clone() });
+        let request = Request { options, ..request.clone() };
+        let request = if self.args.format == Format::Html { for_page(request) } else { request };
+        let analysis = analysis::analyse(prover, loaded, &request);
         bar.finish_and_clear();
         let mut analysis = analysis?;
         if self.args.timings {
@@ -109,20 +142,42 @@ impl<'a> Session<'a> {
     }
 
     pub fn report(&self, analysis: &Analysis) -> Result<(), Stop> {
-        match (self.args.format, &analysis.checked) {
-            (Format::Text, _) => {
-                output::print(&report::text::render(analysis, Style { colour: output::colour() }))
-            }
-            (Format::Json, _) => output::print_json(&report::json::document(analysis)),
-            (Format::Dot | Format::Mermaid, checked) => {
-                output::complain_of(&analysis.diagnostics, &analysis.sources);
-                let draw = if self.args.format == Format::Dot {
-                    report::graph::dot
-                } else {
-                    report::graph::mermaid
-                };
-                output::print(&checked.as_ref().map(draw).unwrap_or_default())
-            }
-        }
+        self.report_together(std::slice::from_ref(analysis))
     }
+
+    pub fn report_together(&self, analyses: &[Analysis]) -> Result<(), Stop> {
+        let each = |render: &dyn Fn(&Analysis) -> String| analyses.iter().map(render).collect();
+        let graph = |draw: fn(&Checked) -> String| {
+            each(&|analysis| {
+                output::complain_of(&analysis.diagnostics, &analysis.sources);
+                analysis.checked.as_ref().map(draw).unwrap_or_default()
+            })
+        };
+        let style = Style { colour: output::colour() };
+        output::print(&match self.args.format {
+            Format::Text => each(&|analysis| report::text::render(analysis, style)),
+            Format::Json => each(&|analysis| format!("{}\n", report::json::document(analysis))),
+            Format::Short => each(&report::short::render),
+            Format::Sarif => format!("{}\n", report::sarif::log(analyses)),
+            Format::Html => report::html::page(analyses, None),
+            Format::Dot => graph(report::graph::dot),
+            Format::Mermaid => graph(report::graph::mermaid),
+        })
+    }
+}
+
+/// A page tells every pair's story, and proposes locks unless the user brought coordination.
+fn for_page(request: Request) -> Request {
+    let files = &request.coordination;
+    let is_coordinated = files.restrictions.is_some() || files.locks.is_some();
+    let proposal = LockRequest { hot: Vec::new(), breadth: Breadth::ForLocks };
+    let locks = request.locks.or((!is_coordinated).then_some(proposal));
+    Request { stories: Stories::EachPair, locks, ..request }
+}
+
+/// Prints a spec's page, with its call protocol.
+pub fn print_page_with(prover: &Prover, loaded: Loaded, protocol: &Protocol) -> Result<(), Stop> {
+    let request = for_page(Request { depth: DEFAULT_DEPTH, ..Request::default() });
+    let analysis = analysis::analyse(prover, loaded, &request)?;
+    output::print(&report::html::page(&[analysis], Some(protocol)))
 }

@@ -1,10 +1,14 @@
 //! An [`crate::analysis::Analysis`] in each output format. Nothing here asks a solver.
 
 pub mod graph;
+pub mod html;
 pub mod json;
 pub mod legacy;
 pub mod locks;
 pub mod matrix;
+pub mod problems;
+pub mod sarif;
+pub mod short;
 pub mod story;
 mod style;
 pub mod text;

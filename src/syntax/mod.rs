@@ -3,6 +3,7 @@
 //! The scanner finds the tokens, pest groups them by grammar/cec.pest, and the `Parser` turns
 //! the groups into a [`tree`]. Text that fits no rule goes to `mistakes`, which names the cause.
 
+mod accents;
 mod declarations;
 mod expressions;
 mod files;
@@ -18,6 +19,7 @@ mod tokens;
 pub mod tree;
 mod types;
 
+pub use accents::{Accent, accents};
 pub use files::{
     is_library, library_name, parse_expression, parse_library, parse_spec, parse_type,
 };
