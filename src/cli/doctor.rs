@@ -1,10 +1,105 @@
 //! `cec doctor`
 
-use super::{Exit, Stop};
+use std::path::Path;
+
+use itertools::Itertools;
+use serde::Serialize;
+use serde_json::json;
+
+use super::options::{PlainFormat, SolverArgs};
+use super::{Exit, output};
+use crate::check::{self, Conclusion};
+use crate::diagnostic::printable;
+use crate::engine::{Backend, Engine, Prover, Settings};
+use crate::load::{self, Libraries};
+use crate::solver::{self, Tool};
 
 #[derive(clap::Args)]
-pub struct Args {}
+pub struct Args {
+    /// The form of the report
+    #[arg(long, value_enum, default_value_t)]
+    format: PlainFormat,
+    #[command(flatten)]
+    solver: SolverArgs,
+}
 
-pub fn run(_args: Args) -> Exit {
-    Err(Stop::Usage("`cec doctor` is not available yet".into()))
+#[derive(Serialize)]
+struct Examination {
+    name: String,
+    needed: bool,
+    path: Option<String>,
+    version: Option<String>,
+    /// None if it passed the trial.
+    problem: Option<String>,
+}
+
+pub fn run(args: Args) -> Exit {
+    let settings = args.solver.settings();
+    let solvers = [Tool::Z3, Tool::Boogie].map(|tool| examine(tool, &settings));
+    let is_ready = solvers.iter().all(|solver| !solver.needed || solver.problem.is_none());
+    let version = env!("CARGO_PKG_VERSION");
+    match args.format {
+        PlainFormat::Json => output::print_json(
+            &json!({ "format": 1, "version": version, "ready": is_ready, "solvers": solvers }),
+        ),
+        PlainFormat::Text => output::print(&printable(&format!(
+            "cec {version}\n{}{}\n",
+            solvers.iter().map(describe).join(""),
+            if is_ready { "ready" } else { "not ready" }
+        ))),
+    }?;
+    Ok(if is_ready { 0 } else { 3 })
+}
+
+fn examine(tool: Tool, settings: &Settings) -> Examination {
+    let (given, backend) = match tool {
+        Tool::Z3 => (&settings.z3, Backend::Z3),
+        Tool::Boogie => (&settings.boogie, Backend::Boogie),
+    };
+    let path = solver::locate(tool, given.as_deref()).map_err(|missing| missing.to_string());
+    let ask = |path: &Path| solver::version(tool, path).map_err(|fault| fault.to_string());
+    let version = path.clone().and_then(|path| ask(&path));
+    let trial = version.clone().and_then(|_| try_out(Settings { backend, ..settings.clone() }));
+    Examination {
+        name: tool.to_string(),
+        needed: tool == Tool::Z3 || settings.backend != Backend::Z3,
+        path: path.ok().map(|path| path.display().to_string()),
+        version: version.ok(),
+        problem: trial.err(),
+    }
+}
+
+/// A solver must prove a safe design, and must not prove an unsafe one.
+fn try_out(settings: Settings) -> Result<(), String> {
+    let prover = Prover::start(settings).map_err(|missing| missing.to_string())?;
+    for (sign, expected) in [('+', Conclusion::Safe), ('-', Conclusion::Conflicts)] {
+        let text = format!(
+            "@variables var n: int; @invariant n >= 0; @operations
+             procedure step() modifies n; requires n > 0; ensures n == old(n) {sign} 1;"
+        );
+        let loaded = load::load_text("trial", &text, &Libraries::default());
+        let engine = Engine::new(&prover, loaded.spec.ok_or("the trial spec is invalid")?);
+        let verdict =
+            check::run(&engine, &check::Options::default()).map_err(|fault| fault.to_string())?;
+        let conclusion = verdict.conclusion(&engine.spec, |_| false);
+        if conclusion != expected {
+            let doubt = verdict.checks.iter().find_map(|check| check.doubt.as_ref());
+            let reason = doubt.map(|doubt| format!(": {}", doubt.reason)).unwrap_or_default();
+            return Err(format!("a trial gave `{conclusion}` instead of `{expected}`{reason}"));
+        }
+    }
+    Ok(())
+}
+
+fn describe(solver: &Examination) -> String {
+    let Examination { name, needed, path, version, problem } = solver;
+    let place = path.as_ref().map_or("not found".into(), |path| format!("at {path}"));
+    let title = [name].into_iter().chain(version).join(" ");
+    match problem {
+        None => format!("{title}: {place}\n  proved a safe trial design, and no unsafe one\n"),
+        Some(problem) if *needed => format!("{title}: {place}\n  error: {problem}\n"),
+        Some(problem) => format!(
+            "{title}: {place}\n  note: {problem}\n  note: only `--backend boogie` and `--backend both` need it\n"
+        ),
+    }
 }
