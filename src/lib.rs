@@ -1,4 +1,28 @@
-//! Proves which operations of a replicated application may run concurrently.
+//! Proves which operations of a replicated application may run concurrently, and derives the
+//! locks for the rest.
+//!
+//! With this crate a project checks its design in `cargo test`. It needs the program `z3`.
+//!
+//! ```
+//! use cec::{Spec, Verdict};
+//!
+//! let seats = Spec::from_text(
+//!     "seats.spec",
+//!     "@variables var free: int;
+//!      @invariant free >= 0;
+//!      @operations
+//!      procedure book() modifies free; requires free > 0; ensures free == old(free) - 1;",
+//! );
+//!
+//! let report = seats.check()?;
+//! assert_eq!(report.verdict(), Verdict::Conflicts, "{report}");
+//! assert_eq!(report.conflicts().collect::<Vec<_>>(), [("book", "book")]);
+//!
+//! let locks = seats.locks()?;
+//! assert_eq!(locks.verdict(), Verdict::Safe, "{locks}");
+//! assert!(locks.all().iter().any(|lock| lock.operation() == "book" && lock.is_exclusive()));
+//! # Ok::<(), cec::Error>(())
+//! ```
 
 mod analysis;
 mod api;
@@ -36,5 +60,6 @@ mod syntax;
 mod trace;
 mod typing;
 
+pub use api::{Error, Lock, Locks, Problem, Report, Spec, Verdict};
 #[doc(hidden)]
 pub use cli::run_command_line;

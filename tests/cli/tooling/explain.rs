@@ -4,7 +4,7 @@ use std::path::Path;
 
 use serde_json::Value;
 
-use crate::support::{Folder, ROOT, cec};
+use crate::support::{Folder, ROOT, Run, cec, stem};
 
 fn entries() -> Vec<Value> {
     cec(&["explain", "--format", "json"]).exits(0).json()["entries"].as_array().unwrap().clone()
@@ -23,13 +23,15 @@ fn each_wrong_example_shows_its_code_and_no_right_one_does() {
     }
     let mut mistakes = Vec::new();
     for side in ["wrong", "right"] {
-        let reports = folder.cec(&["check", side, "--format", "json"]).stdout;
+        let file = |entry: &Value| format!("{side}/{}.spec", entry["code"].as_str().unwrap());
+        let mut command = folder.command(&["check", "--format", "json"]);
+        let reports = Run::of(command.args(entries.iter().map(file))).stdout;
         assert_eq!(reports.lines().count(), entries.len());
         for line in reports.lines() {
             let report: Value = serde_json::from_str(line).unwrap();
             let file = report["file"].as_str().unwrap();
             let diagnostics = report["diagnostics"].as_array().unwrap();
-            let shows_code = diagnostics.iter().any(|it| it["code"] == crate::support::stem(file));
+            let shows_code = diagnostics.iter().any(|it| it["code"] == stem(file));
             let is_sound = report["result"] == "safe" || report["result"] == "conflicts";
             if !(if side == "wrong" { shows_code } else { is_sound && diagnostics.is_empty() }) {
                 mistakes.push(format!("{file}: {} {}", report["result"], report["diagnostics"]));

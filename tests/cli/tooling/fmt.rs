@@ -4,7 +4,7 @@ use crate::support::{Folder, Run};
 
 const UNTIDY: &str =
     "// café\n@variables var n:int;\n@operations procedure up()modifies n;ensures n==old(n)+1;\n";
-const TIDY: &str = "// café\n@variables\nvar n: int;\n\n@operations\nprocedure up()\n    modifies n;\n    ensures n == old(n) + 1;\n";
+const TIDY: &str = "// café\n@variables\nvar n: int;\n\n@operations\n\nprocedure up()\n    modifies n;\n    ensures n == old(n) + 1;\n";
 
 #[test]
 fn check_shows_the_change_and_fmt_makes_it() {
