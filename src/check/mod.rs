@@ -153,6 +153,16 @@ impl<'a> Checker<'a> {
         }
     }
 
+    /// Whether the calls of a conflict check are never enabled together, however hard their effects.
+    fn is_vacuous(&self, subject: &Subject) -> bool {
+        let never = |(first, second)| {
+            self.engine
+                .ask(&obligation::concurrent(&self.engine.spec, first, second))
+                .is_impossible()
+        };
+        subject.conflict().is_some_and(never)
+    }
+
     fn attempt(&self, subject: &Subject) -> Attempt {
         let (started, asked, mut answers) =
             (Instant::now(), Prover::queries_on_thread(), Vec::new());
@@ -168,6 +178,9 @@ impl<'a> Checker<'a> {
                 }
                 Demand::Proof | Demand::Witness => self.engine.ask(&obligation.query),
             };
+            let is_open = status(obligation.demand, &answer) == Status::Unknown;
+            let answer =
+                if is_open && self.is_vacuous(subject) { Answer::Impossible } else { answer };
             let status = status(obligation.demand, &answer);
             if self.asks_all || status != Status::Proved || subject.kind == Kind::Absurdity {
                 answers.push((obligation, answer));

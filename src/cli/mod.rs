@@ -24,6 +24,7 @@ mod simulate;
 mod watch;
 
 use std::ffi::OsString;
+use std::path::Path;
 use std::process::ExitCode;
 
 use clap::{Parser, Subcommand};
@@ -110,8 +111,12 @@ impl From<Fault> for Stop {
 
 fn dispatch() -> Exit {
     let arguments: Vec<OsString> = std::env::args_os().skip(1).collect();
-    let is_modern =
-        |word: &str| word.starts_with('-') || word == "help" || Command::has_subcommand(word);
+    // The original's folder is usually called `libraries`, like one of the commands.
+    let names_a_spec = arguments.get(1).is_some_and(|second| Path::new(second).is_file());
+    let is_modern = |word: &str| match word {
+        "libraries" => !names_a_spec,
+        _ => word.starts_with('-') || word == "help" || Command::has_subcommand(word),
+    };
     if !arguments.first().and_then(|first| first.to_str()).is_some_and(is_modern)
         && let Some(args) = legacy::parse(&arguments)
     {

@@ -52,12 +52,18 @@ impl<'p> Engine<'p> {
 
     /// Whether the query has a model. A query with goals is expected to have none.
     pub fn ask(&self, query: &Query) -> Answer {
-        self.with_worker(None, |worker| worker.decide(query, None, query.goals.is_empty()))
+        let plan = if query.goals.is_empty() { worker::MODEL_FIRST } else { worker::PROOF_FIRST };
+        self.with_worker(None, |worker| worker.decide(query, None, plan))
     }
 
     /// Like [`Engine::ask`], for a query that probably has no model although it has no goals.
     pub fn rule_out(&self, query: &Query) -> Answer {
-        self.with_worker(None, |worker| worker.decide(query, None, false))
+        self.with_worker(None, |worker| worker.decide(query, None, worker::PROOF_FIRST))
+    }
+
+    /// Like [`Engine::ask`], but it gives up after the cheap attempts.
+    pub fn ask_briefly(&self, query: &Query) -> Answer {
+        self.with_worker(None, |worker| worker.decide(query, None, worker::BRIEF))
     }
 
     /// Whether the cheapest attempt shows that the query has no model. `false` says nothing.

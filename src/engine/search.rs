@@ -59,7 +59,8 @@ impl Worker<'_> {
             match self.search_level(problem, level, smallest, clock, &mut refuted) {
                 Ok(found) => return Ok(found),
                 Err(Miss::NoSolution) => {}
-                Err(Miss::TooLarge) => break,
+                Err(Miss::TooLarge) if matches!(miss, Miss::Rejected(_)) => break,
+                Err(Miss::TooLarge) => return Err(Miss::TooLarge),
                 Err(Miss::Fault(fault)) if is_fatal(&fault) || fault != Fault::GaveUp => {
                     return Err(Miss::Fault(fault));
                 }
@@ -106,8 +107,8 @@ impl Worker<'_> {
         let decide = &mut |store: &mut Store, term| {
             decide_arithmetic(&mut self.line, store, term, clock.short())
         };
-        let model = Readout { bounds: &bounds, valuation: &valuation, decide }
-            .model(&mut self.caches.lowerer, problem);
+        let model =
+            Readout::new(&bounds, &valuation, decide).model(&mut self.caches.lowerer, problem);
         let model = model.ok_or(Miss::NoSolution)?;
         self.line.release();
         let replayed =

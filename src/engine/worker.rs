@@ -18,8 +18,42 @@ use crate::spec::{Expr, OperationId, Value, World};
 
 /// Rounds of matching before the solver sees a quantifier.
 pub const ROUNDS: usize = 2;
-const SMALL_LEVELS: [u32; 3] = [0, 1, 2];
-const LARGE_LEVELS: [u32; 5] = [3, 4, 6, 10, 16];
+const LEVELS: [u32; 8] = [0, 1, 2, 3, 4, 6, 10, 16];
+
+/// One way to decide a query. A share is of the time that is left.
+#[derive(Clone, Copy)]
+pub(super) enum Attempt {
+    /// A proof from ground instances of the relevant assumptions.
+    Ground(f32),
+    /// A model at one of these levels of size.
+    Models(&'static [u32]),
+    /// The whole problem, with its quantifiers.
+    Full(f32),
+}
+
+/// For a query that probably has a model.
+pub(super) const MODEL_FIRST: &[Attempt] = &[
+    Attempt::Models(&[0]),
+    Attempt::Ground(0.15),
+    Attempt::Models(&[1, 2, 3]),
+    Attempt::Full(0.05),
+    Attempt::Models(&[4]),
+    Attempt::Ground(0.5),
+    Attempt::Full(0.7),
+    Attempt::Models(&[6, 10, 16]),
+];
+/// For a query that probably has none.
+pub(super) const PROOF_FIRST: &[Attempt] = &[
+    Attempt::Ground(0.15),
+    Attempt::Models(&[0, 1, 2]),
+    Attempt::Full(0.05),
+    Attempt::Models(&[3, 4]),
+    Attempt::Ground(0.5),
+    Attempt::Full(0.7),
+    Attempt::Models(&[6, 10, 16]),
+];
+/// For a query whose answer is welcome but not needed.
+pub(super) const BRIEF: &[Attempt] = &[Attempt::Ground(0.15), Attempt::Models(&[0, 1, 2])];
 
 /// What one worker has built, kept for the next query.
 pub(super) struct Caches {
@@ -141,62 +175,58 @@ impl Worker<'_> {
         self.solve(&problem.sliced(), Mode::Ground, self.clock().short()) == Ok(false)
     }
 
-    pub fn decide(&mut self, query: &Query, goal: Option<Term>, expects_model: bool) -> Answer {
+    pub fn decide(&mut self, query: &Query, goal: Option<Term>, plan: &[Attempt]) -> Answer {
         let mut problem = match self.problem(query, goal) {
             Ok(problem) => problem,
             Err(unsupported) => return Answer::Unknown(unsupported.into()),
         };
-        self.attempts(&mut problem, expects_model).unwrap_or_else(|reason| {
-            Answer::Unknown(Doubt {
-                reason,
-                causes: causes(&self.caches.lowerer.store, &problem.sliced()),
-            })
+        self.follow(&mut problem, plan).unwrap_or_else(|reason| {
+            let causes = causes(&self.caches.lowerer.store, &problem.sliced());
+            Answer::Unknown(Doubt { reason, causes })
         })
     }
 
-    fn attempts(&mut self, problem: &mut Problem, expects_model: bool) -> Result<Answer, Reason> {
+    fn follow(&mut self, problem: &mut Problem, plan: &[Attempt]) -> Result<Answer, Reason> {
         if problem.own == [Term::FALSE] {
             return Ok(Answer::Impossible);
         }
-        let (clock, mut rejection) = (self.clock(), None);
-        let mut look = |worker: &mut Self, problem: &mut Problem, levels: &[u32]| {
-            match worker.search(problem, levels, false, &clock) {
-                Ok(found) => return Ok(Some(Answer::Found(Box::new(found)))),
-                Err(Miss::Fault(fault)) if is_fatal(&fault) => return Err(fault),
-                Err(Miss::Rejected(why)) => rejection = Some(why),
-                Err(_) => {}
+        let (clock, mut rejection, mut is_search_over) = (self.clock(), None, false);
+        // The last answers of the ground and of the full attempt. Only a time-out is worth a retry.
+        let [mut ground, mut full] =
+            [Err(Fault::Timeout(clock.timeout)), Err(Fault::Timeout(clock.timeout))];
+        for attempt in plan {
+            let (last, is_ground, share) = match *attempt {
+                Attempt::Models(_) if is_search_over => continue,
+                Attempt::Models(levels) => {
+                    match self.search(problem, levels, false, &clock) {
+                        Ok(found) => return Ok(Answer::Found(Box::new(found))),
+                        Err(Miss::Fault(fault)) if is_fatal(&fault) => return Err(fault.into()),
+                        Err(Miss::Rejected(why)) => rejection = Some(why),
+                        Err(Miss::TooLarge) => is_search_over = true,
+                        Err(_) => {}
+                    }
+                    continue;
+                }
+                Attempt::Ground(share) => (&mut ground, true, share),
+                Attempt::Full(share) => (&mut full, false, share),
+            };
+            if matches!(last, Err(Fault::Timeout(_))) && !clock.left().is_zero() {
+                let assertions = if is_ground { problem.sliced() } else { problem.whole() };
+                let mode = if is_ground && self.engine.prover.settings.shortcuts {
+                    Mode::Ground
+                } else {
+                    Mode::Quantified
+                };
+                *last = self.solve(&assertions, mode, clock.left().mul_f32(share));
             }
-            Ok(None)
-        };
-        let (first, rest) = SMALL_LEVELS.split_at(usize::from(expects_model));
-        if let Some(found) = look(self, problem, first)? {
-            return Ok(found);
+            match last {
+                Ok(false) => return Ok(Answer::Impossible),
+                Err(fault) if is_fatal(fault) => return Err(fault.clone().into()),
+                _ => {}
+            }
         }
-        let mode =
-            if self.engine.prover.settings.shortcuts { Mode::Ground } else { Mode::Quantified };
-        match self.solve(&problem.sliced(), mode, clock.short()) {
-            Ok(false) => return Ok(Answer::Impossible),
-            Err(fault) if is_fatal(&fault) => return Err(fault.into()),
-            _ => {}
-        }
-        if let Some(found) = look(self, problem, rest)? {
-            return Ok(found);
-        }
-        let whole = problem.whole();
-        let full = match self.solve(
-            &whole,
-            Mode::Quantified,
-            clock.left().mul_f32(0.7).max(clock.short()),
-        ) {
-            Ok(false) => return Ok(Answer::Impossible),
-            Err(fault) if is_fatal(&fault) => return Err(fault.into()),
-            full => full,
-        };
-        if let Some(found) = look(self, problem, &LARGE_LEVELS)? {
-            return Ok(found);
-        }
-        let is_exact =
-            !whole.iter().any(|&term| self.caches.lowerer.store.has(term, Flags::HIGHER_ORDER));
+        let store = &self.caches.lowerer.store;
+        let is_exact = !problem.whole().iter().any(|&term| store.has(term, Flags::HIGHER_ORDER));
         match (full, rejection) {
             (Ok(_), None | Some(Rejection::Undecided { .. })) if is_exact => Ok(Answer::Exists),
             (_, Some(rejection)) => Err(rejection.into()),
@@ -220,7 +250,7 @@ impl Worker<'_> {
         if guess != exact && (is_proved(Mode::Ground) || is_proved(Mode::Quantified)) {
             return Answer::Impossible;
         }
-        self.decide(query, Some(exact), false)
+        self.decide(query, Some(exact), PROOF_FIRST)
     }
 
     pub fn find(
@@ -230,11 +260,8 @@ impl Worker<'_> {
         search: &Search,
     ) -> Option<super::Found> {
         let mut problem = self.problem(query, goal).ok()?;
-        let levels: Vec<u32> = SMALL_LEVELS
-            .into_iter()
-            .chain(LARGE_LEVELS)
-            .filter(|level| search.levels.contains(level))
-            .collect();
+        let levels: Vec<u32> =
+            LEVELS.into_iter().filter(|level| search.levels.contains(level)).collect();
         self.search(&mut problem, &levels, search.smallest, &self.clock()).ok()
     }
 
@@ -245,7 +272,7 @@ impl Worker<'_> {
         let (term, bounds) = (lowerer.template(expr).ok()?, lowerer.bounds(0).ok()?);
         let decide =
             &mut |store: &mut Store, term| decide_arithmetic(&mut self.line, store, term, limit);
-        match (Readout { bounds: &bounds, valuation: &Valuation::default(), decide })
+        match Readout::new(&bounds, &Valuation::default(), decide)
             .value(&mut lowerer.store, term)?
         {
             Value::Bool(value) => Some(value),

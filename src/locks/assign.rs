@@ -138,42 +138,59 @@ pub fn assign(spec: &Spec, needed: &[(Pair, Vec<[Key; 2]>)], hot: &[OperationId]
     model
 }
 
-/// Drops the locks that nobody takes, and names the others after their keys.
+/// Drops the locks that nobody takes, and names the others: after their keys, or where two have
+/// like keys, after the variable that they guard or the operation that excludes.
 pub fn name_locks(spec: &Spec, model: &mut LockModel) {
     let used = model.holds.iter().map(|hold| hold.lock).sorted().dedup().collect_vec();
     model
         .holds
         .iter_mut()
         .for_each(|hold| hold.lock = used.partition_point(|&lock| lock < hold.lock));
-    model.names.clear();
-    for lock in 0..used.len() {
-        let Some(hold) = model
+    let candidates = (0..used.len()).map(|lock| {
+        let holds = model
             .holds
             .iter()
             .filter(|hold| hold.lock == lock)
-            .min_by_key(|hold| Reverse(hold.mode))
-        else {
-            continue;
+            .sorted_by_key(|hold| Reverse(hold.mode))
+            .collect_vec();
+        let (stem, operation) = (stem(spec, holds[0]), &spec.operations[holds[0].operation]);
+        let is_read = |variable: &&usize| {
+            let mut preconditions =
+                holds.iter().flat_map(|hold| &spec.operations[hold.operation].requires);
+            preconditions.any(|clause| clause.variables().contains(variable))
         };
-        let operation = &spec.operations[hold.operation];
-        let mut words = hold.key.parts.iter().map(|part| match (&part.ty, &part.kind) {
-            (Type::Named(named), _) if !named.name.chars().any(char::is_lowercase) => {
-                named.name.to_lowercase()
-            }
-            (Type::Named(named), _) => named
-                .name
-                .chars()
-                .take(1)
-                .flat_map(char::to_lowercase)
-                .chain(named.name.chars().skip(1))
-                .collect(),
-            (_, ExprKind::Param(_, index)) => operation.params[*index].name.clone(),
-            _ => "key".into(),
-        });
-        let stem = if hold.key.parts.is_empty() { "global".into() } else { words.join("_") };
-        let numbered = (2..).map(|number| format!("{stem}{number}"));
-        model.names.extend(
-            std::iter::once(stem.clone()).chain(numbered).find(|name| !model.names.contains(name)),
-        );
+        let written = holds.iter().flat_map(|hold| &spec.operations[hold.operation].modifies);
+        let guarded = written.clone().find(is_read).or({ written }.next());
+        let variable = guarded.map_or(stem.clone(), |&id| spec.variables[id].name.clone());
+        [stem.clone(), variable, format!("{}_{stem}", operation.name)]
+    });
+    let candidates = candidates.collect_vec();
+    model.names.clear();
+    for own in &candidates {
+        let is_alone =
+            |&at: &usize| candidates.iter().filter(|other| other[at] == own[at]).count() == 1;
+        let numbered = (1..).map(|number| format!("{}{number}", own[0]));
+        let mut names = (0..own.len()).filter(is_alone).map(|at| own[at].clone()).chain(numbered);
+        model.names.extend(names.find(|name| !model.names.contains(name)));
     }
+}
+
+fn stem(spec: &Spec, hold: &Hold) -> String {
+    let mut words = hold.key.parts.iter().map(|part| match (&part.ty, &part.kind) {
+        (Type::Named(named), _) if !named.name.chars().any(char::is_lowercase) => {
+            named.name.to_lowercase()
+        }
+        (Type::Named(named), _) => named
+            .name
+            .chars()
+            .take(1)
+            .flat_map(char::to_lowercase)
+            .chain(named.name.chars().skip(1))
+            .collect(),
+        (_, ExprKind::Param(_, index)) => {
+            spec.operations[hold.operation].params[*index].name.clone()
+        }
+        _ => "key".into(),
+    });
+    if hold.key.parts.is_empty() { "global".into() } else { words.join("_") }
 }

@@ -12,7 +12,7 @@ const MAX_KEYS: usize = 24;
 /// entry with; and the sets of keys that its maps pick.
 pub fn identifying(spec: &Spec, id: OperationId) -> Vec<Key> {
     let operation = &spec.operations[id];
-    let mut search = Search { spec, keys: Vec::new() };
+    let mut search = Search { spec, id, keys: Vec::new() };
     for clause in operation.requires.iter().chain(&operation.ensures) {
         search.visit(&without_lets(spec, id, clause), &Scope::default());
     }
@@ -45,6 +45,7 @@ impl Scope {
 
 struct Search<'a> {
     spec: &'a Spec,
+    id: OperationId,
     keys: Vec<Key>,
 }
 
@@ -79,13 +80,7 @@ impl Search<'_> {
             return;
         }
         let mut name = String::from("k");
-        while self
-            .spec
-            .operations
-            .iter()
-            .flat_map(|operation| &operation.params)
-            .any(|param| param.name == name)
-        {
+        while self.spec.operations[self.id].params.iter().any(|param| param.name == name) {
             name.push('k');
         }
         let local = Local::new(name, keys[0].clone(), map.span);

@@ -49,6 +49,7 @@ pub struct Lowerer {
     /// The recursive functions met so far, each with the sum that it equals, if any.
     recursive: FxHashMap<Symbol, Option<Term>>,
     relations: FxHashMap<RelationId, Arc<relation::Relation>>,
+    forced: FxHashMap<Term, Arc<[(Symbol, Term)]>>,
     groups: FxHashMap<background::GroupId, Arc<background::Group>>,
     /// The free variables of the query at hand.
     query_locals: Vec<Local>,
@@ -61,7 +62,8 @@ impl Lowerer {
         shortcuts: bool,
         world: Option<World>,
     ) -> Lowerer {
-        let (templates, calls, recursive, relations, groups, query_locals) = Default::default();
+        let (templates, calls, recursive, relations, forced, groups, query_locals) =
+            Default::default();
         Lowerer {
             store: Store::new(universe),
             spec,
@@ -71,6 +73,7 @@ impl Lowerer {
             calls,
             recursive,
             relations,
+            forced,
             groups,
             query_locals,
         }

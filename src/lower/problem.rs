@@ -8,7 +8,7 @@ use super::background::{Group, GroupId};
 use super::{Lowered, Lowerer, RelationId};
 use crate::logic::{Root, Symbol, Symbols, Term};
 use crate::query::{CallId, Frame, Query, StateId, StateOrigin};
-use crate::spec::{Side, Spec, Time, VariableId};
+use crate::spec::{Expr, ExprKind, Side, Spec, Time, VariableId};
 
 /// A query has a model exactly if `own` and all the background can hold together.
 pub struct Problem<'a> {
@@ -22,6 +22,8 @@ pub struct Problem<'a> {
     pub has_extra_goal: bool,
     /// Names the background, which many problems share.
     pub group_ids: Vec<GroupId>,
+    /// The variables of free states that the assumptions define.
+    pub(super) defined: FxHashSet<(StateId, VariableId)>,
     groups: Vec<Arc<Group>>,
     leaves: FxHashMap<(StateId, VariableId, usize), Term>,
 }
@@ -77,7 +79,7 @@ impl Lowerer {
             .chain(free.into_iter().map(GroupId::Invariant))
             .collect();
         let groups = group_ids.iter().map(|&id| self.group(id)).collect::<Lowered<_>>()?;
-        let (own, relevant, reach, leaves) = Default::default();
+        let (own, relevant, reach, defined, leaves) = Default::default();
         let mut problem = Problem {
             query,
             own,
@@ -85,10 +87,12 @@ impl Lowerer {
             reach,
             has_extra_goal: goal.is_some(),
             group_ids,
+            defined,
             groups,
             leaves,
         };
 
+        self.define_free_states(&mut problem)?;
         let mut assumed = Vec::new();
         for state in 0..query.states.len() {
             for (id, frame) in RelationId::leading_to(&spec, query, state) {
@@ -141,6 +145,38 @@ impl Lowerer {
             problem.relevant = problem.background();
         }
         Ok(problem)
+    }
+
+    /// Where the assumptions about a free state force its entries, as those of `@start` do, writes
+    /// the entries in. A valid state is left alone, since many problems share its invariant.
+    fn define_free_states(&mut self, problem: &mut Problem) -> Lowered<()> {
+        let query = problem.query;
+        for state in
+            (0..query.states.len()).filter(|&state| query.states[state] == StateOrigin::Free)
+        {
+            if !self.shortcuts || query.invariant_at.contains(&state) {
+                continue;
+            }
+            let mut facts = Vec::new();
+            for claim in query.assumptions.iter().filter(|claim| claim.frame.now == state) {
+                let is_elsewhere = |part: &Expr| {
+                    matches!(part.kind, ExprKind::Param(..) | ExprKind::Variable(_, Time::Old))
+                };
+                if !claim.expr.contains(&is_elsewhere) {
+                    facts.push(self.template(&claim.expr)?);
+                }
+            }
+            let facts = self.store.and(facts);
+            for &(placeholder, definition) in self.forced_by(facts).iter() {
+                let info = self.store.symbol(placeholder).clone();
+                if let Root::Variable(variable, _) = info.root {
+                    let lambda = self.place(problem, definition, Frame::at(state), true)?;
+                    problem.leaves.insert((state, variable, info.leaf), lambda);
+                    problem.defined.insert((state, variable));
+                }
+            }
+        }
+        Ok(())
     }
 
     /// Fills in a template's placeholders. In a part of a relation, those of the new state stand

@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use itertools::Itertools;
+use num_rational::BigRational;
 use rustc_hash::FxHashSet;
 
 use super::expr::instance_name;
@@ -15,16 +16,25 @@ use crate::spec::{MapValue, State, Substitution, Table, Type, Value, World};
 
 /// A run of integer keys up to this long is listed in full.
 const MAX_RUN: i64 = 256;
+/// Beyond any number that a small model singles out.
+const FAR: i64 = 1 << 20;
 
 /// Reads values under one solution.
 pub struct Readout<'a> {
-    pub bounds: &'a Bounds,
-    pub valuation: &'a Valuation,
-    /// Decides a closed formula of arithmetic.
-    pub decide: &'a mut dyn FnMut(&mut Store, Term) -> Option<bool>,
+    bounds: &'a Bounds,
+    valuation: &'a Valuation,
+    decide: Decide<'a>,
+    arguments: Vec<Term>,
 }
 
-impl Readout<'_> {
+/// Decides a closed formula of arithmetic.
+type Decide<'a> = &'a mut dyn FnMut(&mut Store, Term) -> Option<bool>;
+
+impl<'a> Readout<'a> {
+    pub fn new(bounds: &'a Bounds, valuation: &'a Valuation, decide: Decide<'a>) -> Readout<'a> {
+        Readout { bounds, valuation, decide, arguments: Vec::new() }
+    }
+
     pub fn model(&mut self, lowerer: &mut Lowerer, problem: &mut Problem) -> Option<Model> {
         let (spec, query) = (lowerer.spec.clone(), problem.query);
         let touched = self.touched_roots(&mut lowerer.store);
@@ -39,6 +49,7 @@ impl Readout<'_> {
                 let term = gather(lowerer, &param.ty, |lowerer, leaf| {
                     Some(lowerer.argument_leaf(query, call, index, leaf))
                 })?;
+                self.arguments.push(term);
                 arguments.push(self.value(&mut lowerer.store, term)?);
             }
             model.arguments.push(arguments);
@@ -51,7 +62,10 @@ impl Readout<'_> {
             let mut values = State::new();
             for (variable, declared) in spec.variables.iter().enumerate() {
                 values.push(match *origin {
-                    StateOrigin::Free if !touched.contains(&Root::State { state, variable }) => {
+                    StateOrigin::Free
+                        if !touched.contains(&Root::State { state, variable })
+                            && !problem.defined.contains(&(state, variable)) =>
+                    {
                         Value::default_of(&declared.ty)
                     }
                     StateOrigin::After { from, call }
@@ -261,7 +275,18 @@ impl Readout<'_> {
             }
         }
         if store.is_map(sort) {
-            return Some((keys, store.free(sort)));
+            keys.extend(self.likely_maps(store, sort));
+            // A table takes a variable for a key that it does not list. An update needs a real map.
+            let is_updated =
+                !store.find(&[map], |part| matches!(store.head(part), Head::Select(_))).is_empty();
+            let far =
+                store.tabulate(sort, |store, leaf, _| match store.leaves(sort)[leaf].result {
+                    number @ (Sort::INT | Sort::REAL) => {
+                        store.number(number, BigRational::from_integer(FAR.into()))
+                    }
+                    other => store.default_of(other),
+                });
+            return Some((keys, if is_updated { far } else { store.free(sort) }));
         }
         let mut keys: Vec<Term> =
             keys.into_iter().filter_map(|key| self.scalar(store, key)).collect();
@@ -281,7 +306,38 @@ impl Readout<'_> {
         {
             keys.extend((-1..=span + 1).map(|step| store.offset(least, step)));
         }
-        Some((keys.into_iter().unique().collect(), store.offset(most, 1 << 20)))
+        Some((keys.into_iter().unique().collect(), store.offset(most, FAR)))
+    }
+
+    /// The maps that an update may have used as its key: all, if they are few, or else the arguments.
+    fn likely_maps(&mut self, store: &mut Store, sort: Sort) -> Vec<Term> {
+        const MAX_ENTRIES: usize = 6;
+        let leaves = store.leaves(sort);
+        let mut finite = Finite::new(store, self.bounds, Some(self.valuation));
+        let mut values = |sort| {
+            finite
+                .is_finite(sort)
+                .then(|| finite.elements(sort).into_iter().map(|(value, _)| value).collect_vec())
+        };
+        if let [leaf] = &leaves[..]
+            && let Some(results) = values(leaf.result).filter(|results| results.len() <= 3)
+            && let Some(keys) = leaf.keys().into_iter().map(values).collect::<Option<Vec<_>>>()
+            && let keys =
+                keys.into_iter().multi_cartesian_product().take(MAX_ENTRIES + 1).collect_vec()
+            && keys.len() <= MAX_ENTRIES
+        {
+            let choices = keys.iter().map(|_| results.clone()).multi_cartesian_product();
+            let map = |choice: Vec<Term>| {
+                store.tabulate(sort, |store, _, at| {
+                    keys.iter().zip(&choice).fold(choice[0], |otherwise, (key, &value)| {
+                        let here = store.eq_all(at, key);
+                        store.ite(here, value, otherwise)
+                    })
+                })
+            };
+            return choices.map(map).collect();
+        }
+        self.arguments.iter().copied().filter(|&argument| store.sort(argument) == sort).collect()
     }
 }
 

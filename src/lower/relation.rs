@@ -55,6 +55,15 @@ impl Lowerer {
         Ok(relation)
     }
 
+    /// The definitions that a template about one state gives for that state's placeholders.
+    pub(super) fn forced_by(&mut self, template: Term) -> Arc<[(Symbol, Term)]> {
+        let store = &mut self.store;
+        self.forced
+            .entry(template)
+            .or_insert_with(|| definitions(store, template).into_iter().collect())
+            .clone()
+    }
+
     /// The residual of a relation, unless [`Lowerer::keep_residual`] has settled it.
     pub fn unpruned_residual(&mut self, id: RelationId) -> Lowered<Option<Vec<Term>>> {
         let relation = self.relation(id)?;
