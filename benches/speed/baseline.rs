@@ -1,0 +1,51 @@
+//! Works as the original tool does: one launch of Boogie for each check, one after another.
+
+use std::ffi::OsString;
+use std::path::Path;
+use std::process::Command;
+use std::time::{Duration, Instant};
+
+use serde_json::Value;
+
+use crate::Outcome;
+use crate::measure::{CEC, median};
+
+const KINDS: [&str; 6] = ["safety", "absurdity", "completeness", "opposition", "stability", "commutativity"];
+
+/// Runs `work` with a command that checks `program`.
+fn with_boogie<T>(program: &str, work: impl FnOnce(&mut Command) -> Outcome<T>) -> Outcome<T> {
+    let folder = tempfile::tempdir().map_err(|error| error.to_string())?;
+    std::fs::write(folder.path().join("check.bpl"), program).map_err(|error| error.to_string())?;
+    let boogie = std::env::var_os("CEC_BOOGIE").unwrap_or_else(|| OsString::from("boogie"));
+    work(Command::new(boogie).args(["/timeLimit:10", "check.bpl"]).current_dir(folder.path()))
+}
+
+pub fn one_launch() -> Outcome<Duration> {
+    with_boogie("procedure trivial(x: int) { assert x + 1 > x; }", median)
+}
+
+fn cec(args: &[&str], spec: &Path) -> Outcome<String> {
+    let output = Command::new(CEC).args(args).arg(spec).output().map_err(|error| error.to_string())?;
+    String::from_utf8(output.stdout).map_err(|error| error.to_string())
+}
+
+/// The number of launches, and the time that they take together. Each gets the declarations and
+/// only its own check's procedures.
+pub fn run(spec: &Path) -> Outcome<(usize, Duration)> {
+    let program = cec(&["emit"], spec)?;
+    let (procedures, declarations): (Vec<&str>, Vec<&str>) = program.split("\n\n").partition(|block| block.contains("\nprocedure "));
+    let report: Value = serde_json::from_str(&cec(&["check", "--format", "json"], spec)?).map_err(|error| error.to_string())?;
+    let (mut launches, mut time) = (0, Duration::ZERO);
+    for check in report["checks"].as_array().into_iter().flatten().filter(|check| KINDS.iter().any(|kind| check["kind"] == *kind)) {
+        let words = std::iter::once(&check["kind"]).chain(check["operations"].as_array().into_iter().flatten());
+        let heading = format!("// {}:", words.filter_map(Value::as_str).collect::<Vec<_>>().join(" "));
+        let own = procedures.iter().filter(|procedure| procedure.starts_with(&heading));
+        time += with_boogie(&declarations.iter().chain(own).copied().collect::<Vec<_>>().join("\n\n"), |boogie| {
+            let started = Instant::now();
+            let said = String::from_utf8_lossy(&boogie.output().map_err(|error| error.to_string())?.stdout).into_owned();
+            said.contains("finished with").then(|| started.elapsed()).ok_or(format!("Boogie failed on {heading} {said}"))
+        })?;
+        launches += 1;
+    }
+    Ok((launches, time))
+}
