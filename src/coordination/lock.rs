@@ -54,7 +54,7 @@ impl Key {
         Key { parts: vec![value], each: None }
     }
 
-    fn exprs(&self) -> impl Iterator<Item = &Expr> {
+    pub(super) fn exprs(&self) -> impl Iterator<Item = &Expr> {
         self.parts.iter().chain(self.each.as_ref().map(|(_, condition)| condition))
     }
 

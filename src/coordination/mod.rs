@@ -85,6 +85,14 @@ impl Coordination {
 
     /// The spec under this coordination.
     pub fn applied_to(&self, spec: &Spec) -> Spec {
-        restriction::apply(spec, &self.restrictions())
+        // A key without a parameter makes the restriction `epoch != epoch`, which is stable even
+        // where the key is not.
+        let mut keyed = spec.clone();
+        for hold in self.locks.holds.iter().filter(|hold| !self.locks.pairs_of(hold).is_empty()) {
+            for key in hold.key.exprs() {
+                restriction::require_stable(&mut keyed, hold.operation, key);
+            }
+        }
+        restriction::apply(&keyed, &self.restrictions())
     }
 }

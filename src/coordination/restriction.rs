@@ -60,6 +60,11 @@ pub fn apply(spec: &Spec, restrictions: &Restrictions) -> Spec {
     restricted
 }
 
+/// Demands that what a call reads to compute `key` be stable.
+pub(super) fn require_stable(spec: &mut Spec, operation: OperationId, key: &Expr) {
+    key.replace(&mut |part| hoist(spec, (operation, operation), part));
+}
+
 fn hoist(spec: &mut Spec, pair: Pair, term: &Expr) -> Option<Expr> {
     if !reads_state(term) {
         return Some(term.clone());
