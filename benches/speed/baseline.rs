@@ -10,7 +10,8 @@ use serde_json::Value;
 use crate::Outcome;
 use crate::measure::{CEC, median};
 
-const KINDS: [&str; 6] = ["safety", "absurdity", "completeness", "opposition", "stability", "commutativity"];
+const KINDS: [&str; 6] =
+    ["safety", "absurdity", "completeness", "opposition", "stability", "commutativity"];
 
 /// Runs `work` with a command that checks `program`.
 fn with_boogie<T>(program: &str, work: impl FnOnce(&mut Command) -> Outcome<T>) -> Outcome<T> {
@@ -25,7 +26,8 @@ pub fn one_launch() -> Outcome<Duration> {
 }
 
 fn cec(args: &[&str], spec: &Path) -> Outcome<String> {
-    let output = Command::new(CEC).args(args).arg(spec).output().map_err(|error| error.to_string())?;
+    let output =
+        Command::new(CEC).args(args).arg(spec).output().map_err(|error| error.to_string())?;
     String::from_utf8(output.stdout).map_err(|error| error.to_string())
 }
 
@@ -33,18 +35,35 @@ fn cec(args: &[&str], spec: &Path) -> Outcome<String> {
 /// only its own check's procedures.
 pub fn run(spec: &Path) -> Outcome<(usize, Duration)> {
     let program = cec(&["emit"], spec)?;
-    let (procedures, declarations): (Vec<&str>, Vec<&str>) = program.split("\n\n").partition(|block| block.contains("\nprocedure "));
-    let report: Value = serde_json::from_str(&cec(&["check", "--format", "json"], spec)?).map_err(|error| error.to_string())?;
+    let (procedures, declarations): (Vec<&str>, Vec<&str>) =
+        program.split("\n\n").partition(|block| block.contains("\nprocedure "));
+    let report: Value = serde_json::from_str(&cec(&["check", "--format", "json"], spec)?)
+        .map_err(|error| error.to_string())?;
     let (mut launches, mut time) = (0, Duration::ZERO);
-    for check in report["checks"].as_array().into_iter().flatten().filter(|check| KINDS.iter().any(|kind| check["kind"] == *kind)) {
-        let words = std::iter::once(&check["kind"]).chain(check["operations"].as_array().into_iter().flatten());
-        let heading = format!("// {}:", words.filter_map(Value::as_str).collect::<Vec<_>>().join(" "));
+    for check in report["checks"]
+        .as_array()
+        .into_iter()
+        .flatten()
+        .filter(|check| KINDS.iter().any(|kind| check["kind"] == *kind))
+    {
+        let words = std::iter::once(&check["kind"])
+            .chain(check["operations"].as_array().into_iter().flatten());
+        let heading =
+            format!("// {}:", words.filter_map(Value::as_str).collect::<Vec<_>>().join(" "));
         let own = procedures.iter().filter(|procedure| procedure.starts_with(&heading));
-        time += with_boogie(&declarations.iter().chain(own).copied().collect::<Vec<_>>().join("\n\n"), |boogie| {
-            let started = Instant::now();
-            let said = String::from_utf8_lossy(&boogie.output().map_err(|error| error.to_string())?.stdout).into_owned();
-            said.contains("finished with").then(|| started.elapsed()).ok_or(format!("Boogie failed on {heading} {said}"))
-        })?;
+        time += with_boogie(
+            &declarations.iter().chain(own).copied().collect::<Vec<_>>().join("\n\n"),
+            |boogie| {
+                let started = Instant::now();
+                let said = String::from_utf8_lossy(
+                    &boogie.output().map_err(|error| error.to_string())?.stdout,
+                )
+                .into_owned();
+                said.contains("finished with")
+                    .then(|| started.elapsed())
+                    .ok_or(format!("Boogie failed on {heading} {said}"))
+            },
+        )?;
         launches += 1;
     }
     Ok((launches, time))

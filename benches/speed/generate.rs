@@ -5,7 +5,12 @@
 pub fn wide(operations: usize) -> String {
     let each = |text: &dyn Fn(usize) -> String| (0..operations / 4).map(text).collect::<String>();
     let variables = each(&|n| format!("var showing{n}: [Film]bool; var sold{n}: [Film]int;\n"));
-    let invariant = each(&|n| format!("forall f: Film :: sold{n}[f] <= {} && (sold{n}[f] != 0 ==> showing{n}[f]);\n", n + 1));
+    let invariant = each(&|n| {
+        format!(
+            "forall f: Film :: sold{n}[f] <= {} && (sold{n}[f] != 0 ==> showing{n}[f]);\n",
+            n + 1
+        )
+    });
     let procedures = each(&|n| {
         format!(
             "procedure open{n}(f: Film) modifies showing{n}; ensures showing{n} == old(showing{n})[f := true];

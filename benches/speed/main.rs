@@ -16,7 +16,8 @@ use measure::{CEC, Measured, measure};
 type Outcome<T> = Result<T, String>;
 
 fn main() -> Outcome<()> {
-    let given: Vec<PathBuf> = std::env::args().skip(1).filter(|word| word != "--bench").map(PathBuf::from).collect();
+    let given: Vec<PathBuf> =
+        std::env::args().skip(1).filter(|word| word != "--bench").map(PathBuf::from).collect();
     let specs = specs_in(if given.is_empty() { vec!["specifications".into()] } else { given })?;
     let launch = baseline::one_launch()?;
     println!("one launch of Boogie: {:.0} ms\n", ms(launch));
@@ -34,7 +35,11 @@ fn specs_in(paths: Vec<PathBuf>) -> Outcome<Vec<PathBuf>> {
         match std::fs::read_dir(&path) {
             Ok(entries) => {
                 let files = entries.flatten().map(|entry| entry.path());
-                specs.extend(files.filter(|file| file.extension().is_some_and(|extension| extension == "spec")));
+                specs.extend(
+                    files.filter(|file| {
+                        file.extension().is_some_and(|extension| extension == "spec")
+                    }),
+                );
             }
             Err(_) if path.is_file() => specs.push(path),
             Err(error) => return Err(format!("{}: {error}", path.display())),
@@ -49,13 +54,16 @@ fn name(spec: &Path) -> String {
 }
 
 fn against_baseline(specs: &[PathBuf]) -> Outcome<()> {
-    println!("| spec | launches | baseline s | check ms | queries | faster | locks ms | queries | locks / check | edit / check | cec MB | solver MB |");
+    println!(
+        "| spec | launches | baseline s | check ms | queries | faster | locks ms | queries | locks / check | edit / check | cec MB | solver MB |"
+    );
     println!("| --- |{}", " ---: |".repeat(11));
     let mut ratios = Vec::new();
     for spec in specs {
         let (check, locks) = (measure("check", spec)?, measure("locks", spec)?);
         let (launches, baseline) = baseline::run(spec)?;
-        let edit = edit::measure(Path::new(CEC), spec).map(|edit| format!("{:.2}", ms(edit.edit) / ms(edit.cold)));
+        let edit = edit::measure(Path::new(CEC), spec)
+            .map(|edit| format!("{:.2}", ms(edit.edit) / ms(edit.cold)));
         let ratio = ms(baseline) / ms(check.time);
         println!(
             "| {} | {launches} | {:.1} | {:.0} | {} | {ratio:.0} | {:.0} | {} | {:.1} | {} | {} | {} |",
@@ -74,7 +82,9 @@ fn against_baseline(specs: &[PathBuf]) -> Outcome<()> {
     }
     let mean = (ratios.iter().map(|ratio| ratio.ln()).sum::<f64>() / ratios.len() as f64).exp();
     let least = ratios.iter().copied().fold(f64::INFINITY, f64::min);
-    println!("\nfaster than the baseline: {mean:.0} times by geometric mean, and at least {least:.0}\n");
+    println!(
+        "\nfaster than the baseline: {mean:.0} times by geometric mean, and at least {least:.0}\n"
+    );
     Ok(())
 }
 
@@ -85,11 +95,20 @@ fn scaling(launch: Duration) -> Outcome<()> {
         std::fs::write(&spec, text).map_err(|error| error.to_string())?;
         let check = measure("check", &spec)?;
         let (time, launches) = (ms(check.time), ms(check.time) / ms(launch));
-        println!("| {name} | {time:.0} | {launches:.1} | {} | {} | {} |", check.queries, check.own_megabytes, check.solver_megabytes);
+        println!(
+            "| {name} | {time:.0} | {launches:.1} | {} | {} | {} |",
+            check.queries, check.own_megabytes, check.solver_megabytes
+        );
         Ok(check)
     };
-    println!("| generated spec | check ms | in launches of Boogie | queries | cec MB | solver MB |\n| --- |{}", " ---: |".repeat(5));
-    let (small, large) = (run("wide, 40 operations", generate::wide(40))?, run("wide, 400 operations", generate::wide(400))?);
+    println!(
+        "| generated spec | check ms | in launches of Boogie | queries | cec MB | solver MB |\n| --- |{}",
+        " ---: |".repeat(5)
+    );
+    let (small, large) = (
+        run("wide, 40 operations", generate::wide(40))?,
+        run("wide, 400 operations", generate::wide(400))?,
+    );
     run("dense, 100 operations", generate::dense(100))?;
     println!("\nten times as wide takes {:.1} times as long", ms(large.time) / ms(small.time));
     Ok(())

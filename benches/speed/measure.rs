@@ -49,14 +49,19 @@ pub fn measure(subcommand: &str, spec: &Path) -> Outcome<Measured> {
     let timings = child.wait_with_output().map_err(|error| error.to_string())?.stderr;
     let timings = String::from_utf8_lossy(&timings);
     let total = timings.lines().find(|line| line.trim_start().starts_with("total"));
-    let queries = total.and_then(|line| line.split_whitespace().nth_back(1)?.parse().ok()).ok_or("no count of queries")?;
+    let queries = total
+        .and_then(|line| line.split_whitespace().nth_back(1)?.parse().ok())
+        .ok_or("no count of queries")?;
     Ok(Measured { time, queries, own_megabytes: own / 1024, solver_megabytes: solver / 1024 })
 }
 
 /// Zero where there is no /proc.
 fn peak_kilobytes(process: u32) -> u64 {
     let status = std::fs::read_to_string(format!("/proc/{process}/status")).unwrap_or_default();
-    status.lines().find_map(|line| line.strip_prefix("VmHWM:")?.split_whitespace().next()?.parse().ok()).unwrap_or(0)
+    status
+        .lines()
+        .find_map(|line| line.strip_prefix("VmHWM:")?.split_whitespace().next()?.parse().ok())
+        .unwrap_or(0)
 }
 
 fn descendants(process: u32) -> Vec<u32> {
@@ -66,5 +71,6 @@ fn descendants(process: u32) -> Vec<u32> {
     };
     let all = std::fs::read_dir("/proc").into_iter().flatten().flatten();
     let ids = all.filter_map(|entry| entry.file_name().to_str()?.parse().ok());
-    ids.filter(|id| std::iter::successors(parent(id), parent).any(|ancestor| ancestor == process)).collect()
+    ids.filter(|id| std::iter::successors(parent(id), parent).any(|ancestor| ancestor == process))
+        .collect()
 }
