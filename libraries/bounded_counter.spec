@@ -1,5 +1,5 @@
-/// An escrow counter, which never falls below zero. Its value is split into a share for each replica.
-/// A replica spends or gives away only its own share, so it waits for no other replica.
+/// An escrow counter, which never falls below zero. Its value is split into a share for each
+/// replica. A replica spends or gives away only its own share, so it waits for no other replica.
 /// Mark the parameter that names the spending replica `{:replica}`.
 @type datatype
 @name BoundedCounter

@@ -1,6 +1,6 @@
-/// A register in which the last writer wins: the later time, and in a tie the higher replica number.
-/// Mark the writer `{:replica}`, or two writes can tie in both.
-/// Values are integers; for a text or an identifier, declare a synonym such as `type Title = int;`.
+/// A register in which the last writer wins: the later time, and in a tie the higher replica
+/// number. Mark the writer `{:replica}`, or two writes can tie in both. Values are integers; for a
+/// text or an identifier, declare a synonym such as `type Title = int;`.
 @type datatype
 @name LwwRegister
 

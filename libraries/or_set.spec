@@ -1,6 +1,7 @@
 /// An observed-remove set. Each addition has a tag of its own, and a removal cancels only the tags
-/// that its caller has seen. So an addition wins over a concurrent removal, and an element can return.
-/// An addition takes a `{:fresh}` tag; a removal takes the tags as a parameter of type `[t]bool`.
+/// that its caller has seen. So an addition wins over a concurrent removal, and an element can
+/// return. An addition takes a `{:fresh}` tag; a removal takes the tags as a parameter of type
+/// `[t]bool`.
 @type datatype
 @name OrSet
 

@@ -1,10 +1,68 @@
 //! `cec libraries`
 
-use super::{Exit, Stop};
+use itertools::Itertools;
+use serde_json::json;
+
+use super::options::{LibraryArgs, PlainFormat};
+use super::{Exit, Stop, output};
+use crate::diagnostic::printable;
+use crate::load::{Libraries, Library, Reference};
+use crate::source::Sources;
+use crate::typing::nearest;
 
 #[derive(clap::Args)]
-pub struct Args {}
+pub struct Args {
+    /// The library to show, with its signatures and doc comments [default: list them all]
+    name: Option<String>,
+    /// Print the library's file, with the bodies of its functions
+    #[arg(long, requires = "name", conflicts_with = "format")]
+    source: bool,
+    /// The form of the output
+    #[arg(long, value_enum, default_value_t)]
+    format: PlainFormat,
+    #[command(flatten)]
+    libraries: LibraryArgs,
+}
 
-pub fn run(_args: Args) -> Exit {
-    Err(Stop::Usage("`cec libraries` is not available yet".into()))
+pub fn run(args: Args) -> Exit {
+    let libraries = args.libraries.libraries()?;
+    let chosen = match &args.name {
+        Some(name) => vec![find(name, &libraries)?],
+        None => libraries.all().sorted_by_key(|library| &library.name).collect(),
+    };
+    if args.source {
+        chosen.iter().try_for_each(|library| output::print(&library.text))?;
+        return Ok(0);
+    }
+    let mut sources = Sources::default();
+    let (references, errors): (Vec<_>, Vec<_>) =
+        chosen.iter().map(|library| library.reference(&mut sources)).partition_result();
+    match (args.format, &args.name) {
+        (PlainFormat::Json, _) => {
+            output::print_json(&json!({ "format": 1, "libraries": references }))?;
+        }
+        (PlainFormat::Text, Some(_)) => print(&references.iter().map(Reference::text).join(""))?,
+        (PlainFormat::Text, None) => print(&list(&references))?,
+    }
+    output::complain_of(&errors.concat(), &sources);
+    if errors.is_empty() { Ok(0) } else { Err(Stop::Invalid) }
+}
+
+fn find<'a>(name: &str, libraries: &'a Libraries) -> Result<&'a Library, Stop> {
+    libraries.named(name).ok_or_else(|| {
+        let help = match nearest(name, libraries.all().map(|library| library.name.as_str())) {
+            Some(meant) => format!("did you mean `{meant}`?"),
+            None => "`cec libraries` lists them".to_owned(),
+        };
+        Stop::Usage(format!("there is no library `{name}`; {help}"))
+    })
+}
+
+fn list(references: &[Reference]) -> String {
+    let width = references.iter().map(|it| it.name.chars().count()).max().unwrap_or(0);
+    references.iter().map(|it| format!("{:width$}  {}\n", it.name, it.summary())).collect()
+}
+
+fn print(text: &str) -> Result<(), Stop> {
+    output::print(&text.lines().map(|line| printable(line.trim_end()) + "\n").join(""))
 }

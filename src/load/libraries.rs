@@ -59,6 +59,13 @@ impl Libraries {
         self.from_folders.iter().chain(BUILT_IN.iter()).unique_by(|library| &library.name)
     }
 
+    /// The library of that name, or else of that name in another letter case.
+    pub fn named(&self, name: &str) -> Option<&Library> {
+        let lower = name.to_lowercase();
+        let exact = self.all().find(|library| library.name == name);
+        exact.or_else(|| self.all().find(|library| library.name.to_lowercase() == lower))
+    }
+
     pub(super) fn exports(&self) -> Vec<Export> {
         self.all()
             .filter_map(|library| syntax::parse_library(&library.text, FileId::default()).0)

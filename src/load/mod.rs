@@ -1,12 +1,14 @@
 //! Text to typed spec: parses a spec and the libraries that it imports, and checks them together.
 
 mod libraries;
+mod reference;
 #[cfg(test)]
 mod tests;
 
 use std::path::Path;
 
 pub use libraries::{Libraries, Library};
+pub use reference::Reference;
 
 use crate::diagnostic::Diagnostic;
 use crate::source::{self, Sources};
@@ -83,11 +85,9 @@ fn find<'a>(
     libraries: &'a Libraries,
     diagnostics: &mut Vec<Diagnostic>,
 ) -> Option<&'a Library> {
-    let named = |name: &str| libraries.all().find(|library| library.name == name);
-    let lower = text.to_lowercase();
-    let found = named(text).or_else(|| libraries.all().find(|l| l.name.to_lowercase() == lower));
+    let found = libraries.named(text);
     let names = || libraries.all().map(|library| library.name.as_str());
-    let meant = found.or_else(|| named(typing::nearest(text, names())?));
+    let meant = found.or_else(|| libraries.named(typing::nearest(text, names())?));
     let diagnostic = match (found, meant) {
         (Some(library), _) if library.name == *text => return found,
         (Some(Library { name, .. }), _) => {
@@ -97,10 +97,7 @@ fn find<'a>(
         (None, _) => {
             let help = match meant {
                 Some(library) => format!("did you mean `{}`?", library.name),
-                None => format!(
-                    "the libraries are {}; `--library DIR` adds those in a folder",
-                    names().collect::<Vec<_>>().join(", ")
-                ),
+                None => "`cec libraries` lists them; `--library DIR` adds those in a folder".into(),
             };
             Diagnostic::error("unknown-library", format!("there is no library `{text}`"))
                 .at(*span, "not found")

@@ -7,9 +7,9 @@ use super::checker::Place;
 use super::findings::declared_twice;
 use super::index::DeclarationKind as Kind;
 use super::scope::{Entry, Meaning, Namespace};
-use super::types::{written, written_params};
+use super::types::written;
 use super::unify::BROKEN;
-use super::{Builder, Import, graph, sums};
+use super::{Builder, Import, graph, signature, sums};
 use crate::diagnostic::Diagnostic;
 use crate::spec::{
     Constant, Definition, Expr, Function, FunctionId, Local, Type, TypeDeclaration, Variable,
@@ -103,11 +103,9 @@ impl Builder<'_> {
             let DeclarationKind::Type { name, params, synonym } = &declaration.kind else {
                 continue;
             };
-            let words = std::iter::once(name).chain(params).map(|word| &word.text).join(" ");
-            let mut signature = format!("type {words}");
+            let signature = signature::of_type(name, params, synonym.as_ref());
             let arity = params.len();
             if let Some(body) = synonym {
-                signature += &format!(" = {}", written(body));
                 synonyms.push(Synonym { name, params, body });
             } else {
                 let (name, span) = (name.text.clone(), name.span);
@@ -156,9 +154,7 @@ impl Builder<'_> {
         let mut checker = self.checker(SIGNATURE);
         checker.refuse_roles(binding);
         let ty = checker.resolve_type(&binding.ty);
-        let keyword = if unique { "const unique" } else { "const" };
-        let signature = format!("{keyword} {}: {}", name.text, written(&binding.ty));
-        self.findings.declare(name, Kind::Constant, signature, doc);
+        self.findings.declare(name, Kind::Constant, signature::of_constant(binding, unique), doc);
         self.enter(Namespace::Value, name, Meaning::Constant(self.spec.constants.len()));
         self.spec.constants.push(Constant { name: name.text.clone(), ty, unique, span: name.span });
     }
@@ -192,17 +188,15 @@ impl Builder<'_> {
         let mut checker = self.checker(SIGNATURE);
         let type_params = checker.bind_type_params(&function.type_params);
         checker.require_distinct(function.params.iter().filter_map(|(name, _)| name.as_ref()));
-        let (mut params, mut texts) = (Vec::new(), Vec::new());
+        let mut params = Vec::new();
         for (at, (name, ty)) in function.params.iter().enumerate() {
             let resolved = checker.resolve_type(ty);
             if let Some(name) = name {
                 let text = format!("{}: {}", name.text, written(ty));
-                checker.findings.declare(name, Kind::Parameter, text.clone(), "");
+                checker.findings.declare(name, Kind::Parameter, text, "");
                 params.push(Local::new(&name.text, resolved, name.span));
-                texts.push(text);
             } else {
                 params.push(Local::new(format!("_{}", at + 1), resolved, ty.span));
-                texts.push(written(ty));
             }
         }
         let mut result = checker.resolve_type(&function.result);
@@ -211,14 +205,7 @@ impl Builder<'_> {
         if checker.in_order_of_use(&type_params, names, &types.collect_vec(), place).is_none() {
             result = BROKEN;
         }
-        let signature = format!(
-            "function {}{}({}): {}",
-            name.text,
-            written_params(&function.type_params),
-            texts.join(", "),
-            written(&function.result)
-        );
-        self.findings.declare(name, Kind::Function, signature, doc);
+        self.findings.declare(name, Kind::Function, signature::of_function(function), doc);
         self.enter(Namespace::Function, name, Meaning::Function(self.spec.functions.len()));
         let (name, span, definition) = (name.text.clone(), name.span, Definition::Open);
         self.spec.functions.push(Function { name, type_params, params, result, definition, span });

@@ -123,13 +123,28 @@ fn missing_equals(binding: &tree::Binding, file: &tree::SpecFile) -> Diagnostic 
     let ty = written(&binding.ty);
     let clause = format!("@equals {ty} @as @this == @other;");
     let message = format!("`{}` is a map, so it needs an `@equals` for `{ty}`", binding.name.text);
+    let mut help = format!("to compare it entry by entry, add after the variables: {clause}");
+    if let Some(table) = as_table(&binding.ty) {
+        help += &format!("\nor import `Table`, and declare it as `{table}`");
+    }
     let error = Diagnostic::error("missing-equals", message)
         .at(binding.name.span, "nothing says when two replicas agree on this")
-        .help(format!("to compare it entry by entry, add after the variables: {clause}"));
+        .help(help);
     match file.sections.iter().find(|(section, _)| *section > Section::Variables) {
         Some((_, next)) => {
             error.fix("Add the `@equals`", Span { end: next.start, ..*next }, clause + "\n")
         }
         None => error,
     }
+}
+
+/// A map with one key, in the words of the library `Table`.
+fn as_table(ty: &tree::Type) -> Option<String> {
+    let TypeKind::Map { params, keys, value } = &ty.kind else { return None };
+    let ([], [key]) = (params.as_slice(), keys.as_slice()) else { return None };
+    let [key, value] = [key, value].map(|part| {
+        let text = as_table(part).unwrap_or_else(|| written(part));
+        if text.contains([' ', '[']) { format!("({text})") } else { text }
+    });
+    Some(format!("Table {key} {value}"))
 }

@@ -12,6 +12,7 @@ mod limits;
 mod map_axioms;
 mod operations;
 mod scope;
+pub mod signature;
 mod sums;
 mod termination;
 mod types;

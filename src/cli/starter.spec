@@ -1,0 +1,37 @@
+// A shop whose warehouses never sell more than they hold. Change it into your own design.
+// `cec check` proves it, `cec locks` finds the coordination that it needs, and `cec libraries`
+// lists what you can import.
+@import Table;
+
+// Types, constants and functions. Values of a declared type can only be compared.
+@init
+type Product;
+type Warehouse;
+
+// The state. Every replica holds all of it.
+@variables
+var stock: Table Product (Table Warehouse int);
+
+// What must always be true, at every replica.
+@invariant
+forall p: Product, w: Warehouse :: stock[p][w] >= 0;
+
+// The first state.
+@start
+forall p: Product :: allAre(stock[p], 0);
+
+// A call checks its `requires` at one replica. Its `ensures` is then applied at all of them,
+// where `old(…)` is the state that it meets. Only what `modifies` names can change.
+@operations
+
+procedure restock(p: Product, w: Warehouse, units: int)
+    modifies stock;
+    requires units > 0;
+    ensures stock == old(putAt(stock, p, w, stock[p][w] + units));
+
+// `{:replica}` says that concurrent calls come from different warehouses.
+// Delete it and check again, to see two sales take the last unit.
+procedure sell(p: Product, {:replica} here: Warehouse, units: int)
+    modifies stock;
+    requires units > 0 && stock[p][here] >= units;
+    ensures stock == old(putAt(stock, p, here, stock[p][here] - units));
