@@ -20,9 +20,12 @@ function boundedDecrement<r>(counter: BoundedCounter r, replica: r, amount: int)
 }
 
 /// `counter` with `amount` moved between two shares. Require `boundedCanSpend` of the giver.
-function boundedTransfer<r>(counter: BoundedCounter r, giver: r, taker: r, amount: int): BoundedCounter r {
-    boundedIncrement(boundedDecrement(counter, giver, amount), taker, amount)
-}
+function boundedTransfer<r>(
+    counter: BoundedCounter r,
+    giver: r,
+    taker: r,
+    amount: int
+): BoundedCounter r { boundedIncrement(boundedDecrement(counter, giver, amount), taker, amount) }
 
 /// `amount` is positive, and the share of `replica` covers it.
 function boundedCanSpend<r>(counter: BoundedCounter r, replica: r, amount: int): bool {
@@ -33,9 +36,13 @@ function boundedCanSpend<r>(counter: BoundedCounter r, replica: r, amount: int):
 function {:builtin "sum"} boundedValue<r>(counter: BoundedCounter r): int;
 
 /// No share is negative. Put this in the invariant.
-function boundedIsValid<r>(counter: BoundedCounter r): bool { (forall replica: r :: counter[replica] >= 0) }
+function boundedIsValid<r>(counter: BoundedCounter r): bool {
+    (forall replica: r :: counter[replica] >= 0)
+}
 
 /// Every share is zero.
-function boundedIsNew<r>(counter: BoundedCounter r): bool { (forall replica: r :: counter[replica] == 0) }
+function boundedIsNew<r>(counter: BoundedCounter r): bool {
+    (forall replica: r :: counter[replica] == 0)
+}
 
 @equals @this == @other;

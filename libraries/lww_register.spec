@@ -26,9 +26,10 @@ axiom (forall part: LwwPart :: part == LwwValue || part == LwwTime || part == Lw
 
 /// `register` after a write, which is dropped unless it wins.
 function lwwWrite(register: LwwRegister, value: int, time: int, writer: int): LwwRegister {
-    if lwwWins(register, time, writer)
-    then register[LwwValue := value][LwwTime := time][LwwWriter := writer]
-    else register
+    if lwwWins(register, time, writer) then
+        register[LwwValue := value][LwwTime := time][LwwWriter := writer]
+    else
+        register
 }
 
 /// A write by `writer` at `time` beats the one that `register` holds.

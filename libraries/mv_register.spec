@@ -24,19 +24,24 @@ axiom (forall half: MvHalf :: half == MvWritten || half == MvReplaced);
 /// `register` with `value` written under `tag`, in place of the writes in `seen`.
 /// Require `mvCanWrite`.
 function mvWrite<v, t>(register: MvRegister v t, value: v, tag: t, seen: [t]bool): MvRegister v t {
-    register[MvWritten := register[MvWritten][tag := register[MvWritten][tag][value := true]]]
-        [MvReplaced := (lambda other: t :: (lambda x: v :: register[MvReplaced][other][x] || seen[other]))]
+    register[MvWritten := register[MvWritten][tag := register[MvWritten][tag][value := true]]][
+        MvReplaced := (lambda other: t ::
+            (lambda x: v :: register[MvReplaced][other][x] || seen[other])
+        )
+    ]
 }
 
 /// `tag` is new, and every tag in `seen` has been used. Concurrent writes keep this true.
 function mvCanWrite<v, t>(register: MvRegister v t, tag: t, seen: [t]bool): bool {
     (forall x: v :: !register[MvWritten][tag][x] && !register[MvReplaced][tag][x])
-        && (forall other: t :: seen[other] ==> (exists x: v :: register[MvWritten][other][x]))
+    && (forall other: t :: seen[other] ==> (exists x: v :: register[MvWritten][other][x]))
 }
 
 /// `seen` has every write that is not yet replaced. Check it with `requires {:origin}`.
 function mvSeesAll<v, t>(register: MvRegister v t, seen: [t]bool): bool {
-    (forall tag: t, x: v :: register[MvWritten][tag][x] && !register[MvReplaced][tag][x] ==> seen[tag])
+    (forall tag: t, x: v ::
+        register[MvWritten][tag][x] && !register[MvReplaced][tag][x] ==> seen[tag]
+    )
 }
 
 /// `value` is one of the register's current values.

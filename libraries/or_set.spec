@@ -34,7 +34,11 @@ function orCanAdd<e, t>(set: OrSet e t, element: e, tag: t): bool {
 
 /// `set` without the additions of `element` whose tags are in `seen`. Require `orCanRemove`.
 function orRemove<e, t>(set: OrSet e t, element: e, seen: [t]bool): OrSet e t {
-    set[OrRemoved := set[OrRemoved][element := (lambda tag: t :: set[OrRemoved][element][tag] || seen[tag])]]
+    set[
+        OrRemoved := set[OrRemoved][
+            element := (lambda tag: t :: set[OrRemoved][element][tag] || seen[tag])
+        ]
+    ]
 }
 
 /// `element` was added under every tag in `seen`. Once true, this stays true.
@@ -53,6 +57,8 @@ function orContains<e, t>(set: OrSet e t, element: e): bool {
 }
 
 /// Nothing was ever added or removed.
-function orIsNew<e, t>(set: OrSet e t): bool { (forall element: e, tag: t :: orCanAdd(set, element, tag)) }
+function orIsNew<e, t>(set: OrSet e t): bool {
+    (forall element: e, tag: t :: orCanAdd(set, element, tag))
+}
 
 @equals @this == @other;

@@ -26,6 +26,8 @@ function addToField<k>(table: Records k, key: k, field: Field int, amount: int):
 }
 
 /// One field of every record, as a map for `Relations` and `Aggregates`.
-function columnOf<k, a>(table: Records k, field: Field a): [k]a { (lambda key: k :: table[key][field]) }
+function columnOf<k, a>(table: Records k, field: Field a): [k]a {
+    (lambda key: k :: table[key][field])
+}
 
 @equals @this == @other;

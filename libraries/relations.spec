@@ -17,7 +17,9 @@ function joins<l, r>(pairs: [l][r]bool, lefts: [l]bool, rights: [r]bool): bool {
 
 /// A unique index: no two rows have the same value in `column`.
 function isUnique<k, v>(rows: [k]bool, column: [k]v): bool {
-    (forall one: k, other: k :: rows[one] && rows[other] && column[one] == column[other] ==> one == other)
+    (forall one: k, other: k ::
+        rows[one] && rows[other] && column[one] == column[other] ==> one == other
+    )
 }
 
 /// No row has `value` in `column`. Require it to insert a unique value, or to delete a target.
@@ -26,7 +28,11 @@ function isUnused<k, v>(rows: [k]bool, column: [k]v, value: v): bool {
 }
 
 /// Every key in `some` is in `all`.
-function isSubset<k>(some: [k]bool, all: [k]bool): bool { (forall key: k :: some[key] ==> all[key]) }
+function isSubset<k>(some: [k]bool, all: [k]bool): bool {
+    (forall key: k :: some[key] ==> all[key])
+}
 
 /// No key is in both.
-function areDisjoint<k>(one: [k]bool, other: [k]bool): bool { (forall key: k :: !(one[key] && other[key])) }
+function areDisjoint<k>(one: [k]bool, other: [k]bool): bool {
+    (forall key: k :: !(one[key] && other[key]))
+}

@@ -15,9 +15,8 @@ function addAt<k>(table: Table k int, key: k, amount: int): Table k int {
 }
 
 /// A table of tables, with `value` at `[row][column]`.
-function putAt<r, c, v>(table: Table r (Table c v), row: r, column: c, value: v): Table r (Table c v) {
-    table[row := table[row][column := value]]
-}
+function putAt<r, c, v>(table: Table r (Table c v), row: r, column: c, value: v): Table r (Table c
+    v) { table[row := table[row][column := value]] }
 
 /// Every entry is `value`.
 function allAre<k, v>(table: Table k v, value: v): bool { (forall key: k :: table[key] == value) }

@@ -11,11 +11,13 @@ type Tree n = [n, n]bool;
 /// No node is above itself, and what is above a node is above its descendants too.
 function treeIsAcyclic<n>(tree: Tree n): bool {
     (forall a: n :: !tree[a, a])
-        && (forall a: n, b: n, c: n :: tree[a, b] && tree[b, c] ==> tree[a, c])
+    && (forall a: n, b: n, c: n :: tree[a, b] && tree[b, c] ==> tree[a, c])
 }
 
 /// `root` is above every other node.
-function treeHasRoot<n>(tree: Tree n, root: n): bool { (forall a: n :: a != root ==> tree[root, a]) }
+function treeHasRoot<n>(tree: Tree n, root: n): bool {
+    (forall a: n :: a != root ==> tree[root, a])
+}
 
 /// The ancestors of every node but the root are its `parent` and the ancestors of that.
 /// With `treeIsAcyclic`, following `parent` never leads back to where it began.
@@ -35,9 +37,11 @@ function treeWithin<n>(tree: Tree n, node: n, top: n): bool { node == top || tre
 /// Require `!treeWithin(tree, target, node)`, or the move makes a cycle.
 function treeMove<n>(tree: Tree n, node: n, target: n): Tree n {
     (lambda a: n, d: n ::
-        if treeWithin(tree, d, node)
-        then treeWithin(tree, target, a) || (treeWithin(tree, a, node) && tree[a, d])
-        else tree[a, d])
+        if treeWithin(tree, d, node) then
+            treeWithin(tree, target, a) || (treeWithin(tree, a, node) && tree[a, d])
+        else
+            tree[a, d]
+    )
 }
 
 /// Every other node is directly under the root.

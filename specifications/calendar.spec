@@ -22,7 +22,8 @@ var meetings: Records Meeting;
 @invariant
 forall m: Meeting :: twoPhaseWasAdded(booked, m) ==> meetings[m][begins] < meetings[m][ends];
 forall m: Meeting :: meetings[m][guests] >= 0;
-forall m: Meeting, n: Meeting :: m != n && twoPhaseContains(booked, m) && twoPhaseContains(booked, n)
+forall m: Meeting, n: Meeting ::
+    m != n && twoPhaseContains(booked, m) && twoPhaseContains(booked, n)
     ==> !occupies(meetings[m], meetings[n][room], meetings[n][begins], meetings[n][ends]);
 
 @start
@@ -33,7 +34,8 @@ twoPhaseIsNew(booked) && allAre(columnOf(meetings, guests), 0);
 procedure book({:fresh} m: Meeting, r: Room, from: int, to: int)
     modifies booked, meetings;
     requires !twoPhaseWasAdded(booked, m) && from < to;
-    requires forall n: Meeting :: twoPhaseContains(booked, n) ==> !occupies(meetings[n], r, from, to);
+    requires forall n: Meeting ::
+        twoPhaseContains(booked, n) ==> !occupies(meetings[n], r, from, to);
     ensures booked == twoPhaseAdd(old(booked), m);
     ensures meetings == old(meetings[m := meetings[m][room := r][begins := from][ends := to]]);
 

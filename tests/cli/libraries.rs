@@ -38,7 +38,8 @@ fn verdicts(path: &str, backend: &str) -> String {
 fn test_library(file: &str) {
     let (laws, misuse) = (format!("{LAWS}/{file}.spec"), format!("{MISUSE}/{file}.spec"));
     assert!(project_file(&misuse).contains("// refuted: "), "{misuse} expects no failure");
-    let shown = format!("{}\n{}", verdicts(&laws, "both"), verdicts(&misuse, "z3"));
+    // Boogie can contradict only a refutation, so its opinion counts most on the misuse.
+    let shown = format!("{}\n{}", verdicts(&laws, "z3"), verdicts(&misuse, "both"));
     snapshot("libraries", &format!("{file}-verdicts"), &shown);
     snapshot("libraries", &format!("{file}-boogie"), &cec(&["emit", &laws]).exits(0).stdout);
 }

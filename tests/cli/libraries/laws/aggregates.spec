@@ -5,13 +5,27 @@
 type Key;
 
 @variables
-var t: Table Key int; var lawful: bool;
+var t: Table Key int;
+var lawful: bool;
 
 @invariant
-sumOf(t) == 0; lawful;
+sumOf(t) == 0;
+lawful;
 
 @operations
 
-procedure transfer(a: Key, b: Key, n: int) modifies t; ensures t == addAt(addAt(old(t), a, -n), b, n);
+procedure transfer(a: Key, b: Key, n: int)
+    modifies t;
+    ensures t == addAt(addAt(old(t), a, -n), b, n);
 
-procedure laws(k: Key, rows: [Key]bool, m: [Key]int) modifies lawful; requires !rows[k]; ensures lawful == (countOf(rows) >= 0 && countOf(rows[k := true]) == countOf(rows) + 1 && sumWhere(rows[k := true], m) == sumWhere(rows, m) + m[k] && countWith(rows, m, 3) <= countOf(rows));
+procedure laws(k: Key, rows: [Key]bool, m: [Key]int)
+    modifies lawful;
+    requires !rows[k];
+    ensures
+        lawful
+            == (
+                countOf(rows) >= 0
+                && countOf(rows[k := true]) == countOf(rows) + 1
+                && sumWhere(rows[k := true], m) == sumWhere(rows, m) + m[k]
+                && countWith(rows, m, 3) <= countOf(rows)
+            );

@@ -5,15 +5,26 @@
 type Site;
 
 @variables
-var c: BoundedCounter Site; var net: int;
+var c: BoundedCounter Site;
+var net: int;
 
 @invariant
-boundedIsValid(c); boundedValue(c) == net; net >= 0;
+boundedIsValid(c);
+boundedValue(c) == net;
+net >= 0;
 
 @operations
 
-procedure up(r: Site) modifies c, net; ensures c == boundedIncrement(old(c), r, 1) && net == old(net) + 1;
+procedure up(r: Site)
+    modifies c, net;
+    ensures c == boundedIncrement(old(c), r, 1) && net == old(net) + 1;
 
-procedure down({:replica} r: Site, n: int) modifies c, net; requires boundedCanSpend(c, r, n); ensures c == boundedDecrement(old(c), r, n) && net == old(net) - n;
+procedure down({:replica} r: Site, n: int)
+    modifies c, net;
+    requires boundedCanSpend(c, r, n);
+    ensures c == boundedDecrement(old(c), r, n) && net == old(net) - n;
 
-procedure give({:replica} r: Site, to: Site, n: int) modifies c; requires boundedCanSpend(c, r, n); ensures c == boundedTransfer(old(c), r, to, n);
+procedure give({:replica} r: Site, to: Site, n: int)
+    modifies c;
+    requires boundedCanSpend(c, r, n);
+    ensures c == boundedTransfer(old(c), r, to, n);

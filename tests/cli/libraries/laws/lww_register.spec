@@ -2,13 +2,24 @@
 @import LwwRegister;
 
 @variables
-var r: LwwRegister; var lawful: bool;
+var r: LwwRegister;
+var lawful: bool;
 
 @invariant
 lawful;
 
 @operations
 
-procedure write(x: int, time: int, {:replica} writer: int) modifies r; ensures r == lwwWrite(old(r), x, time, writer);
+procedure write(x: int, time: int, {:replica} writer: int)
+    modifies r;
+    ensures r == lwwWrite(old(r), x, time, writer);
 
-procedure laws(new: LwwRegister, x: int, y: int) modifies lawful; requires lwwIsNew(new); ensures lawful == (lwwRead(lwwWrite(lwwWrite(new, x, 2, 1), y, 1, 2)) == x && lwwRead(lwwWrite(lwwWrite(new, x, 1, 1), y, 1, 2)) == y);
+procedure laws(new: LwwRegister, x: int, y: int)
+    modifies lawful;
+    requires lwwIsNew(new);
+    ensures
+        lawful
+            == (
+                lwwRead(lwwWrite(lwwWrite(new, x, 2, 1), y, 1, 2)) == x
+                && lwwRead(lwwWrite(lwwWrite(new, x, 1, 1), y, 1, 2)) == y
+            );

@@ -2,13 +2,19 @@
 @import MaxRegister;
 
 @variables
-var r: MaxRegister; var lawful: bool;
+var r: MaxRegister;
+var lawful: bool;
 
 @invariant
 lawful;
 
 @operations
 
-procedure write(x: int) modifies r; ensures r == maxWrite(old(r), x);
+procedure write(x: int)
+    modifies r;
+    ensures r == maxWrite(old(r), x);
 
-procedure laws(low: int, high: int) modifies lawful; requires low <= high; ensures lawful == (maxWrite(low, high) == high && maxWrite(high, low) == high);
+procedure laws(low: int, high: int)
+    modifies lawful;
+    requires low <= high;
+    ensures lawful == (maxWrite(low, high) == high && maxWrite(high, low) == high);

@@ -5,15 +5,23 @@
 type Item;
 
 @variables
-var s: RemWinsSet; var lawful: bool;
+var s: RemWinsSet;
+var lawful: bool;
 
 @invariant
 lawful;
 
 @operations
 
-procedure put(e: Item) modifies s; ensures remWinsSetAdd(e, s, old(s));
+procedure put(e: Item)
+    modifies s;
+    ensures remWinsSetAdd(e, s, old(s));
 
-procedure take(e: Item) modifies s; ensures remWinsSetRemove(e, s, old(s));
+procedure take(e: Item)
+    modifies s;
+    ensures remWinsSetRemove(e, s, old(s));
 
-procedure laws(e: Item, s0: RemWinsSet, s1: RemWinsSet, s2: RemWinsSet) modifies lawful; requires remWinsSetRemove(e, s1, s0) && remWinsSetAdd(e, s2, s1); ensures lawful == (!remWinsSetIn(e, s2));
+procedure laws(e: Item, s0: RemWinsSet, s1: RemWinsSet, s2: RemWinsSet)
+    modifies lawful;
+    requires remWinsSetRemove(e, s1, s0) && remWinsSetAdd(e, s2, s1);
+    ensures lawful == (!remWinsSetIn(e, s2));

@@ -4,16 +4,33 @@
 @import Tree;
 
 @init
-type Node; const ROOT: Node;
+type Node;
+const ROOT: Node;
 
 @variables
-var t: Tree Node; var lawful: bool;
+var t: Tree Node;
+var lawful: bool;
 
 @invariant
-treeIsAcyclic(t); treeHasRoot(t, ROOT); treeIsLinear(t); lawful;
+treeIsAcyclic(t);
+treeHasRoot(t, ROOT);
+treeIsLinear(t);
+lawful;
 
 @operations
 
-procedure move(n: Node, target: Node) modifies t; requires !treeWithin(t, target, n); ensures t == treeMove(old(t), n, target);
+procedure move(n: Node, target: Node)
+    modifies t;
+    requires !treeWithin(t, target, n);
+    ensures t == treeMove(old(t), n, target);
 
-procedure laws(n: Node, target: Node, flat: Tree Node) modifies lawful; requires treeIsFlat(flat, ROOT); ensures lawful == (treeIsAcyclic(flat) && treeHasRoot(flat, ROOT) && treeMove(flat, n, target)[target, n]);
+procedure laws(n: Node, target: Node, flat: Tree Node)
+    modifies lawful;
+    requires treeIsFlat(flat, ROOT);
+    ensures
+        lawful
+            == (
+                treeIsAcyclic(flat)
+                && treeHasRoot(flat, ROOT)
+                && treeMove(flat, n, target)[target, n]
+            );

@@ -6,11 +6,15 @@
 type Item;
 
 @variables
-var s: AddWinsSet; var banned: bool;
+var s: AddWinsSet;
+var banned: bool;
 
 @invariant
 banned ==> (forall e: Item :: !inSet(e, s));
 
 @operations
 
-procedure ban(e: Item) modifies s, banned; requires (forall other: Item :: inSet(other, s) ==> other == e); ensures remove(e, s, old(s)) && banned;
+procedure ban(e: Item)
+    modifies s, banned;
+    requires (forall other: Item :: inSet(other, s) ==> other == e);
+    ensures remove(e, s, old(s)) && banned;

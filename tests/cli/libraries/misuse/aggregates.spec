@@ -6,11 +6,14 @@
 type Key;
 
 @variables
-var rows: Table Key bool; var size: int;
+var rows: Table Key bool;
+var size: int;
 
 @invariant
 countOf(rows) == size;
 
 @operations
 
-procedure insert(k: Key) modifies rows, size; ensures rows == old(rows)[k := true] && size == old(size) + 1;
+procedure insert(k: Key)
+    modifies rows, size;
+    ensures rows == old(rows)[k := true] && size == old(size) + 1;

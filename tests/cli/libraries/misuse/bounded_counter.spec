@@ -13,4 +13,7 @@ boundedIsValid(c);
 
 @operations
 
-procedure down(r: Site, n: int) modifies c; requires boundedCanSpend(c, r, n); ensures c == boundedDecrement(old(c), r, n);
+procedure down(r: Site, n: int)
+    modifies c;
+    requires boundedCanSpend(c, r, n);
+    ensures c == boundedDecrement(old(c), r, n);

@@ -8,4 +8,6 @@ var f: CrdtFlag;
 
 @operations
 
-procedure reset() modifies f; ensures resetFlag(f);
+procedure reset()
+    modifies f;
+    ensures resetFlag(f);

@@ -3,11 +3,14 @@
 @import EnableWinsFlag;
 
 @variables
-var f: EnableWinsFlag; var stopped: bool;
+var f: EnableWinsFlag;
+var stopped: bool;
 
 @invariant
 stopped ==> !status(f);
 
 @operations
 
-procedure stop() modifies f, stopped; ensures disable(f, old(f)) && stopped;
+procedure stop()
+    modifies f, stopped;
+    ensures disable(f, old(f)) && stopped;

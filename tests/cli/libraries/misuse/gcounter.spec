@@ -10,4 +10,7 @@ value(clicks) <= 1;
 
 @operations
 
-procedure click(r: int) modifies clicks; requires value(clicks) < 1; ensures inc(clicks, old(clicks), r);
+procedure click(r: int)
+    modifies clicks;
+    requires value(clicks) < 1;
+    ensures inc(clicks, old(clicks), r);

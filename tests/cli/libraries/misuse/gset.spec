@@ -10,4 +10,7 @@ var s: Gset;
 
 @operations
 
-procedure claim(e: Item) modifies s; requires !gsetContains(e, s); ensures gsetAdd(e, s, old(s));
+procedure claim(e: Item)
+    modifies s;
+    requires !gsetContains(e, s);
+    ensures gsetAdd(e, s, old(s));

@@ -7,4 +7,6 @@ var r: LwwRegister;
 
 @operations
 
-procedure write(x: int, time: int, writer: int) modifies r; ensures r == lwwWrite(old(r), x, time, writer);
+procedure write(x: int, time: int, writer: int)
+    modifies r;
+    ensures r == lwwWrite(old(r), x, time, writer);

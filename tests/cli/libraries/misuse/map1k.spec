@@ -12,4 +12,6 @@ var m: [Key]int;
 
 @operations
 
-procedure write(a: Key, x: int) modifies m; ensures map1KSet(a, x, m, old(m));
+procedure write(a: Key, x: int)
+    modifies m;
+    ensures map1KSet(a, x, m, old(m));

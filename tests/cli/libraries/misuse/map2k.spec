@@ -12,4 +12,6 @@ var m: [Key, Key]int;
 
 @operations
 
-procedure write(a: Key, b: Key, x: int) modifies m; ensures map2KSet(a, b, x, m, old(m));
+procedure write(a: Key, b: Key, x: int)
+    modifies m;
+    ensures map2KSet(a, b, x, m, old(m));

@@ -12,4 +12,6 @@ var m: [Key, Key, Key]int;
 
 @operations
 
-procedure write(a: Key, b: Key, c: Key, x: int) modifies m; ensures map3KSet(a, b, c, x, m, old(m));
+procedure write(a: Key, b: Key, c: Key, x: int)
+    modifies m;
+    ensures map3KSet(a, b, c, x, m, old(m));

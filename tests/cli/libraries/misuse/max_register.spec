@@ -7,6 +7,10 @@ var r: MaxRegister;
 
 @operations
 
-procedure write(x: int) modifies r; ensures r == maxWrite(old(r), x);
+procedure write(x: int)
+    modifies r;
+    ensures r == maxWrite(old(r), x);
 
-procedure reset() modifies r; ensures r == 0;
+procedure reset()
+    modifies r;
+    ensures r == 0;

@@ -13,4 +13,7 @@ pnValue(c) >= 0;
 
 @operations
 
-procedure down({:replica} r: Site) modifies c; requires pnValue(c) > 0; ensures c == pnDecrement(old(c), r, 1);
+procedure down({:replica} r: Site)
+    modifies c;
+    requires pnValue(c) > 0;
+    ensures c == pnDecrement(old(c), r, 1);

@@ -3,7 +3,9 @@
 @import Records;
 
 @init
-type Id; const likes: Field int; const views: Field int;
+type Id;
+const likes: Field int;
+const views: Field int;
 
 @variables
 var posts: Records Id;
@@ -13,4 +15,6 @@ forall p: Id :: posts[p][views] >= 0;
 
 @operations
 
-procedure unlike(p: Id) modifies posts; ensures posts == addToField(old(posts), p, likes, -1);
+procedure unlike(p: Id)
+    modifies posts;
+    ensures posts == addToField(old(posts), p, likes, -1);

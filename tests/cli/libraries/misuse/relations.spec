@@ -3,14 +3,19 @@
 @import Relations, Table;
 
 @init
-type Row; type Owner;
+type Row;
+type Owner;
 
 @variables
-var rows: Table Row bool; var owner: Table Row Owner; var owners: Table Owner bool;
+var rows: Table Row bool;
+var owner: Table Row Owner;
+var owners: Table Owner bool;
 
 @invariant
 references(rows, owner, owners);
 
 @operations
 
-procedure dismiss(o: Owner) modifies owners; ensures owners == old(owners)[o := false];
+procedure dismiss(o: Owner)
+    modifies owners;
+    ensures owners == old(owners)[o := false];

@@ -10,4 +10,7 @@ var s: RemWinsSet;
 
 @operations
 
-procedure take(e: Item) modifies s; requires remWinsSetIn(e, s); ensures remWinsSetRemove(e, s, old(s));
+procedure take(e: Item)
+    modifies s;
+    requires remWinsSetIn(e, s);
+    ensures remWinsSetRemove(e, s, old(s));

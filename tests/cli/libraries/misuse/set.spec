@@ -10,6 +10,10 @@ var s: Set;
 
 @operations
 
-procedure put(e: Item) modifies s; ensures setAdd(e, s, old(s));
+procedure put(e: Item)
+    modifies s;
+    ensures setAdd(e, s, old(s));
 
-procedure take(e: Item) modifies s; ensures setRemove(e, s, old(s));
+procedure take(e: Item)
+    modifies s;
+    ensures setRemove(e, s, old(s));

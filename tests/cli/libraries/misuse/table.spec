@@ -10,4 +10,7 @@ var t: Table Key int;
 
 @operations
 
-procedure bump(k: Key) modifies t; let seen = t[k]; ensures t == old(t)[k := seen + 1];
+procedure bump(k: Key)
+    modifies t;
+    let seen = t[k];
+    ensures t == old(t)[k := seen + 1];

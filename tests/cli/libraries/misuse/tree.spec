@@ -14,4 +14,7 @@ treeIsAcyclic(t);
 
 @operations
 
-procedure move(n: Node, target: Node) modifies t; requires n != target; ensures t == treeMove(old(t), n, target);
+procedure move(n: Node, target: Node)
+    modifies t;
+    requires n != target;
+    ensures t == treeMove(old(t), n, target);

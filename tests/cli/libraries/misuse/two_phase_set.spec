@@ -10,4 +10,7 @@ var s: TwoPhaseSet Item;
 
 @operations
 
-procedure take(e: Item) modifies s; requires twoPhaseContains(s, e); ensures s == twoPhaseRemove(old(s), e);
+procedure take(e: Item)
+    modifies s;
+    requires twoPhaseContains(s, e);
+    ensures s == twoPhaseRemove(old(s), e);
