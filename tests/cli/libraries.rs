@@ -41,7 +41,11 @@ fn test_library(file: &str) {
     // Boogie can contradict only a refutation, so its opinion counts most on the misuse.
     let shown = format!("{}\n{}", verdicts(&laws, "z3"), verdicts(&misuse, "both"));
     snapshot("libraries", &format!("{file}-verdicts"), &shown);
-    snapshot("libraries", &format!("{file}-boogie"), &cec(&["emit", &laws]).exits(0).stdout);
+
+    // The library is in the declarations. The procedures after them only call those.
+    let program = cec(&["emit", &laws]).exits(0).stdout;
+    let mut declarations = program.split("\n\n").take_while(|part| !part.contains("\nprocedure "));
+    snapshot("libraries", &format!("{file}-boogie"), &declarations.join("\n\n"));
 }
 
 macro_rules! libraries {
