@@ -125,7 +125,7 @@ fn missing_equals(binding: &tree::Binding, file: &tree::SpecFile) -> Diagnostic 
     let message = format!("`{}` is a map, so it needs an `@equals` for `{ty}`", binding.name.text);
     let mut help = format!("to compare it entry by entry, add after the variables: {clause}");
     if let Some(table) = as_table(&binding.ty) {
-        help += &format!("\nor import `Table`, and declare it as `{table}`");
+        help += &format!(" or import `Table`, and declare it as `{table}`");
     }
     let error = Diagnostic::error("missing-equals", message)
         .at(binding.name.span, "nothing says when two replicas agree on this")
