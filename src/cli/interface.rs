@@ -7,12 +7,14 @@ use std::fs::File;
 use std::io::BufReader;
 use std::path::{Path, PathBuf};
 
+use itertools::Itertools;
 use serde_json::json;
 
 use super::options::{LibraryArgs, PlainFormat, SolverArgs};
-use super::{Exit, Stop, output};
+use super::{Exit, Stop, output, session};
 use crate::engine::{Backend, Engine};
 use crate::interface::{self, Illegal, Interface, Monitor, NoInterface, Options, Permissive, text};
+use crate::report::html::Protocol;
 use crate::spec::Spec;
 use crate::trace::Reader;
 
@@ -41,6 +43,7 @@ enum Format {
     Json,
     Dot,
     Mermaid,
+    Html,
 }
 
 /// What checking a log found.
@@ -74,6 +77,10 @@ pub fn run(args: Args) -> Exit {
             let verdict = verdict.map(|verdict| format!("\n{verdict}")).unwrap_or_default();
             output::print(&(text::render(&interface) + &verdict))?
         }
+        Format::Html => {
+            session::print_page_with(&prover, loaded, &protocol(&interface))?;
+            output::complain(&verdict.unwrap_or_default());
+        }
         Format::Dot | Format::Mermaid => {
             let draw = if args.format == Format::Dot { graph::dot } else { graph::mermaid };
             output::print(&draw(&interface))?;
@@ -104,6 +111,23 @@ fn check_log(
         log.illegal.extend(monitor.follow(&entry, reader.names()));
     }
     Ok(log)
+}
+
+fn protocol(interface: &Interface) -> Protocol {
+    let observed = (!interface.observations.is_empty()).then(|| {
+        format!("After each call the client sees `{}`.", interface.observations.join("`, `"))
+    });
+    let uncallable = (interface.never_callable.iter())
+        .map(|operation| text::uncallable(operation).iter().map(|line| line.trim()).join(" "));
+    Protocol {
+        title: match &interface.per {
+            Some(ty) => format!("Call protocol of one {ty}"),
+            None => "Call protocol".into(),
+        },
+        states: interface.states,
+        transitions: interface.edges(),
+        remarks: observed.into_iter().chain([text::claim(interface)]).chain(uncallable).collect(),
+    }
 }
 
 fn document(interface: &Interface, log: Option<&Log>) -> serde_json::Value {

@@ -17,8 +17,9 @@ pub mod wording;
 
 pub use style::Style;
 
-/// On one line, with its full stop.
+/// On one line. A mere tag, such as "A warning.", is passed over.
 pub fn first_sentence(prose: &str) -> String {
     let paragraph = prose.split("\n\n").next().unwrap_or_default().replace('\n', " ");
-    paragraph.split_inclusive(". ").next().unwrap_or_default().trim_end().to_owned()
+    let mut sentences = paragraph.split_inclusive(". ");
+    sentences.find(|it| it.split_whitespace().count() > 2).unwrap_or_default().trim_end().to_owned()
 }

@@ -114,7 +114,7 @@ fn circle_back(node: &Plate, outward: Point, label: &Plate) -> (String, Point) {
     let (start, end) = (node.rim(start - node.centre), node.rim(end - node.centre));
     let top = foot + outward * LOOP_REACH;
     let path = format!("M{start} C{} {} {end}", top + aside * 32.0, top - aside * 32.0);
-    (path, foot + outward * (0.66 * LOOP_REACH + label.extent(outward)))
+    (path, foot + outward * (0.7 * LOOP_REACH) + (label.rim(outward) - label.centre))
 }
 
 impl Plate {

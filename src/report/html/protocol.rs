@@ -4,15 +4,13 @@ use itertools::Itertools;
 
 use super::diagram::{Diagram, Link};
 
-/// An automaton whose every state accepts.
+/// An automaton whose every state accepts, and whose first is 0.
 #[derive(Clone, Debug, Default)]
 pub struct Protocol {
     pub title: String,
-    /// What holds in each state, or nothing.
-    pub states: Vec<String>,
-    pub initial: usize,
-    /// From, the call, and to.
-    pub transitions: Vec<(usize, String, usize)>,
+    pub states: usize,
+    /// From, to, and the calls.
+    pub transitions: Vec<(usize, usize, String)>,
     pub remarks: Vec<String>,
 }
 
@@ -25,23 +23,25 @@ pub(super) struct Shown<'a> {
 
 impl Shown<'_> {
     pub fn of(data: &Protocol) -> Shown<'_> {
-        let count = data.states.len();
         let links = (data.transitions.iter())
-            .filter(|(from, _, to)| *from.max(to) < count)
-            .map(|(from, call, to)| ((*from, *to), call.clone()))
+            .map(|(from, to, calls)| ((*from, *to), calls.clone()))
             .into_group_map()
             .into_iter()
             .sorted()
             .map(|(ends, lines)| Link { ends, lines, class: "plain" })
             .collect_vec();
-        let mut exits = vec![Vec::new(); count];
+        let mut exits = vec![Vec::new(); data.states];
         for Link { ends: (from, to), lines, .. } in &links {
             exits[*from].push((lines.join(", "), *to));
         }
-        let name = |state| match state == data.initial {
-            true => format!("{state} (start)"),
-            false => format!("{state}"),
+        let name = |state| match state {
+            0 => "0 (start)".into(),
+            _ => format!("{state}"),
         };
-        Shown { data, diagram: Diagram::directed((0..count).map(name).collect(), links), exits }
+        Shown {
+            data,
+            diagram: Diagram::directed((0..data.states).map(name).collect(), links),
+            exits,
+        }
     }
 }

@@ -31,6 +31,7 @@ fn the_page_works_in_a_browser() {
     the_keyboard_opens_one_too(&mut browser);
     the_colours_follow_the_system(&mut browser);
     hostile_text_stays_text(&mut browser);
+    the_call_protocol_is_drawn(&mut browser);
 }
 
 fn a_click_opens_a_story(browser: &mut Browser) {
@@ -81,6 +82,17 @@ fn hostile_text_stays_text(browser: &mut Browser) {
     for place in [".source", ".quote", ".help"] {
         assert!(browser.visible(place).contains(HOSTILE), "{place}");
     }
+}
+
+fn the_call_protocol_is_drawn(browser: &mut Browser) {
+    let door = "@variables var ajar: bool; @start !ajar; @operations
+        procedure open() modifies ajar; requires !ajar; ensures ajar;
+        procedure close() modifies ajar; requires ajar; ensures !ajar;";
+    let folder = Folder::with(&[("door.spec", door)]);
+    browser.open(&folder.cec(&["interface", "door.spec", "--format", "html"]).exits(0).stdout);
+    assert_eq!(browser.visible("#protocol .node text"), "0 (start)\n1");
+    assert_eq!(browser.visible("#protocol .label text"), "open\nclose");
+    assert_eq!(browser.visible("#protocol td div"), "open → 1\nclose → 0");
 }
 
 #[test]
