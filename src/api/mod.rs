@@ -146,3 +146,7 @@ impl fmt::Display for Error {
 }
 
 impl std::error::Error for Error {}
+
+#[cfg(doctest)]
+#[doc = include_str!("../../docs/api.md")]
+struct Manual;
