@@ -1,10 +1,65 @@
 //! `cec mine`
 
-use super::{Exit, Stop};
+use std::fs::File;
+use std::io::BufReader;
+use std::path::PathBuf;
+
+use itertools::Itertools;
+
+use super::options::{CoordinationArgs, LibraryArgs, PlainFormat, SolverArgs};
+use super::{Exit, Stop, output};
+use crate::diagnostic::printable;
+use crate::engine::Engine;
+use crate::mine::{self, report::Report};
+use crate::simulate::Options;
 
 #[derive(clap::Args)]
-pub struct Args {}
+pub struct Args {
+    /// The spec whose variables and operations to learn about
+    spec: PathBuf,
+    /// Logs of a real system, as JSON Lines [default: simulated runs]
+    #[arg(long, value_name = "FILE", num_args = 1..)]
+    trace: Vec<PathBuf>,
+    /// The seed of the simulated runs
+    #[arg(long, value_name = "N", default_value_t = 1)]
+    seed: u64,
+    /// How many calls the simulated runs attempt
+    #[arg(long, value_name = "N", default_value_t = 3_000, value_parser = clap::value_parser!(u64).range(1..))]
+    steps: u64,
+    /// How to print the result
+    #[arg(long, value_enum, default_value_t)]
+    format: PlainFormat,
+    #[command(flatten)]
+    coordination: CoordinationArgs,
+    #[command(flatten)]
+    libraries: LibraryArgs,
+    #[command(flatten)]
+    solver: SolverArgs,
+}
 
-pub fn run(_args: Args) -> Exit {
-    Err(Stop::Usage("`cec mine` is not available yet".into()))
+pub fn run(args: Args) -> Exit {
+    let prover = args.solver.start()?;
+    let (_, spec) = args.coordination.load_valid(&args.libraries, &args.spec, args.format)?;
+    let open = |path: &PathBuf| {
+        let unreadable = |error| Stop::Usage(format!("cannot read {}: {error}", path.display()));
+        File::open(path).map(BufReader::new).map_err(unreadable)
+    };
+    let logs = args.trace.iter().map(open).collect::<Result<_, _>>()?;
+    let engine = Engine::new(&prover, spec);
+    let findings =
+        mine::run(&engine, Options { seed: args.seed, steps: args.steps, replicas: 1 }, logs);
+    let findings = findings.ok_or_else(|| {
+        Stop::Solver("no start state was found; `cec check` shows whether there is one".into())
+    })?;
+    let names = args.trace.iter().map(|path| path.display().to_string()).collect_vec();
+    let report = Report { spec: &engine.spec, findings: &findings, logs: &names };
+    report
+        .errors()
+        .iter()
+        .for_each(|error| output::complain(&format!("error: {}\n", printable(error))));
+    match args.format {
+        PlainFormat::Text => output::print(&report.text())?,
+        PlainFormat::Json => output::print_json(&report.json())?,
+    }
+    Ok(report.exit_code())
 }

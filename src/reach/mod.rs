@@ -13,7 +13,7 @@ use crate::query::{CallId, Query};
 use crate::spec::{Expr, Operation, OperationId, VariableId};
 
 /// Effort is counted, not timed, so that the answer is the same on every machine.
-const MAX_QUERIES: usize = 300;
+const MAX_QUERIES: usize = 150;
 const MAX_SEQUENCES: usize = 20_000;
 
 #[derive(Clone, Debug)]
@@ -155,7 +155,7 @@ impl<'a> Hunt<'a> {
         if self.queries > MAX_QUERIES {
             return Err(GaveUp);
         }
-        match self.engine.ask(query) {
+        match self.engine.ask_briefly(query) {
             Answer::Unknown(_) => Err(GaveUp),
             answer => Ok(answer.is_possible()),
         }

@@ -4,6 +4,7 @@ mod names;
 #[cfg(test)]
 mod tests;
 mod values;
+pub mod write;
 
 use std::io::{BufRead, Read};
 
@@ -68,7 +69,7 @@ impl<'s, R: BufRead> Reader<'s, R> {
         Reader { spec, input: Some(input), text: Vec::new(), line: 0, values, start: None }
     }
 
-    /// The ids read so far. To use it between calls, loop with `while let`.
+    /// The ids read since the run began. To use it between calls, loop with `while let`.
     pub fn names(&self) -> &Names {
         &self.values.names
     }
@@ -106,6 +107,7 @@ impl<'s, R: BufRead> Reader<'s, R> {
         match (&json["operation"], &json["start"]) {
             (Json::String(name), _) => self.call(name, &json).map(Some),
             (Json::Null, start @ Json::Object(_)) => {
+                self.values.names = Names::new(self.spec);
                 let constants = self.spec.constants.iter().map(|c| (&*c.name, &c.ty));
                 let constants = self.partial(&start["constants"], "constant", constants)?;
                 self.start = Some(Start { constants, state: self.state(&start["state"])? });

@@ -46,7 +46,8 @@ impl Values {
         if ty.params == 0 {
             tables.insert(Vec::new(), self.table(json, &ty.keys, &ty.value)?);
         } else {
-            let listed = json["tables"].as_array().ok_or("a polymorphic map needs `tables`")?;
+            let listed =
+                json["instances"].as_array().ok_or("a polymorphic map needs `instances`")?;
             for table in listed {
                 let types = self.instance(&table["types"], ty)?;
                 let (keys, entry) = ty.open(&types);

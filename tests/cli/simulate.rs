@@ -1,1 +1,95 @@
-//! Tests of simulate.
+//! `cec simulate`
+
+use serde_json::Value;
+
+use crate::support::{Folder, cec, files_in, project_file, snapshot};
+
+const BANK: &str = "specifications/bank.spec";
+
+fn simulate(spec: &str, options: &[&str]) -> crate::support::Run {
+    Folder::with(&[("app.spec", spec)]).cec(&[&["simulate", "app.spec"], options].concat())
+}
+
+#[test]
+fn no_specification_breaks_under_its_proposed_locks() {
+    let folder = Folder::with(&[]);
+    let file = folder.path().join("restrictions.json").display().to_string();
+    for spec in files_in("specifications", "spec") {
+        cec(&["locks", &spec, "--output", &file]).exits(0);
+        let options = ["--restrictions", &file, "--steps", "1000", "--format", "json"];
+        let document = cec(&[&["simulate", &spec], &options[..]].concat()).exits(0).json();
+        for operation in document["operations"].as_array().unwrap() {
+            assert_ne!(operation["calls"], 0, "{spec} never ran {operation}");
+        }
+    }
+}
+
+#[test]
+fn without_locks_every_seed_finds_the_overdraft_and_shrinks_it() {
+    for seed in ["1", "2", "3", "4", "5"] {
+        let run = cec(&["simulate", BANK, "--steps", "1000", "--seed", seed, "--format", "json"]);
+        let document = run.exits(1).json();
+        assert_eq!(document["result"], "broken");
+        let history = document["failure"]["history"].as_array().unwrap().iter();
+        let calls: Vec<&Value> = history.filter(|event| event["operation"].is_string()).collect();
+        assert_eq!(calls.len(), 3, "{document}");
+        assert!(calls.iter().all(|call| call["arguments"]["amount"] == 1), "{document}");
+    }
+}
+
+#[test]
+fn one_replica_has_no_races_and_that_is_not_called_a_proof() {
+    let run = cec(&["simulate", BANK, "--replicas", "1", "--steps", "500"]).exits(0);
+    assert!(run.stdout.starts_with("Nothing broke. That is no proof"), "{}", run.stdout);
+}
+
+#[test]
+fn a_lost_update_is_told_as_a_divergence() {
+    let spec = "@variables var hits: int;\n@start hits == 0;\n@operations\n\
+        procedure count(n: int) modifies hits; requires n > 0; let seen = hits; ensures hits == seen + n;\n";
+    let run = simulate(spec, &[]).exits(1);
+    snapshot("simulate", "lost_update", &format!("{spec}\n{}", run.stdout));
+    assert_eq!(simulate(spec, &[]).stdout, run.stdout);
+}
+
+#[test]
+fn an_effect_that_leaves_a_variable_open_diverges() {
+    let spec = "@variables var a: int; var b: int; @operations procedure f() modifies a, b; ensures a == old(a) + 1;";
+    let document = simulate(spec, &["--format", "json"]).exits(1).json();
+    assert_eq!([&document["result"], &document["failure"]["variable"]], ["diverged", "b"]);
+}
+
+#[test]
+fn the_solver_runs_an_effect_that_is_not_spelt_out() {
+    let spec = "@variables var a: int; @invariant a < 6; @start a == 0;
+        @operations procedure f() modifies a; ensures 2 * a == 2 * old(a) + 4;";
+    let document = simulate(spec, &["--replicas", "1", "--format", "json"]).exits(1).json();
+    assert_eq!(document["failure"]["states"][0]["state"]["a"], 6);
+}
+
+#[test]
+fn the_solver_finds_arguments_that_chance_does_not() {
+    let spec = "@variables var open: bool; @invariant !open; @start !open;
+        @operations procedure dial(code: int) modifies open; requires 3 * code == 12345; ensures open;";
+    assert!(simulate(spec, &[]).exits(1).stdout.contains("dial(4115)"));
+}
+
+#[test]
+fn what_cannot_be_run_is_unknown() {
+    let stuck =
+        "@variables var a: int; @operations procedure f() modifies a; ensures a > 0 && a < 0;";
+    let run = simulate(stuck, &["--steps", "3"]).exits(3);
+    assert!(run.stdout.contains("no outcome was found for the effect of `f`"), "{}", run.stdout);
+    let startless = "@variables var a: int; @start a != a; @operations procedure f() ensures true;";
+    assert!(simulate(startless, &[]).exits(3).stdout.contains("no start state was found"));
+}
+
+#[test]
+fn a_trace_that_cannot_be_written_is_an_error_and_spares_the_spec() {
+    let bank = project_file(BANK);
+    let folder = Folder::with(&[("bank.spec", &bank)]);
+    let trace = |path| folder.cec(&["simulate", "bank.spec", "--trace", path]).exits(2).stderr;
+    assert!(trace("nowhere/log.jsonl").contains("cannot write nowhere/log.jsonl"));
+    assert!(trace("./bank.spec").contains("would overwrite"));
+    assert_eq!(folder.read("bank.spec"), bank);
+}
