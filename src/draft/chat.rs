@@ -69,7 +69,6 @@ impl Chat {
         let url = format!("{}/chat/completions", settings.endpoint.trim_end_matches('/'));
         let url = (url.parse::<Uri>().ok())
             .filter(|url| matches!(url.scheme_str(), Some("http" | "https")))
-            .filter(|_| settings.endpoint.trim_end_matches('/').contains("://"))
             .ok_or("`--endpoint` must be an http or https URL, such as http://localhost:8080/v1")?;
         if settings.key.iter().any(|key| !key.chars().all(|c| c.is_ascii_graphic())) {
             return Err("CEC_API_KEY holds a space or another character that no key has");

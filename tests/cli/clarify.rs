@@ -1,1 +1,114 @@
-//! Tests of clarify.
+//! `cec clarify`
+
+use std::fs::File;
+use std::io::{Read, Write};
+use std::os::fd::FromRawFd;
+use std::ptr::null_mut;
+
+use serde_json::Value;
+
+use crate::support::{Folder, snapshot};
+
+const JAR: &str = "@variables
+var coins: int;
+
+@invariant
+coins >= 0;
+
+@operations
+procedure take(n: int)
+    modifies coins;
+    requires n <= coins;
+    ensures coins == old(coins) - n;
+";
+
+fn findings(text: &str) -> Value {
+    let args = ["clarify", "a.spec", "--format", "json", "--questions", "50"];
+    Folder::with(&[("a.spec", text)]).cec(&args).exits(0).json()
+}
+
+fn examples(findings: &Value) -> Vec<String> {
+    let questions = findings["questions"].as_array().unwrap().iter();
+    questions.map(|question| question["example"].as_str().unwrap().to_owned()).collect()
+}
+
+/// Runs `cec clarify a.spec` on a terminal at which `keys` are typed, and gives what it shows.
+fn on_terminal(folder: &Folder, keys: &str) -> String {
+    let (mut near, mut far) = (0, 0);
+    // SAFETY: on success both are new descriptors that nothing else owns.
+    let (mut user, terminal) = unsafe {
+        assert_eq!(libc::openpty(&mut near, &mut far, null_mut(), null_mut(), null_mut()), 0);
+        (File::from_raw_fd(near), File::from_raw_fd(far))
+    };
+    user.write_all(keys.as_bytes()).unwrap();
+    let mut command = folder.command(&["clarify", "a.spec"]);
+    command.stdin(terminal.try_clone().unwrap()).stdout(terminal.try_clone().unwrap());
+    assert!(command.status().unwrap().success());
+    // Another test's child may hold the terminal open, so the end of the output is marked.
+    (&terminal).write_all(b"\0").unwrap();
+    let shown = std::io::BufReader::new(user).bytes().map(Result::unwrap);
+    String::from_utf8(shown.take_while(|&byte| byte != 0).collect()).unwrap()
+}
+
+#[test]
+fn asks_about_boundaries() {
+    let folder = Folder::with(&[("jar.spec", JAR)]);
+    let run = folder.cec(&["clarify", "jar.spec"]).exits(0);
+    snapshot("clarify", "jar", &format!("{JAR}\n{}", run.stdout));
+    assert_eq!(folder.read("jar.spec"), JAR);
+}
+
+#[test]
+fn asks_first_about_an_effect_with_several_outcomes() {
+    let text = format!("{JAR} procedure tip() modifies coins; ensures coins > old(coins);");
+    let first = &findings(&text)["questions"][0];
+    assert_eq!((&first["operation"], &first["open"]), (&"tip".into(), &true.into()));
+    assert_eq!(first["outcomes"][0]["outcome"], "expect coins == 1;");
+    assert_eq!(first["outcomes"][1]["outcome"], "expect coins == 2;");
+}
+
+#[test]
+fn asks_about_the_same_key_twice() {
+    let text = "@import Table; @init type Town; @variables var road: Table Town (Table Town bool);
+        @operations procedure pave(a: Town, b: Town) modifies road;
+        ensures road == putAt(old(road), a, b, true);";
+    assert!(examples(&findings(text))[0].contains("call pave(Town1, Town1);"));
+}
+
+#[test]
+fn answers_as_written_hold_and_end_the_questions() {
+    let (mut text, mut asked) = (format!("{JAR}@examples\n"), Vec::new());
+    loop {
+        let found = findings(&text);
+        assert_eq!(found["contradicted"], serde_json::json!([]), "{text}");
+        let Some(example) = examples(&found).first().cloned() else { break };
+        assert!(!asked.contains(&example) && asked.len() < 8, "{text}{example}");
+        asked.push(example);
+        text += found["questions"][0]["outcomes"][0]["example"].as_str().unwrap();
+    }
+    assert!(asked.len() > 1);
+}
+
+#[test]
+fn another_version_counts_as_a_reading() {
+    let other = JAR.replace("old(coins) - n", "(if n == 7 then 0 else old(coins) - n)");
+    let folder = Folder::with(&[("a.spec", JAR), ("b.spec", &other)]);
+    let run = folder.cec(&["clarify", "a.spec", "--reading", "b.spec"]).exits(0);
+    assert!(run.stdout.contains("call take(7);") && run.stdout.contains("as in b.spec"), "{run:?}");
+}
+
+#[test]
+fn a_terminal_adds_answers_which_repair_then_meets() {
+    let folder = Folder::with(&[("a.spec", JAR)]);
+    let before = findings(JAR);
+    let shown = on_terminal(&folder, "9\n2\nq\n");
+    assert!(shown.contains("Added 1 to `@examples` in a.spec."), "{shown}");
+    let answer = before["questions"][0]["outcomes"][1]["example"].as_str().unwrap();
+    assert_eq!(folder.read("a.spec"), format!("{JAR}\n@examples\n\n{answer}"));
+    assert_eq!(findings(&folder.read("a.spec"))["contradicted"][0], "take");
+
+    folder.cec(&["repair", "a.spec", "--write"]).exits(0);
+    let after = findings(&folder.read("a.spec"));
+    assert_eq!(after["contradicted"], serde_json::json!([]));
+    assert!(!examples(&after).contains(&examples(&before)[0]));
+}

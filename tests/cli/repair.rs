@@ -1,1 +1,165 @@
-//! Tests of repair.
+//! `cec repair`
+
+use serde_json::Value;
+
+use crate::support::{Folder, project_file, snapshot};
+
+fn damaged(name: &str, changes: &[(&str, &str)]) -> (String, String) {
+    let original = project_file(&format!("specifications/{name}.spec"));
+    let text = changes.iter().fold(original.clone(), |text, (right, wrong)| {
+        assert!(text.contains(right), "{name} lacks {right}");
+        text.replacen(right, wrong, 1)
+    });
+    (original, text)
+}
+
+fn repairs(text: &str, options: &[&str], code: i32) -> Value {
+    let args = [&["repair", "a.spec", "--format", "json"], options].concat();
+    Folder::with(&[("a.spec", text)]).cec(&args).exits(code).json()
+}
+
+#[track_caller]
+fn restores(name: &str, changes: &[(&str, &str)]) {
+    let (original, text) = damaged(name, changes);
+    assert_eq!(repairs(&text, &[], 0)["repairs"][0]["spec"].as_str(), Some(&*original));
+}
+
+#[track_caller]
+fn first_edits(text: &str) -> Vec<String> {
+    serde_json::from_value(repairs(text, &[], 0)["repairs"][0]["edits"].clone()).unwrap()
+}
+
+#[test]
+fn undoes_a_mutation_of_each_family() {
+    restores("bank", &[("balances[client] >= amount", "balances[client] <= amount")]);
+    restores("courseware", &[("registered[s] && offered[c]", "registered[s] || offered[c]")]);
+    restores("bank", &[("+ amount", "- amount")]);
+    restores("courseware", &[("!(exists", "!(forall")]);
+}
+
+#[test]
+fn adds_a_missing_old_and_a_missing_modifies() {
+    restores("bank", &[("old(balances)[client] + amount", "balances[client] + amount")]);
+    restores("high_scores", &[("modifies best, games", "modifies best")]);
+    restores("courseware", &[("    modifies takes;\n", "")]);
+}
+
+#[test]
+fn combines_edits_within_an_operation_and_across_two() {
+    restores(
+        "bank",
+        &[("0 && balances", "0 || balances"), ("old(balances)[client] -", "balances[client] -")],
+    );
+    restores("bank", &[("+ amount", "- amount"), ("0 && balances", "0 || balances")]);
+}
+
+#[test]
+fn derives_a_precondition_from_the_invariant() {
+    let (_, text) = damaged("courseware", &[("requires !(exists s: Student :: takes[s, c]);", "")]);
+    assert_eq!(first_edits(&text), ["add `requires forall s: Student :: !takes[s, c];`"]);
+}
+
+#[test]
+fn turns_a_demand_on_the_outcome_into_a_precondition() {
+    let text = "@variables var n: int; @operations
+        procedure grow(by: int) modifies n; ensures n == old(n) + by; ensures n <= 9;";
+    assert_eq!(first_edits(text), ["add `requires n + by <= 9;`"]);
+}
+
+#[test]
+fn frames_a_field_of_a_record() {
+    let text = "@init type Id; type Field a; const unique age: Field int;
+        const unique ill: Field bool;
+        @variables var pets: [Id]<a>[Field a]a; @equals [Id]<a>[Field a]a @as @this == @other;
+        @operations procedure cure(id: Id) modifies pets; ensures !pets[id][ill];";
+    let frame = "add `ensures forall <a> k: Id, k': Field a :: k != id || k' != ill ==> \
+        pets[k][k'] == old(pets)[k][k'];`";
+    assert_eq!(first_edits(text), [frame]);
+}
+
+#[test]
+fn mends_the_start_and_the_axioms() {
+    let text = "@init const MOST: int; axiom MOST >= 1; axiom MOST < 1;
+        @variables var n: int; @invariant n < MOST; @start n <= MOST;
+        @operations procedure drop() modifies n; ensures n == old(n) - 1;";
+    let edits = ["change `MOST < 1` to `MOST <= 1`", "change `n <= MOST` to `n < MOST`"];
+    assert_eq!(first_edits(text), edits);
+}
+
+const FUSE: &str = "// A fuse burns down.
+@variables
+var left: int;
+
+@invariant
+left > 0;
+
+@operations
+procedure burn(by: int)
+    modifies left;
+    requires by > 0 && by <= left; // no further than its end
+    ensures left == old(left) - by;
+";
+
+#[test]
+fn shows_ranked_diffs_with_their_conflicts() {
+    let run = Folder::with(&[("fuse.spec", FUSE)]).cec(&["repair", "fuse.spec"]).exits(0);
+    snapshot("repair", "fuse", &format!("{FUSE}\n{}", run.stdout));
+}
+
+#[test]
+fn keeps_the_examples_and_edits_the_invariant_only_on_request() {
+    let text = format!("{FUSE}@examples example given left == 2; call burn(2); expect left == 0;");
+    assert_eq!(repairs(&text, &[], 1)["result"], "no_repair");
+    let first = &repairs(&text, &["--invariant"], 0)["repairs"][0];
+    assert_eq!(first["spec"], text.replace("left > 0", "left >= 0"));
+}
+
+#[test]
+fn mends_an_operation_that_breaks_an_example() {
+    let sound = FUSE.replace("by <= left", "by < left");
+    let text = format!("{sound}@examples example given left == 2; call burn(0); expect left == 2;");
+    assert_eq!(first_edits(&text), ["change `by > 0` to `by >= 0`"]);
+}
+
+#[test]
+fn never_disables_or_empties_an_operation() {
+    let text = "@variables var armed: bool; @invariant !armed;
+        @operations procedure arm() modifies armed; ensures armed;";
+    let found = repairs(text, &[], 1);
+    assert_eq!(found["result"], "no_repair");
+    assert_eq!(found["faults"][0], "safety arm");
+}
+
+#[test]
+fn writes_the_first_repair_and_keeps_the_layout() {
+    let dress = |text: &str| format!("\u{feff}{}", text.replace('\n', "\r\n"));
+    let folder = Folder::with(&[("a.spec", &dress(FUSE))]);
+    folder.cec(&["repair", "a.spec"]).exits(0);
+    assert_eq!(folder.read("a.spec"), dress(FUSE));
+    folder.cec(&["repair", "a.spec", "--write"]).exits(0);
+    assert_eq!(folder.read("a.spec"), dress(&FUSE.replace("by <= left", "by < left")));
+    let again = folder.cec(&["repair", "a.spec", "--write"]).exits(0);
+    assert_eq!(again.stdout, "a.spec has no fault to repair.\n");
+}
+
+#[test]
+fn refuses_an_invalid_spec_and_writing_to_a_pipe() {
+    assert_eq!(repairs("@operations procedure", &[], 2)["result"], "invalid");
+    let run = Folder::with(&[]).cec(&["repair", "-", "--write"]).exits(2);
+    assert!(run.stderr.contains("needs a file"), "{}", run.stderr);
+}
+
+#[test]
+fn tells_an_equivalent_repair_from_another() {
+    let original = FUSE.replace("by <= left", "left - by >= 1");
+    let folder = Folder::with(&[("a.spec", FUSE), ("b.spec", &original)]);
+    let equivalent = || {
+        let run = folder.cec(&["repair", "a.spec", "--format=json", "--compare-with=b.spec"]);
+        run.exits(0).json()["repairs"][0]["equivalent"].clone()
+    };
+    assert_eq!(equivalent(), true);
+    for (from, to) in [(">= 1", ">= 2"), ("by > 0", "by >= 0"), ("old(left) - by", "by")] {
+        folder.write("b.spec", original.replace(from, to));
+        assert_eq!(equivalent(), false, "{to}");
+    }
+}
