@@ -52,9 +52,15 @@ fn main() {
         for Ambiguity { spec, doubt, written, intended } in ambiguities {
             assert_eq!(text.matches(written).count(), 1, "{spec}: {written}");
             let intended = text.replace(written, intended);
+            // An open effect of another operation refutes its examples in both specs alike.
+            let (before, _) = text.split_once(written).expect("it is there once");
+            let header =
+                &text[format!("{before}{written}").rfind("procedure ").expect("a header")..];
             let first = list(&found["questions"]).iter().position(|question| {
                 let mut answers = list(&question["outcomes"]).iter();
-                answers.any(|it| it["as_written"] == true && contradicts(&intended, it))
+                let operation = question["operation"].as_str().expect("a name");
+                header.starts_with(&format!("procedure {operation}("))
+                    && answers.any(|it| it["as_written"] == true && contradicts(&intended, it))
             });
             exposed += usize::from(first.is_some());
             let result = first.map_or("missed".to_owned(), |at| format!("question {}", at + 1));

@@ -44,12 +44,9 @@ fn cec(command: &str, text: &str, options: &[&str]) -> Value {
     serde_json::from_slice(&output.expect("cec starts").stdout).expect("cec prints JSON")
 }
 
-fn result_of(text: &str) -> String {
-    cec("check", text, &[])["result"].as_str().expect("a result").to_owned()
-}
-
 fn is_sound(text: &str) -> bool {
-    ["safe", "conflicts"].contains(&result_of(text).as_str())
+    let result = &cec("check", text, &[])["result"];
+    result == "safe" || result == "conflicts"
 }
 
 impl Fault<'_> {
@@ -58,7 +55,8 @@ impl Fault<'_> {
     }
 
     fn is_real(&self) -> bool {
-        result_of(&self.text()) == "faulty"
+        // A broken effect can make the checks of its pairs slow, and those do not matter here.
+        cec("check", &self.text(), &["--timeout", "1"])["result"] == "faulty"
     }
 
     fn group(&self) -> &'static str {

@@ -11,6 +11,8 @@ use crate::spec::{Expr, Operation, OperationId};
 mod worth {
     /// Zero, a negative number, the same key twice, `<` for `<=`; and what somebody did write.
     pub const LIKELY: u32 = 16;
+    /// Who may call, and whether a number replaces another or adds to it.
+    pub const DESIGN: u32 = 8;
     /// A call that finds a flag already set, or not yet.
     pub const FLAG: u32 = 4;
     pub const LOGICAL: u32 = 2;
@@ -47,6 +49,7 @@ pub fn readings<'p>(
     let is_complete = !verdict.checks.iter().any(|it| it.subject == completeness && it.is_fault());
     let edits = (variants.boundary_guards().into_iter())
         .map(|(edit, guard)| (worth_of_guard(&guard), edit))
+        .chain(variants.redesigns().into_iter().map(|edit| (worth::DESIGN, edit)))
         .chain(variants.mutations().into_iter().map(|edit| (worth_of_mutation(&edit), edit)))
         .filter(|(_, edit)| is_complete || edit.is_to_precondition)
         .sorted_by_key(|(worth, _)| std::cmp::Reverse(*worth))

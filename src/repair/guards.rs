@@ -29,17 +29,28 @@ pub fn boundaries(spec: &Spec, operation: &Operation) -> Vec<Expr> {
             guards.push(Expr::binary(BinaryOp::Ne, one.clone(), other.clone()));
         }
     }
-    for id in 0..spec.variables.len() {
-        let flags = flags_in(&spec.variable(id, Time::Now), &params).into_iter();
-        guards.extend(flags.take(MOST_INSTANCES).flat_map(|flag| [flag.negated(), flag]));
-    }
+    let flags = selected(spec, &params).filter(|entry| entry.ty == Type::Bool);
+    guards.extend(flags.flat_map(|flag| [flag.negated(), flag]));
     guards
 }
 
-fn flags_in(place: &Expr, params: &[Expr]) -> Vec<Expr> {
-    let Some(map) = place.ty.as_map() else {
-        return Vec::from_iter((place.ty == Type::Bool).then(|| place.clone()));
-    };
+/// That an argument is the one on record, as in `owner[item] == user`.
+pub fn matches_with_state(spec: &Spec, operation: &Operation) -> Vec<Expr> {
+    let declared = operation.declared_params().len();
+    let params = (0..declared).map(|at| operation.param(Side::First, at)).collect_vec();
+    let pairs = selected(spec, &params).cartesian_product(&params);
+    let alike = pairs.filter(|(entry, param)| entry.ty == param.ty && entry.ty.is_opaque());
+    alike.map(|(entry, param)| Expr::binary(BinaryOp::Eq, entry, param.clone())).collect()
+}
+
+/// The entries of the state that have only arguments for keys.
+fn selected<'a>(spec: &'a Spec, params: &'a [Expr]) -> impl Iterator<Item = Expr> + 'a {
+    let variables = (0..spec.variables.len()).map(|id| spec.variable(id, Time::Now));
+    variables.flat_map(|variable| entries_of(&variable, params).into_iter().take(MOST_INSTANCES))
+}
+
+fn entries_of(place: &Expr, params: &[Expr]) -> Vec<Expr> {
+    let Some(map) = place.ty.as_map() else { return vec![place.clone()] };
     let is_set = map.params == 1 && matches!(map.keys[..], [Type::Bound { .. }]);
     let entry = |keys: Vec<Expr>| {
         place.select(keys.iter().filter(|_| is_set).map(|key| key.ty.clone()).collect(), keys)
@@ -47,7 +58,7 @@ fn flags_in(place: &Expr, params: &[Expr]) -> Vec<Expr> {
     let fitting =
         |ty: &Type| params.iter().filter(|it| is_set || it.ty == *ty).cloned().collect_vec();
     let entries = map.keys.iter().map(fitting).multi_cartesian_product().take(MOST_INSTANCES);
-    entries.filter_map(entry).flat_map(|entry| flags_in(&entry, params)).collect()
+    entries.filter_map(entry).flat_map(|entry| entries_of(&entry, params)).collect()
 }
 
 /// The invariant after the effect, at the operation's arguments, in terms of the state before.

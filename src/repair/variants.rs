@@ -7,7 +7,7 @@ use super::mutations::Mutator;
 use super::{frames, guards, writes};
 use crate::load::{self, Libraries};
 use crate::source::FileId;
-use crate::spec::{Expr, Operation, OperationId, Spec, Time, print};
+use crate::spec::{BinaryOp, Expr, ExprKind, Operation, OperationId, Spec, Time, print};
 use crate::syntax::tree::{Clause, ClauseKind, Name, Procedure, Section, SpecFile};
 
 /// A valid spec with its text.
@@ -127,6 +127,31 @@ impl<'a> Variants<'a> {
     pub fn boundary_guards(&self) -> Vec<(Edit, Expr)> {
         let guards = guards::boundaries(self.source.spec, self.operation);
         guards.into_iter().map(|guard| (self.requiring(&guard), guard)).collect()
+    }
+
+    /// Other designs, which mend no fault: an argument must be the one on record, and a number
+    /// that is stored is added instead.
+    pub fn redesigns(&self) -> Vec<Edit> {
+        let guards = guards::matches_with_state(self.source.spec, self.operation);
+        let mut edits = guards.iter().map(|guard| self.requiring(guard)).collect_vec();
+        Expr::all(self.operation.ensures.clone()).walk(&mut |part| {
+            let (before, value) = match &part.kind {
+                ExprKind::Update { map, type_args, keys, value } => {
+                    (map.select(type_args.clone(), keys.clone()), value)
+                }
+                ExprKind::Binary(BinaryOp::Eq, place, value) if !place.variables().is_empty() => {
+                    (Some(writes::read_at(self.source.spec, place, Time::Old)), value)
+                }
+                _ => return,
+            };
+            let is_stored = matches!(value.kind, ExprKind::Param(..)) && value.ty.is_number();
+            if let Some(before) = before.filter(|_| is_stored).map(|it| self.show(&it)) {
+                let summary = format!("add `{}` to `{before}`", self.show(value));
+                let splice = insertion(value.span.range().start, format!("{before} + "));
+                edits.push(Edit::new(weight::ARITHMETIC, summary, vec![splice]));
+            }
+        });
+        edits
     }
 
     fn requiring(&self, guard: &Expr) -> Edit {

@@ -76,6 +76,16 @@ fn asks_about_the_same_key_twice() {
 }
 
 #[test]
+fn asks_who_may_call_and_whether_a_number_adds_up() {
+    let text = "@init type User; @variables var owner: User; var limit: int;
+        @operations procedure set(u: User, n: int) modifies limit; ensures limit == n;";
+    let found = findings(text).to_string();
+    for reading in ["add `requires owner == u;`", "add `n` to `old(limit)`"] {
+        assert!(found.contains(reading), "{found}");
+    }
+}
+
+#[test]
 fn answers_as_written_hold_and_end_the_questions() {
     let (mut text, mut asked) = (format!("{JAR}@examples\n"), Vec::new());
     loop {
