@@ -23,6 +23,8 @@ pub struct Bounds {
     pub sizes: BTreeMap<Type, (u32, u32)>,
     /// The element that each `const unique` of an opaque type is.
     pub members: BTreeMap<ConstantId, u32>,
+    /// Whether the problem never names an element apart from the members.
+    pub is_symmetric: bool,
     /// The most elements of any other opaque type.
     pub elements: u32,
     /// The entries of a table over an infinite sort.
@@ -40,6 +42,8 @@ pub struct Finite<'a> {
     /// With a valuation every term becomes a literal; a constant that it lacks has the least value.
     valuation: Option<&'a Valuation>,
     memo: FxHashMap<(Term, u32), Term>,
+    /// How many of the first elements a constant may be; see [`Finite::break_symmetry`].
+    caps: FxHashMap<Symbol, usize>,
     conditions: Vec<Term>,
     depth: u32,
     limit: usize,
@@ -66,12 +70,13 @@ impl<'a> Finite<'a> {
         valuation: Option<&'a Valuation>,
     ) -> Finite<'a> {
         let limit = store.size() + BUDGET;
-        let (memo, conditions) = Default::default();
-        Finite { store, bounds, valuation, memo, conditions, depth: 0, limit, is_partial: false }
+        let (memo, caps, conditions) = Default::default();
+        Finite { store, bounds, valuation, memo, caps, conditions, depth: 0, limit, is_partial: false }
     }
 
     /// The restricted problem, unless it is too large. Its only symbols are constants.
     pub fn restrict(&mut self, assertions: &[Term]) -> Option<Vec<Term>> {
+        self.break_symmetry(assertions);
         let mut restricted = Vec::new();
         for &assertion in assertions {
             let term = self.term(assertion);
@@ -83,7 +88,7 @@ impl<'a> Finite<'a> {
             let constant = self.store.apply_symbol(symbol, &[]);
             let sort = self.store.sort(constant);
             if self.store.is_opaque(sort) {
-                let options = self.elements(sort).into_iter().map(|(element, exists)| {
+                let options = self.values_of(constant).into_iter().map(|(element, exists)| {
                     let same = self.store.eq(constant, element);
                     self.store.and([same, exists])
                 });
@@ -101,6 +106,36 @@ impl<'a> Finite<'a> {
         }
         restricted.retain(|&term| term != Term::TRUE);
         (!self.is_exhausted()).then_some(restricted)
+    }
+
+    /// Unnamed elements are interchangeable. So the first constant of a sort may as well be the first
+    /// of them or a member, the second one of the first two, and so on.
+    fn break_symmetry(&mut self, assertions: &[Term]) {
+        let store = &*self.store;
+        let is_chosen = |&symbol: &Symbol| {
+            let info = store.symbol(symbol);
+            matches!(info.root, Root::Argument { .. } | Root::Local(..) | Root::Constant { unique: false, .. })
+                && info.levels.is_empty()
+                && store.is_opaque(info.result)
+        };
+        let constants = store.symbols_in(assertions).into_iter().filter(|symbol| self.bounds.is_symmetric && is_chosen(symbol));
+        let mut used = FxHashMap::default();
+        for symbol in constants.sorted_by_cached_key(|&symbol| store.precedence(symbol)) {
+            let sort = store.symbol(symbol).result;
+            let members = self.bounds.sizes.get(store.type_of(sort)).map_or(0, |&(least, _)| least as usize);
+            let count = used.entry(sort).or_insert(members);
+            *count += 1;
+            self.caps.insert(symbol, *count);
+        }
+    }
+
+    /// The values that a term of a finite sort may have, each with the condition that it exists.
+    fn values_of(&mut self, term: Term) -> Vec<(Term, Term)> {
+        let mut elements = self.elements(self.store.sort(term));
+        if let Head::Apply(symbol) = self.store.head(term) {
+            elements.truncate(self.caps.get(&symbol).copied().unwrap_or(usize::MAX));
+        }
+        elements
     }
 
     pub fn is_exhausted(&self) -> bool {
@@ -202,8 +237,7 @@ impl<'a> Finite<'a> {
         {
             return self.store.element(sort, index);
         }
-        let is_forced =
-            self.store.is_opaque(sort) && self.bounds.range(self.store.type_of(sort)).1 <= 1;
+        let is_forced = self.caps.get(&symbol) == Some(&1) || (self.store.is_opaque(sort) && self.bounds.range(self.store.type_of(sort)).1 <= 1);
         match self.valuation {
             Some(valuation) if valuation.contains_key(&symbol) => valuation[&symbol],
             None if !is_forced => self.store.apply_symbol(symbol, &[]),
@@ -283,7 +317,7 @@ impl<'a> Finite<'a> {
 
     /// Which element a key of a finite sort may be, and when.
     fn choices(&mut self, key: Term) -> Vec<(Term, u32)> {
-        let elements = self.elements(self.store.sort(key));
+        let elements = self.values_of(key);
         let choices = elements
             .iter()
             .zip(0..)

@@ -130,6 +130,7 @@ impl Lowerer {
             bounds.sizes.extend(world.sizes.iter().map(|(ty, &size)| (ty.clone(), (size, size))));
             return Ok(Bounds { elements: 1, ..bounds });
         }
+        bounds.is_symmetric = true;
         for (ty, ids) in self.unique_constants().into_iter().filter(|(ty, _)| ty.is_opaque()) {
             let named = ids.len() as u32;
             bounds.sizes.insert(ty, (named, (named + level.div_ceil(2)).max(level + 1)));
