@@ -14,6 +14,7 @@ run:
 test:
 	@scripts/install-tools.sh z3 boogie nvim chromium shellcheck $(if $(EXTENSION),npm)
 	cargo test --locked
+	cargo test --locked --test cli -- --ignored both_installs
 	cargo fmt --check
 	cargo clippy --locked --all-targets -- --deny warnings
 	shellcheck .ci/run scripts/*.sh

@@ -20,7 +20,7 @@ const FILE: &str = "checks.bpl";
 const QUICK_LIMIT: Duration = Duration::from_secs(1);
 /// Beyond its own limit, what Boogie may spend on a procedure and on starting up.
 const GRACE: Duration = Duration::from_secs(2);
-const START_UP_GRACE: Duration = Duration::from_secs(5);
+const START_UP_GRACE: Duration = Duration::from_secs(20);
 const BYTES_READ_A_MILLISECOND: usize = 20;
 /// A long list is shared among several launches: with `/vcsCores`, Boogie 2 stalls for seconds.
 const TASKS_WORTH_A_LAUNCH: usize = 250;

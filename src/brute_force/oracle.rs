@@ -202,11 +202,18 @@ fn may_be_concurrent(space: &Space, one: Call, two: Call) -> bool {
 }
 
 fn enables(space: &Space, earlier: OperationId, later: OperationId) -> bool {
+    let declared =
+        |call| &space.arguments(call)[..space.spec.operations[later].declared_params().len()];
+    // Whatever its `let`s read.
+    let is_refused = |call, state| {
+        !space
+            .calls(later)
+            .any(|other| declared(other) == declared(call) && space.can_be_made(other, state))
+    };
     iproduct!(space.calls(earlier), &space.valid).any(|(call, &before)| {
         space.can_be_made(call, before)
-            && iproduct!(space.outcomes(call, before).iter(), space.calls(later).collect_vec()).any(
-                |(&after, next)| space.can_be_made(next, after) && !space.can_be_made(next, before),
-            )
+            && iproduct!(space.outcomes(call, before).iter(), space.calls(later).collect_vec())
+                .any(|(&after, next)| space.can_be_made(next, after) && is_refused(next, before))
     })
 }
 

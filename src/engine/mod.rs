@@ -15,6 +15,8 @@ pub use prover::{Backend, Prover, Settings};
 pub use search::Search;
 
 use crate::eval::Evaluator;
+use crate::logic::Flags;
+use crate::logic::lemmas::{self, Effort};
 use crate::logic::smt::{Mode, Writer};
 use crate::query::Query;
 use crate::solver::Cancel;
@@ -52,13 +54,14 @@ impl<'p> Engine<'p> {
 
     /// Whether the query has a model. A query with goals is expected to have none.
     pub fn ask(&self, query: &Query) -> Answer {
-        let plan = if query.goals.is_empty() { worker::MODEL_FIRST } else { worker::PROOF_FIRST };
+        let plan =
+            if query.goals.is_empty() { worker::EXPECTING_MODEL } else { worker::EXPECTING_PROOF };
         self.with_worker(None, |worker| worker.decide(query, None, plan))
     }
 
     /// Like [`Engine::ask`], for a query that probably has no model although it has no goals.
     pub fn rule_out(&self, query: &Query) -> Answer {
-        self.with_worker(None, |worker| worker.decide(query, None, worker::PROOF_FIRST))
+        self.with_worker(None, |worker| worker.decide(query, None, worker::EXPECTING_PROOF))
     }
 
     /// Like [`Engine::ask`], but it gives up after the cheap attempts.
@@ -117,10 +120,9 @@ impl<'p> Engine<'p> {
             let problem = worker.problem(query, goal.map(|goal| goal.exact))?;
             let mut assertions = problem.whole();
             let store = &mut worker.caches.lowerer.store;
-            let is_exact =
-                !assertions.iter().any(|&term| store.has(term, crate::logic::Flags::HIGHER_ORDER));
+            let is_exact = !assertions.iter().any(|&term| store.has(term, Flags::HIGHER_ORDER));
             if !is_exact {
-                assertions.extend(crate::logic::lemmas::derive(store, &assertions, worker::ROUNDS));
+                assertions.extend(lemmas::derive(store, &assertions, Effort::USUAL));
             }
             let mut writer = Writer::new(Mode::Quantified);
             Ok((assertions.iter().map(|&term| writer.script(store, &[term])).collect(), is_exact))

@@ -9,15 +9,14 @@ use super::search::{Backgrounds, Miss};
 use super::{Answer, Cause, Doubt, Engine, Reason, Search};
 use crate::eval::Rejection;
 use crate::logic::finite::Valuation;
+use crate::logic::lemmas::{self, Effort};
 use crate::logic::smt::{Mode, Writer};
-use crate::logic::{Flags, Head, Sort, Store, Term, lemmas};
+use crate::logic::{Flags, Head, Sort, Store, Term};
 use crate::lower::{HasOutcome, Lowered, Lowerer, Problem, Readout, RelationId};
 use crate::query::{Frame, Query};
 use crate::solver::{self, Fault};
 use crate::spec::{Expr, OperationId, Value, World};
 
-/// Rounds of matching before the solver sees a quantifier.
-pub const ROUNDS: usize = 2;
 const LEVELS: [u32; 8] = [0, 1, 2, 3, 4, 6, 10, 16];
 
 /// One way to decide a query. A share is of the time that is left.
@@ -25,6 +24,8 @@ const LEVELS: [u32; 8] = [0, 1, 2, 3, 4, 6, 10, 16];
 pub(super) enum Attempt {
     /// A proof from ground instances of the relevant assumptions.
     Ground(f32),
+    /// The same with many more instances.
+    Deep(f32),
     /// A model at one of these levels of size.
     Models(&'static [u32]),
     /// The whole problem, with its quantifiers.
@@ -32,28 +33,24 @@ pub(super) enum Attempt {
 }
 
 /// For a query that probably has a model.
-pub(super) const MODEL_FIRST: &[Attempt] = &[
-    Attempt::Models(&[0]),
-    Attempt::Ground(0.15),
-    Attempt::Models(&[1, 2, 3]),
-    Attempt::Full(0.05),
-    Attempt::Models(&[4]),
-    Attempt::Ground(0.5),
-    Attempt::Full(0.7),
-    Attempt::Models(&[6, 10, 16]),
-];
+const MODEL_FIRST: &[Attempt] =
+    &[Attempt::Models(&[0]), Attempt::Ground(0.15), Attempt::Models(&[1, 2])];
 /// For a query that probably has none.
-pub(super) const PROOF_FIRST: &[Attempt] = &[
-    Attempt::Ground(0.15),
-    Attempt::Models(&[0, 1, 2]),
-    Attempt::Full(0.05),
-    Attempt::Models(&[3, 4]),
-    Attempt::Ground(0.5),
+const PROOF_FIRST: &[Attempt] = &[Attempt::Ground(0.15), Attempt::Models(&[0, 1, 2])];
+/// What follows either, if the answer is needed.
+const PERSISTENCE: &[Attempt] = &[
+    Attempt::Models(&[3]),
+    Attempt::Full(0.02),
+    Attempt::Models(&[4]),
+    Attempt::Ground(0.3),
+    Attempt::Deep(0.4),
     Attempt::Full(0.7),
     Attempt::Models(&[6, 10, 16]),
 ];
-/// For a query whose answer is welcome but not needed.
-pub(super) const BRIEF: &[Attempt] = &[Attempt::Ground(0.15), Attempt::Models(&[0, 1, 2])];
+pub(super) type Plan = [&'static [Attempt]; 2];
+pub(super) const EXPECTING_MODEL: Plan = [MODEL_FIRST, PERSISTENCE];
+pub(super) const EXPECTING_PROOF: Plan = [PROOF_FIRST, PERSISTENCE];
+pub(super) const BRIEF: Plan = [PROOF_FIRST, &[]];
 
 /// What one worker has built, kept for the next query.
 pub(super) struct Caches {
@@ -136,7 +133,7 @@ impl Worker<'_> {
         let axioms = self.caches.lowerer.fixed_axioms()?;
         let is_valid = |worker: &mut Self, term: Term| {
             let assertions = [&axioms[..], &[worker.caches.lowerer.store.not(term)]].concat();
-            worker.solve(&assertions, Mode::Ground, worker.clock().short())
+            worker.solve(&assertions, Some(Effort::USUAL), worker.clock().short())
         };
         let whole = self.caches.lowerer.store.and(residual.iter().copied());
         match is_valid(self, whole) {
@@ -150,18 +147,24 @@ impl Worker<'_> {
         Ok(())
     }
 
-    /// Whether the solver finds the assertions satisfiable. Only `false` is conclusive.
-    fn solve(&mut self, assertions: &[Term], mode: Mode, limit: Duration) -> Result<bool, Fault> {
+    /// Whether the solver finds the assertions satisfiable. Only `false` is conclusive. With an
+    /// effort it gets lemmas in place of the quantifiers.
+    fn solve(
+        &mut self,
+        assertions: &[Term],
+        ground: Option<Effort>,
+        limit: Duration,
+    ) -> Result<bool, Fault> {
         let store = &mut self.caches.lowerer.store;
         if assertions.contains(&Term::FALSE) {
             return Ok(false);
         }
-        let mut all = assertions.to_vec();
-        if self.engine.prover.settings.shortcuts
-            || all.iter().any(|&term| store.has(term, Flags::HIGHER_ORDER))
-        {
-            all.extend(lemmas::derive(store, assertions, ROUNDS));
-        }
+        let ground = ground.filter(|_| self.engine.prover.settings.shortcuts);
+        let is_approximate = assertions.iter().any(|&term| store.has(term, Flags::HIGHER_ORDER));
+        let effort = ground.or(is_approximate.then_some(Effort::USUAL));
+        let lemmas = effort.map(|effort| lemmas::derive(store, assertions, effort));
+        let all = [assertions, &lemmas.unwrap_or_default()].concat();
+        let mode = if ground.is_some() { Mode::Ground } else { Mode::Quantified };
         let script = Writer::new(mode).script(store, &all);
         match self.line.check(&[script.into()], &[], limit) {
             solver::Answer::Unsat if lemmas::has_enough_types(store, assertions) => Ok(false),
@@ -172,10 +175,10 @@ impl Worker<'_> {
     }
 
     pub fn is_plainly_impossible(&mut self, problem: &Problem) -> bool {
-        self.solve(&problem.sliced(), Mode::Ground, self.clock().short()) == Ok(false)
+        self.solve(&problem.sliced(), Some(Effort::USUAL), self.clock().short()) == Ok(false)
     }
 
-    pub fn decide(&mut self, query: &Query, goal: Option<Term>, plan: &[Attempt]) -> Answer {
+    pub fn decide(&mut self, query: &Query, goal: Option<Term>, plan: Plan) -> Answer {
         let mut problem = match self.problem(query, goal) {
             Ok(problem) => problem,
             Err(unsupported) => return Answer::Unknown(unsupported.into()),
@@ -186,16 +189,15 @@ impl Worker<'_> {
         })
     }
 
-    fn follow(&mut self, problem: &mut Problem, plan: &[Attempt]) -> Result<Answer, Reason> {
+    fn follow(&mut self, problem: &mut Problem, plan: Plan) -> Result<Answer, Reason> {
         if problem.own == [Term::FALSE] {
             return Ok(Answer::Impossible);
         }
         let (clock, mut rejection, mut is_search_over) = (self.clock(), None, false);
-        // The last answers of the ground and of the full attempt. Only a time-out is worth a retry.
-        let [mut ground, mut full] =
-            [Err(Fault::Timeout(clock.timeout)), Err(Fault::Timeout(clock.timeout))];
-        for attempt in plan {
-            let (last, is_ground, share) = match *attempt {
+        // The last answer of each kind of attempt. Only a time-out is worth a retry.
+        let [mut ground, mut deep, mut full] = [(); 3].map(|()| Err(Fault::Timeout(clock.timeout)));
+        for attempt in plan.into_iter().flatten() {
+            let (last, effort, share) = match *attempt {
                 Attempt::Models(_) if is_search_over => continue,
                 Attempt::Models(levels) => {
                     match self.search(problem, levels, false, &clock) {
@@ -207,17 +209,13 @@ impl Worker<'_> {
                     }
                     continue;
                 }
-                Attempt::Ground(share) => (&mut ground, true, share),
-                Attempt::Full(share) => (&mut full, false, share),
+                Attempt::Ground(share) => (&mut ground, Some(Effort::USUAL), share),
+                Attempt::Deep(share) => (&mut deep, Some(Effort::DEEP), share),
+                Attempt::Full(share) => (&mut full, None, share),
             };
             if matches!(last, Err(Fault::Timeout(_))) && !clock.left().is_zero() {
-                let assertions = if is_ground { problem.sliced() } else { problem.whole() };
-                let mode = if is_ground && self.engine.prover.settings.shortcuts {
-                    Mode::Ground
-                } else {
-                    Mode::Quantified
-                };
-                *last = self.solve(&assertions, mode, clock.left().mul_f32(share));
+                let assertions = if effort.is_some() { problem.sliced() } else { problem.whole() };
+                *last = self.solve(&assertions, effort, clock.left().mul_f32(share));
             }
             match last {
                 Ok(false) => return Ok(Answer::Impossible),
@@ -241,16 +239,16 @@ impl Worker<'_> {
             Ok(goals) => goals,
             Err(unsupported) => return Answer::Unknown(unsupported.into()),
         };
-        let mut is_proved = |mode| {
+        let mut is_proved = |effort| {
             let problem = self.problem(query, Some(guess));
             problem.is_ok_and(|problem| {
-                self.solve(&problem.sliced(), mode, self.clock().short()) == Ok(false)
+                self.solve(&problem.sliced(), effort, self.clock().short()) == Ok(false)
             })
         };
-        if guess != exact && (is_proved(Mode::Ground) || is_proved(Mode::Quantified)) {
+        if guess != exact && (is_proved(Some(Effort::USUAL)) || is_proved(None)) {
             return Answer::Impossible;
         }
-        self.decide(query, Some(exact), PROOF_FIRST)
+        self.decide(query, Some(exact), EXPECTING_PROOF)
     }
 
     pub fn find(
@@ -290,7 +288,7 @@ pub(super) fn decide_arithmetic(
 ) -> Option<bool> {
     let negation = store.not(term);
     [(negation, true), (term, false)].into_iter().find_map(|(refuted, value)| {
-        let mut assertions = lemmas::derive(store, &[refuted], ROUNDS);
+        let mut assertions = lemmas::derive(store, &[refuted], Effort::USUAL);
         assertions.push(refuted);
         let script = Writer::new(Mode::Quantified).script(store, &assertions);
         (line.check(&[script.into()], &[], limit) == solver::Answer::Unsat).then_some(value)

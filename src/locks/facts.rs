@@ -3,6 +3,7 @@
 use itertools::Itertools;
 
 use crate::check::{START, obligation};
+use crate::coordination::restriction::without_lets;
 use crate::engine::{Answer, Engine};
 use crate::query::{Frame, Query};
 use crate::spec::{Expr, OperationId};
@@ -55,7 +56,11 @@ pub fn dependencies(engine: &Engine) -> Listed<(OperationId, OperationId)> {
         query.assume_made_at(spec, earlier, START);
         let after = query.apply(earlier, START);
         query.assume_made_at(spec, later, after);
-        query.prove(preconditions[operation].clone(), Frame::at(START).with_call(later));
+        // A `let` never refuses a call: earlier, it would just have read something else.
+        query.prove(
+            without_lets(spec, operation, &preconditions[operation]),
+            Frame::at(START).with_call(later),
+        );
         query
     })
 }

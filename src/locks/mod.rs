@@ -63,7 +63,7 @@ fn trial_of(engine: &Engine, footprints: &Footprints, verdict: &Verdict, pair: P
     trial
 }
 
-/// The best restriction that would remove one conflict.
+/// The best restriction that is quickly shown to remove one conflict.
 pub fn remedy(
     engine: &Engine,
     footprints: &Footprints,
@@ -71,6 +71,7 @@ pub fn remedy(
     pair: Pair,
 ) -> Option<Alternative> {
     let mut trial = trial_of(engine, footprints, verdict, pair);
+    trial.is_brief = true;
     synthesis::alternatives(engine, &mut trial, Breadth::ForLocks, &|_, _| true).into_iter().next()
 }
 

@@ -11,6 +11,8 @@ pub struct Trial {
     /// The pair's obligations that may fail without a restriction.
     open: Vec<Query>,
     pub counterexamples: Vec<Model>,
+    /// Whether to give up on a restriction after the cheap attempts.
+    pub is_brief: bool,
 }
 
 impl Trial {
@@ -27,6 +29,7 @@ impl Trial {
             pair,
             open: open.map(|obligation| obligation.query).collect(),
             counterexamples: Vec::new(),
+            is_brief: false,
         }
     }
 
@@ -58,7 +61,7 @@ impl Trial {
         for query in &self.open {
             let mut query = query.clone();
             query.assumptions.extend(self.claims(restriction));
-            match engine.ask(&query) {
+            match if self.is_brief { engine.ask_briefly(&query) } else { engine.ask(&query) } {
                 Answer::Impossible => {}
                 Answer::Found(found) => {
                     self.counterexamples.push(found.model);

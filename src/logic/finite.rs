@@ -71,7 +71,17 @@ impl<'a> Finite<'a> {
     ) -> Finite<'a> {
         let limit = store.size() + BUDGET;
         let (memo, caps, conditions) = Default::default();
-        Finite { store, bounds, valuation, memo, caps, conditions, depth: 0, limit, is_partial: false }
+        Finite {
+            store,
+            bounds,
+            valuation,
+            memo,
+            caps,
+            conditions,
+            depth: 0,
+            limit,
+            is_partial: false,
+        }
     }
 
     /// The restricted problem, unless it is too large. Its only symbols are constants.
@@ -114,15 +124,21 @@ impl<'a> Finite<'a> {
         let store = &*self.store;
         let is_chosen = |&symbol: &Symbol| {
             let info = store.symbol(symbol);
-            matches!(info.root, Root::Argument { .. } | Root::Local(..) | Root::Constant { unique: false, .. })
-                && info.levels.is_empty()
+            matches!(
+                info.root,
+                Root::Argument { .. } | Root::Local(..) | Root::Constant { unique: false, .. }
+            ) && info.levels.is_empty()
                 && store.is_opaque(info.result)
         };
-        let constants = store.symbols_in(assertions).into_iter().filter(|symbol| self.bounds.is_symmetric && is_chosen(symbol));
+        let constants = store
+            .symbols_in(assertions)
+            .into_iter()
+            .filter(|symbol| self.bounds.is_symmetric && is_chosen(symbol));
         let mut used = FxHashMap::default();
         for symbol in constants.sorted_by_cached_key(|&symbol| store.precedence(symbol)) {
             let sort = store.symbol(symbol).result;
-            let members = self.bounds.sizes.get(store.type_of(sort)).map_or(0, |&(least, _)| least as usize);
+            let members =
+                self.bounds.sizes.get(store.type_of(sort)).map_or(0, |&(least, _)| least as usize);
             let count = used.entry(sort).or_insert(members);
             *count += 1;
             self.caps.insert(symbol, *count);
@@ -237,7 +253,8 @@ impl<'a> Finite<'a> {
         {
             return self.store.element(sort, index);
         }
-        let is_forced = self.caps.get(&symbol) == Some(&1) || (self.store.is_opaque(sort) && self.bounds.range(self.store.type_of(sort)).1 <= 1);
+        let is_forced = self.caps.get(&symbol) == Some(&1)
+            || (self.store.is_opaque(sort) && self.bounds.range(self.store.type_of(sort)).1 <= 1);
         match self.valuation {
             Some(valuation) if valuation.contains_key(&symbol) => valuation[&symbol],
             None if !is_forced => self.store.apply_symbol(symbol, &[]),

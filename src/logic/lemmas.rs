@@ -8,11 +8,25 @@ use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
 
 use super::{Flags, Head, Root, Sort, Store, Symbol, Term};
 
-const MAX_INSTANCES: usize = 1500;
+/// How many terms the lemmas of one problem may take, for each instance allowed.
+const TERMS_PER_INSTANCE: usize = 40;
 const MAX_SUMS: usize = 14;
 const MAX_SUM_KEYS: usize = 4;
 const MAX_MAPS: usize = 24;
 const MAX_UNFOLDINGS: usize = 300;
+
+/// How hard to look for lemmas.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub struct Effort {
+    /// Rounds of matching.
+    rounds: usize,
+    instances: usize,
+}
+
+impl Effort {
+    pub const USUAL: Effort = Effort { rounds: 2, instances: 1500 };
+    pub const DEEP: Effort = Effort { rounds: 3, instances: 12_000 };
+}
 
 type Set<T> = IndexSet<T, FxBuildHasher>;
 
@@ -42,17 +56,22 @@ struct Search<'a> {
     instances: FxHashSet<(Term, Term)>,
     /// How many of the sums, maps and calls have their lemmas.
     done: [usize; 3],
+    effort: Effort,
+    /// How many terms it may visit. The size of the store would depend on earlier problems.
+    limit: usize,
 }
 
-/// The lemmas that `rounds` of matching give for `assertions`.
-pub fn derive(store: &mut Store, assertions: &[Term], rounds: usize) -> Vec<Term> {
+pub fn derive(store: &mut Store, assertions: &[Term], effort: Effort) -> Vec<Term> {
     if !assertions.iter().any(|&term| store.has(term, Flags::QUANTIFIER | Flags::HIGHER_ORDER)) {
         return Vec::new();
     }
     let (found, lemmas, visited, witnessed, instances, done) = Default::default();
-    let mut search = Search { store, found, lemmas, visited, witnessed, instances, done };
+    let limit = effort.instances * TERMS_PER_INSTANCE;
+    let mut search =
+        Search { store, found, lemmas, visited, witnessed, instances, done, effort, limit };
     assertions.iter().for_each(|&term| search.visit(term, POSITIVE));
-    for _ in 0..rounds {
+    search.limit += search.visited.len();
+    for _ in 0..effort.rounds {
         search.unfold_calls();
         search.instantiate_universals();
         search.relate_sums();
@@ -65,6 +84,10 @@ pub fn derive(store: &mut Store, assertions: &[Term], rounds: usize) -> Vec<Term
 }
 
 impl Search<'_> {
+    fn is_spent(&self) -> bool {
+        self.instances.len() >= self.effort.instances || self.visited.len() >= self.limit
+    }
+
     fn add(&mut self, lemma: Term) {
         if lemma != Term::TRUE {
             self.lemmas.push(lemma);
@@ -148,13 +171,13 @@ impl Search<'_> {
     fn instantiate_universals(&mut self) {
         let keys = self.found.keys.clone();
         let mut next = 0;
-        while let Some(&universal) = self.found.universals.get_index(next) {
+        while let Some(&universal) =
+            self.found.universals.get_index(next).filter(|_| !self.is_spent())
+        {
             next += 1;
             let body = self.store.arg(universal, 0);
             for candidate in self.candidates(body, &keys) {
-                if self.instances.len() < MAX_INSTANCES
-                    && self.instances.insert((universal, candidate))
-                {
+                if !self.is_spent() && self.instances.insert((universal, candidate)) {
                     let instance = self.store.instantiate(body, &[candidate]);
                     self.add_consequence(universal, instance);
                 }
@@ -234,7 +257,8 @@ impl Search<'_> {
                 self.add(lemma);
             }
             for &other in &sums[..at] {
-                if self.store.head(other) == Head::Sum(sort)
+                if !self.is_spent()
+                    && self.store.head(other) == Head::Sum(sort)
                     && self.store.sort(other) == self.store.sort(sum)
                 {
                     let lemma = self.store.sum_lemma(sum, Some(other), sort, &listed);
