@@ -30,8 +30,10 @@ fn commit_working_files(repository: &Path) {
 fn install(folder: &Path, root: &str, source: &[&str]) -> PathBuf {
     let target = Path::new(PROGRAM).ancestors().nth(2).unwrap().to_str().unwrap();
     let args = ["install", "--debug", "--locked", "--root", root, "--target-dir", target];
+    // An odd setting gives this build files of its own, so it never passes for the checkout's.
+    let apart = ["--config", "profile.dev.package.cec.codegen-units=15"];
     let once = ["--config", "profile.dev.package.cec.incremental=false"];
-    run(folder, env!("CARGO"), &[&args[..], &once, source].concat());
+    run(folder, env!("CARGO"), &[&args[..], &apart, &once, source].concat());
     folder.join(root).join("bin/cec")
 }
 
@@ -59,7 +61,8 @@ fn both_installs_work_without_their_source() {
     let package = ["package", "--locked", "--no-verify", "--target-dir", "packed"];
     run(&source, env!("CARGO"), &package);
     let name = format!("cec-{}", env!("CARGO_PKG_VERSION"));
-    run(&source, "tar", &["xzf", &format!("packed/package/{name}.crate")]);
+    // With the archive's old dates, Cargo would keep the build of an earlier run.
+    run(&source, "tar", &["xzmf", &format!("packed/package/{name}.crate")]);
     let from_crate = install(here, "from-crate", &["--path", &format!("source/{name}")]);
     fs::remove_dir_all(&source).unwrap();
 
