@@ -130,6 +130,7 @@ impl Reader<'_> {
                 "remove it: JSON has no comma after the last item",
             ),
             Some('/' | '#') => (at, "JSON has no comments"),
+            Some('`') => (at, "remove the lines of backquotes around it"),
             Some('\'') => (at, "JSON strings take double quotes"),
             _ => (at, "look for a missing comma, quote or bracket just before this place"),
         };
