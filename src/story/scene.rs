@@ -14,8 +14,8 @@ use crate::reach::{self, Reach};
 use crate::source::{FileId, Span};
 use crate::spec::{Definition, Expr, ExprKind, Role, Spec, Type, Value, print};
 
-/// The most entries that one step lists.
-const MAX_ENTRIES: usize = 6;
+/// The most entries that one step lists: enough for two records and where they are kept.
+const MAX_ENTRIES: usize = 12;
 
 pub(super) struct Scene<'a> {
     pub spec: &'a Spec,
@@ -58,7 +58,7 @@ impl Narrator<'_> {
         }
         story.notes.extend(match reach::history(self.engine, query, self.depth) {
             Reach::Found { query, found, prefix } => {
-                let call = |call: CallId| call_text(spec, &query, &found.model, call);
+                let call = |call: CallId| as_written(spec, &query, &found.model, call);
                 let own = (0..query.calls.len() - prefix.len()).take(2).map(call).join(" alongside ");
                 let before = prefix.iter().map(|&earlier| call(earlier) + ", then ").join("");
                 Some(format!("reachable from `@start`: {before}{own}"))
@@ -72,15 +72,25 @@ impl Narrator<'_> {
     }
 }
 
-fn call_text(spec: &Spec, query: &Query, model: &Model, call: CallId) -> String {
+/// Such as `withdraw(Client1, 1)`.
+fn as_written(spec: &Spec, query: &Query, model: &Model, call: CallId) -> String {
     let operation = &spec.operations[query.calls[call]];
-    let mut arguments =
-        model.arguments[call].iter().map(|value| print::value(spec, &model.world, value));
-    let declared = arguments.by_ref().take(operation.declared_params().len()).join(", ");
-    let hidden = operation.params.iter().filter(|param| matches!(param.role, Role::Read(_)));
-    let read =
-        hidden.zip(arguments).map(|(param, value)| format!("{} = {value}", param.name)).join(", ");
-    format!("{}({declared}){}{read}", operation.name, if read.is_empty() { "" } else { " with " })
+    let declared = model.arguments[call].iter().take(operation.declared_params().len());
+    let arguments = declared.map(|value| print::value(spec, &model.world, value)).join(", ");
+    format!("{}({arguments})", operation.name)
+}
+
+/// A call with the values that it has read.
+fn call_text(spec: &Spec, query: &Query, model: &Model, call: CallId) -> String {
+    let params = spec.operations[query.calls[call]].params.iter().zip(&model.arguments[call]);
+    let read = params
+        .filter(|(param, _)| matches!(param.role, Role::Read(_)))
+        .map(|(param, value)| {
+            format!("{} = {}", param.name, print::value(spec, &model.world, value))
+        })
+        .join(", ");
+    let with = if read.is_empty() { "" } else { " with " };
+    format!("{}{with}{read}", as_written(spec, query, model, call))
 }
 
 impl Scene<'_> {
@@ -273,11 +283,13 @@ impl Scene<'_> {
                         changed.contains(cell)
                     }
                 });
-                step.entries = cells
-                    .map(|cell| format!("{} = {}", self.show(cell), self.value(state, cell)))
-                    .collect();
+                let entry =
+                    |cell: &Cell| format!("{} = {}", self.show(cell), self.value(state, cell));
+                step.entries = cells.copied().map(entry).collect();
                 if !is_whole && self.leaves_as_it_is(state) {
                     step.entries.push("no change".into());
+                } else if !is_whole && step.entries.is_empty() {
+                    step.entries.extend(changed.first().map(entry));
                 }
             }
             self.story.steps.push(step);

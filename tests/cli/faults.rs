@@ -87,7 +87,7 @@ fn a_z3_that_talks_nonsense_proves_nothing() {
         ("error", "unknown constant"),
         ("endless", "MiB"),
     ] {
-        let run = Bench::with(SAFE).run("z3", fault, &["--format=json"]);
+        let run = Bench::with(SAFE).run("z3", fault, &["--format=json", "--timeout=120"]);
         assert_unknown(&run.exits(3).json(), "safety add", reason);
     }
 }

@@ -17,7 +17,7 @@ while read -r line; do
                 late) trap '' INT TERM; sleep 30; echo unsat ;;
                 mid-reply) printf 'uns'; exit 0 ;;
                 rubbish) printf '\033[2Jall is well\n' ;;
-                endless) yes '(((((((((((((((((((((((((((((((((((((((((((((((((((((((((((((((' | tr -d '\n' ;;
+                endless) cat /dev/zero ;;
                 error) echo '(error "line 3: unknown constant")'; echo unsat ;;
             esac
             ;;
