@@ -15,6 +15,8 @@ use crate::query::{Frame, Query, StateId};
 use crate::simulate::Rules;
 use crate::spec::Expr;
 
+/// Worlds with up to three elements of each type.
+const SMALL: Search = Search { levels: 2..=2, smallest: false, world: None };
 const MAX_ROUNDS: usize = 16;
 const MAX_BASIS: usize = 120;
 /// How many candidates one question is about.
@@ -69,10 +71,7 @@ impl Houdini<'_> {
 
     /// A model of `query` in which one of the clauses is false in `state`, and its index.
     fn refute(&self, query: &Query, state: StateId, clauses: &[Clause]) -> Option<(usize, Found)> {
-        // Three elements of a type tell most candidates apart, but a tree needs room for depth.
-        let level = if self.words.has_relation { 4 } else { 2 };
-        let small = Search { levels: level..=level, smallest: false, world: None };
-        let search = |query| self.engine().find(&query, &small);
+        let search = |query| self.engine().find(&query, &SMALL);
         let found =
             (!clauses.is_empty()).then(|| search(self.with_goals(query, state, clauses)))??;
         Some((found.failed_goal?, found))

@@ -60,15 +60,12 @@ pub struct Vocabulary {
     pub literals: Vec<Literal>,
     /// Whether some templates were left out for their number.
     pub is_cut: bool,
-    /// Whether the state relates the elements of some type to each other.
-    pub has_relation: bool,
 }
 
 impl Vocabulary {
     pub fn of(stage: Stage) -> Vocabulary {
         let mut words = Vocabulary::default();
         words.terms = terms::all(stage.spec, &stage.rules.engine.universe, &mut words.keys);
-        words.has_relation = words.terms.iter().any(|term| term.kind == Kind::Law);
         words.is_cut = words.terms.len() > 2 * MAX_TERMS;
         words.terms.truncate(2 * MAX_TERMS);
         words.drop_synonyms(stage);
