@@ -3,6 +3,7 @@
 mod apply;
 mod checker;
 mod declarations;
+mod definitions;
 mod equals;
 mod expr;
 mod findings;
@@ -79,6 +80,7 @@ pub fn check(sources: Sources, input: Input) -> Checked {
     builder.equalities();
     builder.state_conditions();
     builder.operations();
+    definitions::turn_into_bodies(&mut builder.spec);
     builder.calls();
 
     let Builder { spec, scope, mut findings, .. } = builder;
