@@ -190,8 +190,9 @@ fn in_turn(space: &Space, first: Call, second: Call, state: Point) -> Vec<Point>
 
 /// Whether the arguments are as `{:fresh}` and `{:replica}` promise.
 fn may_be_concurrent(space: &Space, one: Call, two: Call) -> bool {
-    let passed =
-        |call: Call| space.spec.operations[call.0].params.iter().zip(space.arguments(call));
+    let passed = |call: Call| {
+        space.spec.operations[call.0].declared_params().iter().zip(space.arguments(call))
+    };
     let must_differ = |p: &Parameter, q: &Parameter| {
         matches!(
             (&p.role, &q.role),

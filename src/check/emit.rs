@@ -64,7 +64,7 @@ pub fn smt(engine: &Engine) -> String {
                 );
             }
             Err(doubt) => {
-                drop(writeln!(script, "; Left out: {}.", printable(&doubt.reason.to_string())))
+                _ = writeln!(script, "; Left out: {}.", printable(&doubt.reason.to_string()))
             }
         }
     }

@@ -25,6 +25,8 @@ pub const OPERATION_KINDS: [Kind; 4] =
     [Kind::Safety, Kind::Absurdity, Kind::Completeness, Kind::Totality];
 pub const PAIR_KINDS: [Kind; 3] = [Kind::Opposition, Kind::Stability, Kind::Commutativity];
 
+type Known<'a> = &'a (dyn Fn(&Subject) -> Option<Check> + Sync);
+
 #[derive(Clone, Copy, Default)]
 pub struct Options<'a> {
     /// Whether to list every check. Otherwise the verdict leaves out opposition, which cannot
@@ -33,7 +35,7 @@ pub struct Options<'a> {
     /// Is told how many checks are done, of how many.
     pub progress: Option<&'a (dyn Fn(usize, usize) + Sync)>,
     /// Gives the checks that an earlier run has settled, and that need not be asked again.
-    pub known: Option<&'a (dyn Fn(&Subject) -> Option<Check> + Sync)>,
+    pub known: Option<Known<'a>>,
 }
 
 impl Options<'_> {

@@ -92,7 +92,11 @@ pub fn assume_concurrent(spec: &Spec, query: &mut Query, one: CallId, other: Cal
 /// What `{:fresh}` and `{:replica}` say of two concurrent calls.
 pub fn parameter_facts(spec: &Spec, first: OperationId, second: OperationId) -> Vec<Expr> {
     let (first, second) = (&spec.operations[first], &spec.operations[second]);
-    let pairs = first.params.iter().enumerate().cartesian_product(second.params.iter().enumerate());
+    let pairs = first
+        .declared_params()
+        .iter()
+        .enumerate()
+        .cartesian_product(second.declared_params().iter().enumerate());
     let differing = pairs.filter(|((_, a), (_, b))| {
         a.ty == b.ty
             && matches!(

@@ -80,7 +80,7 @@ fn hoist(spec: &mut Spec, pair: Pair, term: &Expr) -> Option<Expr> {
         matches!(operation.params[*index].role, Role::Read(_))
             && without_lets(spec, id, &operation.param(Side::First, *index)).same_as(&own)
     };
-    let index = (0..operation.params.len()).find(is_it).unwrap_or_else(|| operation.params.len());
+    let index = (0..operation.params.len()).find(is_it).unwrap_or(operation.params.len());
     if index == operation.params.len() {
         let name = print::clause(spec, id, &own);
         let operation = &mut spec.operations[id];

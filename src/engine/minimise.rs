@@ -3,6 +3,7 @@
 //! The order is total: fewer elements, then a smaller bound on all numbers, then each unknown in
 //! turn. So the result does not depend on which solution the solver offered first.
 
+use std::ops::Range;
 use std::sync::Arc;
 
 use itertools::Itertools;
@@ -130,7 +131,36 @@ impl<'a, 'l> Solutions<'a, 'l> {
                 break;
             }
         }
-        (sizes..self.unknowns.len()).for_each(|at| self.settle(at));
+        self.settle_run(sizes..self.unknowns.len());
+    }
+
+    /// Settles the unknowns in order. Most of a large state is at its least, which one probe shows.
+    fn settle_run(&mut self, run: Range<usize>) {
+        const FEW: usize = 6;
+        let least = run
+            .clone()
+            .map(|at| self.store.default_of(self.store.sort(self.values[at])))
+            .collect_vec();
+        if least
+            .iter()
+            .zip(&self.values[run.clone()])
+            .filter(|(least, value)| least != value)
+            .count()
+            <= FEW
+        {
+            return run.for_each(|at| self.settle(at));
+        }
+        let unknowns = self.unknowns[run.clone()]
+            .iter()
+            .map(|&symbol| self.store.apply_symbol(symbol, &[]))
+            .collect_vec();
+        let all_least = self.store.eq_all(&unknowns, &least);
+        if self.probe(all_least) {
+            return self.pending.push(all_least);
+        }
+        let middle = run.start.midpoint(run.end);
+        self.settle_run(run.start..middle);
+        self.settle_run(middle..run.end);
     }
 
     fn is_size(&self, symbol: Symbol) -> bool {

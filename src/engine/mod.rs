@@ -59,11 +59,6 @@ impl<'p> Engine<'p> {
         self.with_worker(None, |worker| worker.decide(query, None, plan))
     }
 
-    /// Like [`Engine::ask`], for a query that probably has no model although it has no goals.
-    pub fn rule_out(&self, query: &Query) -> Answer {
-        self.with_worker(None, |worker| worker.decide(query, None, worker::EXPECTING_PROOF))
-    }
-
     /// Like [`Engine::ask`], but it gives up after the cheap attempts.
     pub fn ask_briefly(&self, query: &Query) -> Answer {
         self.with_worker(None, |worker| worker.decide(query, None, worker::BRIEF))

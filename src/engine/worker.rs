@@ -50,7 +50,7 @@ const PERSISTENCE: &[Attempt] = &[
 pub(super) type Plan = [&'static [Attempt]; 2];
 pub(super) const EXPECTING_MODEL: Plan = [MODEL_FIRST, PERSISTENCE];
 pub(super) const EXPECTING_PROOF: Plan = [PROOF_FIRST, PERSISTENCE];
-pub(super) const BRIEF: Plan = [PROOF_FIRST, &[]];
+pub(super) const BRIEF: Plan = [PROOF_FIRST, &[Attempt::Full(0.02)]];
 
 /// What one worker has built, kept for the next query.
 pub(super) struct Caches {

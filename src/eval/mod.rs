@@ -18,8 +18,7 @@ mod well_formed;
 
 pub use cell::Cell;
 pub use effect::{Effect, Ran};
-pub use pinpoint::Pinpoint;
-pub use replay::{Rejection, Replayed};
+pub use replay::Rejection;
 pub use rewrite::{inline, substitute};
 
 use crate::query::{Claim, Frame, Model, Query};

@@ -206,7 +206,7 @@ impl Search<'_> {
                         candidates.extend(keys.get(&(symbol, at)).into_iter().flatten())
                     }
                     Head::Eq if self.store.is_closed(args[1 - at]) => {
-                        drop(candidates.insert(args[1 - at]))
+                        candidates.insert(args[1 - at]);
                     }
                     _ => {}
                 }

@@ -184,9 +184,9 @@ impl Writer {
             Head::Bool(value) => return out.push_str(if value { "true" } else { "false" }),
             Head::Number(id) => return write_number(out, store.value_of(id), sort),
             Head::Element(index) if self.mode == Mode::Finite => {
-                return drop(write!(out, "{index}"));
+                return write!(out, "{index}").unwrap_or_default();
             }
-            Head::Bound(index) => return drop(write!(out, "x{}", depth - 1 - index)),
+            Head::Bound(index) => return write!(out, "x{}", depth - 1 - index).unwrap_or_default(),
             Head::OverTypes { .. } => return self.term(store, args[0], depth, shared, out),
             Head::Exists(_) if self.mode == Mode::Ground => {
                 let universal = store.not(term);

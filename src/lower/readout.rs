@@ -38,11 +38,11 @@ impl<'a> Readout<'a> {
     pub fn model(&mut self, lowerer: &mut Lowerer, problem: &mut Problem) -> Option<Model> {
         let (spec, query) = (lowerer.spec.clone(), problem.query);
         let touched = self.touched_roots(&mut lowerer.store);
-        let mut model = Model::default();
-        model.world = match lowerer.world.clone() {
+        let world = match lowerer.world.clone() {
             Some(world) => world,
             None => self.world(lowerer, &touched)?,
         };
+        let mut model = Model { world, ..Model::default() };
         for (call, &operation) in query.calls.iter().enumerate() {
             let mut arguments = Vec::new();
             for (index, param) in spec.operations[operation].params.iter().enumerate() {

@@ -30,7 +30,7 @@ impl Lowerer {
                 function.type_params.iter().cloned().zip(type_args.iter().cloned()).collect();
             let value = self
                 .inline(id, body, types, &variables)
-                .inspect_err(|_| drop(self.recursive.remove(first)))?;
+                .inspect_err(|_| _ = self.recursive.remove(first))?;
             for (leaf, &symbol) in symbols.iter().enumerate() {
                 let inner = self.store.leaf_of(value, leaf);
                 let lambda = self.store.lambda(&variables, inner);

@@ -53,9 +53,9 @@ struct Open {
 /// Which diagnostics the editor has.
 #[derive(Clone, Copy, PartialEq)]
 enum Shown {
-    OfText,
-    OfChecks,
-    OfEarlierChecks,
+    Text,
+    Checks,
+    EarlierChecks,
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -238,10 +238,10 @@ impl<'a> Server<'a> {
             (_, Err(_)) => Some(("unchecked", "there is no solver".into())),
             (_, Ok(_)) => None,
         };
-        let shows_checks = earlier.as_ref().is_some_and(|open| open.shown != Shown::OfText);
+        let shows_checks = earlier.as_ref().is_some_and(|open| open.shown != Shown::Text);
         let proofs = earlier.map(|open| open.proofs).unwrap_or_default();
         let at = self.open.len();
-        self.open.push(Open { document, verdict: None, proofs, shown: Shown::OfEarlierChecks });
+        self.open.push(Open { document, verdict: None, proofs, shown: Shown::EarlierChecks });
         if verdict.is_some() || !shows_checks {
             self.show_text_diagnostics(at)?;
         }
@@ -275,7 +275,7 @@ impl<'a> Server<'a> {
     fn lose_patience(&mut self) -> io::Result<()> {
         self.patient_until = None;
         for at in 0..self.open.len() {
-            if self.open[at].shown == Shown::OfEarlierChecks {
+            if self.open[at].shown == Shown::EarlierChecks {
                 self.show_text_diagnostics(at)?;
             }
         }
@@ -290,13 +290,13 @@ impl<'a> Server<'a> {
                 self.open[at].proofs = Arc::new(proofs);
                 let all =
                     diagnostics::after_checks(&self.open[at].document, &self.shelf, &analysis);
-                self.show(at, Shown::OfChecks, all)?;
+                self.show(at, Shown::Checks, all)?;
                 self.conclude(at, analysis.conclusion.to_string(), wording::summary(&analysis))
             }
             Err(reason) => {
                 let document = &self.open[at].document;
                 let all = diagnostics::after_failure(document, &self.shelf, &reason);
-                self.show(at, Shown::OfChecks, all)?;
+                self.show(at, Shown::Checks, all)?;
                 self.conclude(at, "unknown".into(), reason)
             }
         }
@@ -304,7 +304,7 @@ impl<'a> Server<'a> {
 
     fn show_text_diagnostics(&mut self, at: usize) -> io::Result<()> {
         let all = diagnostics::before_checks(&self.open[at].document, &self.shelf);
-        self.show(at, Shown::OfText, all)
+        self.show(at, Shown::Text, all)
     }
 
     fn show(&mut self, at: usize, shown: Shown, all: Vec<Diagnostic>) -> io::Result<()> {

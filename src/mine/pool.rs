@@ -88,8 +88,7 @@ impl Clause {
             _ if part.variables().is_empty() => 2,
             _ => 3,
         };
-        let (_, then) =
-            options.remove(options.iter().position_max_by_key(|o| promise(o)).unwrap_or(0));
+        let (_, then) = options.remove(options.iter().position_max_by_key(promise).unwrap_or(0));
         let given = options.iter().map(|(_, part)| opposite(part)).collect_vec();
         let body = if given.is_empty() {
             then

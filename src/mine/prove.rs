@@ -1,4 +1,6 @@
 //! The questions that mining puts to the prover. Only a proof counts as yes.
+//!
+//! Candidates are many and guesses, so one that resists a brief attempt is given up.
 
 use itertools::Itertools;
 
@@ -23,7 +25,7 @@ pub fn step(spec: &Spec, facts: &[Expr], operation: OperationId) -> (Query, Stat
 }
 
 pub fn follows(engine: &Engine, query: &Query, goal: Claim) -> bool {
-    engine.ask(&Query { goals: vec![goal], ..query.clone() }).is_impossible()
+    engine.ask_briefly(&Query { goals: vec![goal], ..query.clone() }).is_impossible()
 }
 
 /// The indices of the goals that are not proved.
@@ -31,7 +33,7 @@ pub fn unproved(engine: &Engine, query: &Query, goals: &[Claim]) -> Vec<usize> {
     let (mut open, mut failed) = ((0..goals.len()).collect_vec(), Vec::new());
     while !open.is_empty() {
         let asked = open.iter().map(|&at| goals[at].clone()).collect();
-        match engine.ask(&Query { goals: asked, ..query.clone() }) {
+        match engine.ask_briefly(&Query { goals: asked, ..query.clone() }) {
             Answer::Impossible => break,
             Answer::Found(found) => failed.push(open.remove(found.failed_goal.unwrap_or(0))),
             _ if open.len() == 1 => failed.append(&mut open),

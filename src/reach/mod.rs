@@ -21,7 +21,7 @@ pub enum Reach {
     /// In `query` the failure's calls and locals keep their ids. State 0 is a `@start` state, state
     /// `n` follows the first `n` calls of `prefix`, and the failure's state `s` is
     /// `s + prefix.len()`. `found` is the least model.
-    Found { query: Query, found: Found, prefix: Vec<CallId> },
+    Found { query: Query, found: Box<Found>, prefix: Vec<CallId> },
     /// Proved: no history of this many calls or fewer leads there. It is less than the depth that
     /// was asked for if the effort ran out.
     NotWithin(usize),
@@ -130,7 +130,7 @@ impl<'a> Hunt<'a> {
             if self.is_possible(&query)? {
                 let found = self.engine.find(&query, &Search::SMALLEST).ok_or(GaveUp)?;
                 let prefix = (self.failure.calls.len()..query.calls.len()).collect();
-                return Ok(Some(Reach::Found { query, found, prefix }));
+                return Ok(Some(Reach::Found { query, found: Box::new(found), prefix }));
             }
         }
         Ok(None)

@@ -62,7 +62,7 @@ impl<'a> Mutator<'a> {
     ) -> Mutator<'a> {
         let mut by_span = BTreeMap::new();
         for root in typed {
-            root.walk(&mut |part| drop(by_span.insert(part.span, part)));
+            root.walk(&mut |part| _ = by_span.insert(part.span, part));
         }
         let scope = params.iter().map(|param| (param.name.as_str(), &param.ty)).collect();
         let text = &spec.sources.file(FileId::default()).text;

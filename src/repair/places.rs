@@ -9,7 +9,7 @@ use super::screen::Screen;
 use super::search::{Mend, Ruling, search};
 use super::variants::{Source, Variants};
 use super::{Options, rank};
-use crate::check::{self, Check, Checker, Kind, OPERATION_KINDS, Part, Status, Subject, Verdict};
+use crate::check::{self, Check, Checker, Kind, OPERATION_KINDS, Part, Status, Verdict};
 use crate::engine::Engine;
 use crate::spec::{OperationId, Spec};
 use crate::syntax::tree::{self, DeclarationKind};

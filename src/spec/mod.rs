@@ -10,7 +10,7 @@ mod value;
 use std::collections::BTreeMap;
 
 pub use expr::{BinaryOp, Binder, Expr, ExprKind, Local, Side, Time, UnaryOp};
-pub use types::{MapType, NamedType, Substitution, Type, TypeVar};
+pub use types::{MapType, Substitution, Type, TypeVar};
 pub use universe::Universe;
 pub use value::{MapValue, State, Table, Value, World};
 
@@ -48,7 +48,6 @@ pub struct Spec {
 pub struct TypeDeclaration {
     pub name: String,
     pub arity: usize,
-    pub span: Span,
 }
 
 #[derive(Clone, Debug)]

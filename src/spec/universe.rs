@@ -5,13 +5,14 @@ use std::collections::{BTreeMap, BTreeSet};
 use itertools::Itertools;
 
 use super::{
-    BinaryOp, Binder, Expr, ExprKind, FunctionId, MapType, Spec, Substitution, Type, TypeVar,
+    BinaryOp, Binder, Definition, Expr, ExprKind, FunctionId, MapType, Spec, Substitution, Type,
+    TypeVar, UnaryOp,
 };
 
 /// Stand-ins used when a quantifier can tell one unnamed type from another.
 const SEPARATE_OTHERS: u8 = 4;
 /// Types that feed on themselves (`Box a`, `Box (Box a)`, …) are followed this far.
-const ROUNDS: usize = 3;
+const ROUNDS: usize = 4;
 
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Universe {
@@ -19,8 +20,8 @@ pub struct Universe {
     bare: BTreeSet<Type>,
     /// The types that occur as each constructor's argument at each position.
     arguments: BTreeMap<(String, usize), BTreeSet<Type>>,
-    /// Constructors whose values an axiom lists in full.
-    closed: BTreeSet<String>,
+    /// Constructors whose values an axiom lists in full, each with the types that have a value.
+    closed: BTreeMap<String, BTreeSet<Type>>,
     separates_types: bool,
 }
 
@@ -30,8 +31,17 @@ impl Universe {
             .axioms
             .iter()
             .flat_map(Expr::conjuncts)
-            .filter_map(|axiom| closed_by(&axiom))
-            .collect();
+            .filter_map(|axiom| closed_by(spec, &axiom));
+        // A declared value of any other type of field contradicts the axiom, which must then say so.
+        let declared = || {
+            spec.constants
+                .iter()
+                .map(|c| c.ty.clone())
+                .chain(spec.variables.iter().map(|v| v.ty.clone()))
+        };
+        let params =
+            || spec.operations.iter().flat_map(|op| &op.params).map(|param| param.ty.clone());
+        let closed = closed.map(|name| (name, declared().chain(params()).collect())).collect();
         let mut universe = Universe { closed, ..Universe::default() };
         for _ in 0..ROUNDS {
             let mut survey = Survey {
@@ -56,35 +66,52 @@ impl Universe {
         if self.separates_types { SEPARATE_OTHERS } else { 1 }
     }
 
-    /// Every choice of `params` for a quantifier whose variables have the types `bound`.
+    /// Every choice of `params` for a quantifier whose variables have the types `bound`. There is
+    /// none at which one of those types has no values.
     pub fn instances(&self, params: &[TypeVar], bound: &[Type]) -> Vec<Vec<Type>> {
-        params.iter().map(|param| self.range(param, bound)).multi_cartesian_product().collect()
+        self.choices(params, bound, self.separates_types)
     }
 
     /// Every list of type arguments at which a map has entries; one empty list for a plain map.
     pub fn map_instances(&self, map: &MapType) -> Vec<Vec<Type>> {
         let (params, keys) = generic_keys(map);
-        self.instances(&params, &keys)
+        if params.is_empty() { vec![Vec::new()] } else { self.choices(&params, &keys, false) }
     }
 
-    fn range(&self, param: &TypeVar, bound: &[Type]) -> Vec<Type> {
+    fn choices(&self, params: &[TypeVar], bound: &[Type], is_wide: bool) -> Vec<Vec<Type>> {
+        let all =
+            params.iter().map(|param| self.range(param, bound, is_wide)).multi_cartesian_product();
+        let is_inhabited = |instance: &Vec<Type>| {
+            let types: Substitution =
+                params.iter().cloned().zip(instance.iter().cloned()).collect();
+            !bound.iter().any(|ty| self.is_empty(&ty.substitute(&types)))
+        };
+        all.filter(is_inhabited).collect()
+    }
+
+    /// Whether it is the type of a closed record's fields, of which the record has none.
+    fn is_empty(&self, ty: &Type) -> bool {
+        matches!(ty, Type::Named(named) if self.closed.get(&named.name).is_some_and(|fields| !fields.contains(ty)))
+    }
+
+    /// A wide range has every type in use. Otherwise it has those that can matter where the
+    /// variable occurs, and the stand-in serves for the rest.
+    fn range(&self, param: &TypeVar, bound: &[Type], is_wide: bool) -> Vec<Type> {
         let mut places = Vec::new();
         bound.iter().for_each(|ty| constructor_places(ty, param, &mut places));
-        let in_closed_record = places.iter().any(|(name, _)| self.closed.contains(name));
-        let mut range: BTreeSet<Type> = places
-            .iter()
-            .filter_map(|place| self.arguments.get(place))
-            .flatten()
-            .cloned()
-            .collect();
-        if places.is_empty() {
-            range.extend(self.bare.iter().cloned());
-        }
-        if !in_closed_record {
-            range.extend((0..self.others()).map(Type::Other));
-        }
-        range.into_iter().collect()
+        let arguments =
+            self.arguments.iter().filter(|(place, _)| is_wide || places.contains(place));
+        let bare = self.bare.iter().filter(|_| is_wide || is_bare(param, bound));
+        let in_use = arguments.flat_map(|(_, types)| types).chain(bare).cloned();
+        in_use.chain((0..self.others()).map(Type::Other)).sorted().dedup().collect()
     }
+}
+
+/// Whether `param` is itself the type of a key, or occurs under no constructor.
+fn is_bare(param: &TypeVar, keys: &[Type]) -> bool {
+    let mut places = Vec::new();
+    keys.iter().for_each(|key| constructor_places(key, param, &mut places));
+    places.is_empty() || keys.contains(&Type::Var(param.clone()))
 }
 
 /// Fresh variables for a map's type parameters, and the keys, nested maps included, over those.
@@ -103,21 +130,43 @@ fn constructor_places(ty: &Type, param: &TypeVar, places: &mut Vec<(String, usiz
         let at = named.args.iter().positions(|arg| matches!(arg, Type::Var(var) if var == param));
         places.extend(at.map(|position| (named.name.clone(), position)));
     }
+    ty.parts().for_each(|part| constructor_places(part, param, places));
+}
+
+/// The value of `expr` where its variable is none of the constants, if that alone decides it.
+fn for_unlisted(spec: &Spec, expr: &Expr) -> Option<bool> {
+    let junction = |parts: Vec<Option<bool>>, decisive: bool| match parts.contains(&Some(decisive))
+    {
+        true => Some(decisive),
+        false => parts.iter().all(Option::is_some).then_some(!decisive),
+    };
+    let each = |parts: &[Expr]| parts.iter().map(|part| for_unlisted(spec, part)).collect();
+    match &expr.kind {
+        ExprKind::Or(parts) => junction(each(parts), true),
+        ExprKind::And(parts) => junction(each(parts), false),
+        ExprKind::Unary(UnaryOp::Not, part) => for_unlisted(spec, part).map(|value| !value),
+        ExprKind::Binary(BinaryOp::Implies, premise, conclusion) => {
+            junction(each(&[premise.negated(), conclusion.clone()]), true)
+        }
+        ExprKind::Binary(op @ (BinaryOp::Eq | BinaryOp::Ne), left, right) => {
+            match (&left.kind, &right.kind) {
+                (ExprKind::Local(_), ExprKind::Constant(_))
+                | (ExprKind::Constant(_), ExprKind::Local(_)) => Some(*op == BinaryOp::Ne),
+                _ => None,
+            }
+        }
+        ExprKind::Call { function, args, .. }
+            if args.iter().all(|arg| matches!(arg.kind, ExprKind::Local(_))) =>
+        {
+            let Definition::Body(body) = &spec.functions[*function].definition else { return None };
+            for_unlisted(spec, body)
+        }
+        _ => None,
+    }
 }
 
 /// The constructor `Field` of `forall <a> f: Field a :: f == x || f == y`.
-fn closed_by(axiom: &Expr) -> Option<String> {
-    fn lists(body: &Expr) -> bool {
-        match &body.kind {
-            ExprKind::Or(parts) => parts.iter().all(lists),
-            ExprKind::Binary(BinaryOp::Eq, left, right) => matches!(
-                (&left.kind, &right.kind),
-                (ExprKind::Local(_), ExprKind::Constant(_))
-                    | (ExprKind::Constant(_), ExprKind::Local(_))
-            ),
-            _ => false,
-        }
-    }
+fn closed_by(spec: &Spec, axiom: &Expr) -> Option<String> {
     let ExprKind::Bind { binder: Binder::Forall, type_params, locals, body } = &axiom.kind else {
         return None;
     };
@@ -125,7 +174,8 @@ fn closed_by(axiom: &Expr) -> Option<String> {
     let Type::Named(named) = &field.ty else { return None };
     let generic = named.args.iter().all(|arg| matches!(arg, Type::Var(_)))
         && named.args.len() == type_params.len();
-    (generic && !type_params.is_empty() && lists(body)).then(|| named.name.clone())
+    (generic && !type_params.is_empty() && for_unlisted(spec, body) == Some(false))
+        .then(|| named.name.clone())
 }
 
 fn is_unnamed(ty: &Type) -> bool {
@@ -150,7 +200,7 @@ impl Survey<'_> {
             .map(|c| &c.ty)
             .chain(spec.variables.iter().map(|v| &v.ty))
             .chain(params);
-        declared.for_each(|ty| self.note_type(ty));
+        declared.chain([&Type::Bool, &Type::Int]).for_each(|ty| self.note_type(ty));
         let clauses = spec
             .operations
             .iter()
@@ -191,9 +241,7 @@ impl Survey<'_> {
     /// Notes the arguments of those `params` that no constructor in `keys` takes.
     fn note_instance(&mut self, params: &[TypeVar], keys: &[Type], args: &[Type]) {
         for (param, arg) in params.iter().zip(args) {
-            let mut places = Vec::new();
-            keys.iter().for_each(|key| constructor_places(key, param, &mut places));
-            if places.is_empty() {
+            if is_bare(param, keys) {
                 self.note_bare(arg);
             }
         }

@@ -77,21 +77,39 @@ impl Narrator<'_> {
         Race { query, before, ..*race }
     }
 
-    /// The story in which the race ends in this harm, if there is a small one.
-    fn harm(&self, race: &Race, harm: Harm) -> Option<Story> {
+    /// The race with the goal that none of `harms` follows; the state once the other call arrives;
+    /// and, for divergence, the states at that call's own replica.
+    fn ending(&self, race: &Race, harms: &[Harm]) -> (Query, StateId, Vec<StateId>) {
         let (spec, mut query) = (&*self.engine.spec, race.query.clone());
         let (here, variables) = (query.apply(race.other(), race.last()), modified(spec, &query));
         let mut there = Vec::new();
-        if harm == Harm::BreaksInvariant {
+        if harms.contains(&Harm::BreaksInvariant) {
             query
                 .goals
                 .extend(Frame::at(here).claims(self.footprints.invariant_over(spec, &variables)));
-        } else {
+        }
+        if harms.contains(&Harm::Diverges) {
             for call in std::iter::once(race.first).chain(2..query.calls.len()) {
                 there.push(query.apply(call, there.last().copied().unwrap_or(race.elsewhere)));
             }
             prove_equal(spec, &mut query, &variables, here, there[there.len() - 1]);
         }
+        (query, here, there)
+    }
+
+    fn has_model(&self, query: &Query, level: u32) -> bool {
+        self.engine
+            .find(query, &Search { levels: level..=level, smallest: false, world: None })
+            .is_some()
+    }
+
+    fn may_harm(&self, race: &Race, level: u32) -> bool {
+        self.has_model(&self.ending(race, &[Harm::BreaksInvariant, Harm::Diverges]).0, level)
+    }
+
+    /// The story in which the race ends in this harm, if there is a small one.
+    fn harm(&self, race: &Race, harm: Harm) -> Option<Story> {
+        let (query, here, there) = self.ending(race, &[harm]);
         if query.goals.is_empty() || self.engine.is_plainly_impossible(&query) {
             return None;
         }
@@ -203,17 +221,26 @@ impl Narrator<'_> {
             .chain(other_way)
             .map(|first| self.race(calls, first))
             .collect_vec();
-        for further in 0..=2 {
-            let harms =
-                [Harm::BreaksInvariant, Harm::Diverges].into_iter().cartesian_product(&races);
-            if let Some(story) = { harms }.find_map(|(harm, race)| self.harm(race, harm)) {
+        let harmful = |races: &[Race]| {
+            let mut harms =
+                [Harm::BreaksInvariant, Harm::Diverges].into_iter().cartesian_product(races);
+            harms.find_map(|(harm, race)| self.harm(race, harm))
+        };
+        if let Some(story) = harmful(&races) {
+            return story;
+        }
+        // Longer histories are many, so they are tried in the smallest worlds that hold the race.
+        let fits = |level| races.iter().any(|race| self.has_model(&race.query, level));
+        let level = if fits(1) { 1 } else { 2 };
+        for further in 1..=2 {
+            races.retain(|race| further == 1 || self.has_model(&race.query, level));
+            let longer = races.iter().flat_map(|race| {
+                self.followers(race).into_iter().map(|id| self.followed_by(race, id))
+            });
+            races = longer.collect();
+            let mut suspects = races.iter().filter(|race| self.may_harm(race, level));
+            if let Some(story) = suspects.find_map(|race| harmful(std::slice::from_ref(race))) {
                 return story;
-            } else if further < 2 {
-                let longer = races.iter().flat_map(|race| {
-                    self.followers(race).into_iter().map(|id| self.followed_by(race, id))
-                });
-                races =
-                    longer.filter(|race| !self.engine.is_plainly_impossible(&race.query)).collect();
             }
         }
         let (race, mut stale) = (self.race(calls, refuted), None);

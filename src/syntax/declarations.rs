@@ -121,7 +121,7 @@ impl Parser<'_> {
 
     pub fn equals(&self, pair: &Pair) -> Parsed<Equals> {
         let (ty, body) = (self.type_in(pair)?, self.expression_in(pair)?);
-        Ok(Equals { ty, body, span: self.span(pair) })
+        Ok(Equals { ty, body })
     }
 
     /// A procedure that has no clauses yet.

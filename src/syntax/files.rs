@@ -8,7 +8,7 @@ use super::parser::{self, Pair, Parsed, Parser, Rule, child, extent, optional, w
 use super::scanner::{Kind, scan};
 use super::sections;
 use super::tokens::Tokens;
-use super::tree::{Expr, LibraryFile, Procedure, Section, SpecFile, Type};
+use super::tree::{Expr, LibraryFile, Procedure, Section, SpecFile};
 use crate::diagnostic::Diagnostic;
 use crate::source::FileId;
 
@@ -28,12 +28,6 @@ pub fn parse_expression(text: &str, file: FileId) -> Result<Expr, Vec<Diagnostic
         reader.build(&pair, Parser::expression_in)
     });
     expr.filter(|_| !diagnostics.iter().any(Diagnostic::is_error)).ok_or(diagnostics)
-}
-
-pub fn parse_type(text: &str, file: FileId) -> Result<Type, Vec<Diagnostic>> {
-    let (ty, diagnostics) =
-        read(text, file, Rule::lone_type, |reader, pair| reader.build(&pair, Parser::type_in));
-    ty.ok_or(diagnostics)
 }
 
 /// The `@name` of a library, read from its first words alone.

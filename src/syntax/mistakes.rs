@@ -388,7 +388,7 @@ fn describe(rule: Rule) -> Option<&'static str> {
         Rule::expression | Rule::condition | Rule::lone_expression | Rule::number => {
             "an expression"
         }
-        Rule::type_ | Rule::lone_type | Rule::basic_type | Rule::formal => "a type",
+        Rule::type_ | Rule::basic_type | Rule::formal => "a type",
         Rule::name | Rule::names | Rule::word | Rule::binding | Rule::bindings => "a name",
         Rule::result => "`returns`",
         Rule::body => "`{`",

@@ -20,7 +20,5 @@ pub mod tree;
 mod types;
 
 pub use accents::{Accent, accents};
-pub use files::{
-    is_library, library_name, parse_expression, parse_library, parse_spec, parse_type,
-};
-pub use scanner::{KEYWORDS, is_name, name_at};
+pub use files::{is_library, library_name, parse_expression, parse_library, parse_spec};
+pub use scanner::{KEYWORDS, is_name};

@@ -64,14 +64,6 @@ pub fn scan(text: &str) -> impl Iterator<Item = Lexeme<'_>> {
     })
 }
 
-/// The name that `offset` is in or just after.
-pub fn name_at(text: &str, offset: usize) -> Option<Range<usize>> {
-    scan(text)
-        .take_while(|lexeme| lexeme.range.start <= offset)
-        .find(|lexeme| lexeme.kind == Kind::Name && offset <= lexeme.range.end)
-        .map(|lexeme| lexeme.range)
-}
-
 /// Whether all of `text` is one name.
 pub fn is_name(text: &str) -> bool {
     scan(text).next().is_some_and(|it| it.kind == Kind::Name && it.range == (0..text.len()))

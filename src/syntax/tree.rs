@@ -106,7 +106,6 @@ pub struct Function {
 pub struct Equals {
     pub ty: Type,
     pub body: Expr,
-    pub span: Span,
 }
 
 #[derive(Clone, Debug)]

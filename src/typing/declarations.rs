@@ -108,8 +108,7 @@ impl Builder<'_> {
             if let Some(body) = synonym {
                 synonyms.push(Synonym { name, params, body });
             } else {
-                let (name, span) = (name.text.clone(), name.span);
-                self.spec.types.push(TypeDeclaration { name, arity, span });
+                self.spec.types.push(TypeDeclaration { name: name.text.clone(), arity });
             }
             self.findings.declare(name, Kind::Type, signature, &declaration.doc);
             self.enter(Namespace::Type, name, Meaning::Constructor { arity });

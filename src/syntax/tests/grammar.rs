@@ -2,7 +2,7 @@
 
 use super::{FILE, codes, shape, snapshot};
 use crate::syntax::tree::ExprKind;
-use crate::syntax::{KEYWORDS, is_name, name_at, parse_expression, parse_spec, parse_type};
+use crate::syntax::{KEYWORDS, is_name, parse_expression, parse_spec};
 
 pub const EVERY_FORM: &str = r#"
 @import Set, Map1K;
@@ -68,7 +68,8 @@ fn operators_group_as_in_boogie() {
 
 #[test]
 fn a_map_type_takes_all_that_follows() {
-    let ty = parse_type("[A] F b (G c) <t>[t, int] H d", FILE).unwrap();
+    let (file, _) = parse_spec("@variables var v: [A] F b (G c) <t>[t, int] H d;", FILE);
+    let ty = file.variables[0].ty.clone();
     assert_eq!(shape::ty(&ty), "([A](F b (G c) (<t>[t, int](H d))))");
 }
 
@@ -107,9 +108,6 @@ fn the_scanner_and_the_grammar_reserve_the_same_words() {
 }
 
 #[test]
-fn names_are_found_in_code_alone() {
-    let text = "if é' > 1 // note";
-    let found: Vec<_> = [0, 3, 6, 7, 15].map(|offset| name_at(text, offset)).into();
-    assert_eq!(found, [None, Some(3..6), Some(3..6), None, None]);
+fn a_name_is_one_whole_word() {
     assert_eq!(["a.b", "a b", " a", "1a", ""].map(is_name), [true, false, false, false, false]);
 }
