@@ -2,6 +2,9 @@
 
 use super::{Head, Sort, Store, Term};
 
+/// A range of known length up to this is added up entry by entry.
+const MAX_WRITTEN_OUT: i64 = 64;
+
 impl Store {
     /// The sum of `body` over a finite sort, or over the half-open `range` `[from, to]`.
     pub fn sum(&mut self, variable: Term, body: Term, range: &[Term]) -> Term {
@@ -15,6 +18,18 @@ impl Store {
         let zero = self.zero(self.sort(body));
         if body == zero {
             return zero;
+        }
+        if let &[from, to] = range
+            && let (Some(from), Some(to)) = (self.as_number(from).cloned(), self.as_number(to))
+            && let Ok(length @ ..=MAX_WRITTEN_OUT) = i64::try_from((to - &from).to_integer())
+        {
+            let first = self.number(sort, from);
+            let entries = (0..length).map(|step| {
+                let key = self.offset(first, step);
+                self.instantiate(body, &[key])
+            });
+            let parts: Vec<Term> = entries.chain([zero]).collect();
+            return self.add(&parts);
         }
         match self.head(body) {
             Head::Add | Head::Scale(_) => {

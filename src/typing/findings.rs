@@ -22,6 +22,10 @@ impl Findings {
         Findings { diagnostics, ..Findings::default() }
     }
 
+    pub fn has_errors(&self) -> bool {
+        !self.unknowns.is_empty() || self.diagnostics.iter().any(Diagnostic::is_error)
+    }
+
     pub fn report(&mut self, diagnostic: Diagnostic) {
         self.diagnostics.push(diagnostic);
     }

@@ -29,6 +29,12 @@ pub(super) fn type_too_large(span: Span) -> Diagnostic {
         .help("replace an inner type by an opaque one, as in `type Part;`")
 }
 
+pub(super) fn too_many_instances(span: Span) -> Diagnostic {
+    Diagnostic::error("too-many-instances", "cec cannot write this out for each type that it is used at")
+        .at(span, "has too many instances, or is one of its own")
+        .help("a polymorphic map may not hold its own type: give the inner set or record a type of its own")
+}
+
 pub(super) fn equals_too_large(span: Span) -> Diagnostic {
     let message = "with a copy of its `@equals` for each variable, the spec is too large";
     Diagnostic::error("expansion-too-large", message)

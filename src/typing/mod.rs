@@ -26,7 +26,7 @@ pub use unknown::{Export, nearest};
 
 use crate::diagnostic::Diagnostic;
 use crate::source::{Sources, Span};
-use crate::spec::{Definition, Expr, ExprKind, FunctionId, Spec};
+use crate::spec::{Definition, Expr, ExprKind, FunctionId, Spec, Universe};
 use crate::syntax::tree::{LibraryFile, Section, SpecFile};
 use checker::{Checker, Place};
 use findings::Findings;
@@ -130,6 +130,11 @@ impl Builder<'_> {
             }
         }
         map_axioms::move_to_invariant(spec, &order, findings);
+        if !findings.has_errors()
+            && let Some(span) = Universe::of(spec).excess
+        {
+            findings.report(limits::too_many_instances(span));
+        }
     }
 }
 

@@ -1,0 +1,142 @@
+//! What a quantifier over types ranges over: the types in use, and stand-ins for all the others.
+
+mod closed;
+mod survey;
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use itertools::Itertools;
+
+use super::{Expr, MapType, Spec, Substitution, Type, TypeVar};
+use crate::source::Span;
+use closed::closed_by;
+
+/// Stand-ins used when a quantifier can tell one unnamed type from another.
+const SEPARATE_OTHERS: u8 = 4;
+/// Types that feed on themselves (`Box a`, `Box (Box a)`, …) are followed this far.
+const ROUNDS: usize = 4;
+
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Universe {
+    /// The types at which a bare type variable (`<a>[a]bool`) is used.
+    bare: BTreeSet<Type>,
+    /// The types that occur as each constructor's argument at each position.
+    arguments: BTreeMap<(String, usize), BTreeSet<Type>>,
+    /// Constructors whose values an axiom lists in full, each with the types that have a value.
+    closed: BTreeMap<String, BTreeSet<Type>>,
+    separates_types: bool,
+    /// A place at which the instances are too many to write out, or have no end.
+    pub excess: Option<Span>,
+}
+
+impl Universe {
+    pub fn of(spec: &Spec) -> Universe {
+        let closed = spec
+            .axioms
+            .iter()
+            .flat_map(Expr::conjuncts)
+            .filter_map(|axiom| closed_by(spec, &axiom));
+        // A declared value of any other type of field contradicts the axiom, which must then say so.
+        let declared = || {
+            spec.constants
+                .iter()
+                .map(|c| c.ty.clone())
+                .chain(spec.variables.iter().map(|v| v.ty.clone()))
+        };
+        let params =
+            || spec.operations.iter().flat_map(|op| &op.params).map(|param| param.ty.clone());
+        let closed = closed.map(|name| (name, declared().chain(params()).collect())).collect();
+        let mut universe = Universe { closed, ..Universe::default() };
+        for _ in 0..ROUNDS {
+            let found = survey::run(spec, &universe);
+            if found.excess.is_some() {
+                return found;
+            } else if found == universe {
+                return universe;
+            }
+            universe = found;
+        }
+        Universe { excess: survey::run(spec, &universe).excess, ..universe }
+    }
+
+    /// How many stand-ins there are. While every quantifier over types looks at one value at a
+    /// time, a single one is exact: it is the disjoint union of all the unnamed types.
+    pub fn others(&self) -> u8 {
+        if self.separates_types { SEPARATE_OTHERS } else { 1 }
+    }
+
+    /// Every choice of `params` for a quantifier whose variables have the types `bound`. There is
+    /// none at which one of those types has no values.
+    pub fn instances(&self, params: &[TypeVar], bound: &[Type]) -> Vec<Vec<Type>> {
+        self.choices(params, bound, self.separates_types)
+    }
+
+    /// Every list of type arguments at which a map has entries; one empty list for a plain map.
+    pub fn map_instances(&self, map: &MapType) -> Vec<Vec<Type>> {
+        let (params, keys) = generic_keys(map);
+        if params.is_empty() { vec![Vec::new()] } else { self.choices(&params, &keys, false) }
+    }
+
+    fn choices(&self, params: &[TypeVar], bound: &[Type], is_wide: bool) -> Vec<Vec<Type>> {
+        let all =
+            params.iter().map(|param| self.range(param, bound, is_wide)).multi_cartesian_product();
+        let is_inhabited = |instance: &Vec<Type>| {
+            let types: Substitution =
+                params.iter().cloned().zip(instance.iter().cloned()).collect();
+            !bound.iter().any(|ty| self.is_empty(&ty.substitute(&types)))
+        };
+        all.filter(is_inhabited).collect()
+    }
+
+    /// Whether it is the type of a closed record's fields, of which the record has none.
+    fn is_empty(&self, ty: &Type) -> bool {
+        matches!(ty, Type::Named(named) if self.closed.get(&named.name).is_some_and(|fields| !fields.contains(ty)))
+    }
+
+    /// A wide range has every type in use. Otherwise it has those that can matter where the
+    /// variable occurs, and the stand-in serves for the rest.
+    fn range(&self, param: &TypeVar, bound: &[Type], is_wide: bool) -> Vec<Type> {
+        let mut places = Vec::new();
+        bound.iter().for_each(|ty| constructor_places(ty, param, &mut places));
+        let arguments =
+            self.arguments.iter().filter(|(place, _)| is_wide || places.contains(place));
+        let bare = self.bare.iter().filter(|_| is_wide || is_bare(param, bound));
+        // A polymorphic map is left out where it is not needed, or it would become its own key.
+        let is_needed =
+            |place: &(String, usize), ty: &Type| places.contains(place) || !is_polymorphic(ty);
+        let arguments = arguments
+            .flat_map(|(place, types)| types.iter().filter(move |ty| is_needed(place, ty)));
+        let in_use = arguments.chain(bare).cloned();
+        in_use.chain((0..self.others()).map(Type::Other)).sorted().dedup().collect()
+    }
+}
+
+fn is_polymorphic(ty: &Type) -> bool {
+    ty.contains(&|part| part.as_map().is_some_and(|map| map.params > 0))
+}
+
+/// Whether `param` is itself the type of a key, or occurs under no constructor.
+fn is_bare(param: &TypeVar, keys: &[Type]) -> bool {
+    let mut places = Vec::new();
+    keys.iter().for_each(|key| constructor_places(key, param, &mut places));
+    places.is_empty() || keys.contains(&Type::Var(param.clone()))
+}
+
+/// Fresh variables for a map's type parameters, and the keys, nested maps included, over those.
+fn generic_keys(map: &MapType) -> (Vec<TypeVar>, Vec<Type>) {
+    let params: Vec<_> = (0..map.params).map(|_| TypeVar::new("a")).collect();
+    let (mut keys, mut value) = map.open(&params.iter().cloned().map(Type::Var).collect_vec());
+    while let Type::Map(inner) = value {
+        keys.extend(inner.keys.iter().cloned());
+        value = inner.value.clone();
+    }
+    (params, keys)
+}
+
+fn constructor_places(ty: &Type, param: &TypeVar, places: &mut Vec<(String, usize)>) {
+    if let Type::Named(named) = ty {
+        let at = named.args.iter().positions(|arg| matches!(arg, Type::Var(var) if var == param));
+        places.extend(at.map(|position| (named.name.clone(), position)));
+    }
+    ty.parts().for_each(|part| constructor_places(part, param, places));
+}
