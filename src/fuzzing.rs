@@ -1,9 +1,12 @@
 //! What the targets in fuzz/ run. Each function panics if it finds a fault.
 
+use std::sync::LazyLock;
+
 use itertools::Itertools;
 
+use crate::coordination::{Coordination, Files};
 use crate::diagnostic::{Diagnostic, catalogue, render};
-use crate::load::{Libraries, load_text};
+use crate::load::{Libraries, Loaded, load_text};
 use crate::solver::sexp;
 use crate::source::{Sources, decode};
 use crate::syntax::{self, format::format};
@@ -35,6 +38,26 @@ pub fn typing(bytes: &[u8]) {
     let loaded = load_text("fuzz.spec", &text, &Libraries::default());
     check_diagnostics(&loaded.diagnostics, &loaded.sources);
     assert_eq!(loaded.spec.is_none(), loaded.diagnostics.iter().any(Diagnostic::is_error));
+}
+
+/// Reads the bytes as a restrictions file and as a locks file of the bank.
+pub fn coordination(bytes: &[u8]) {
+    static BANK: LazyLock<Loaded> = LazyLock::new(|| {
+        load_text("bank.spec", include_str!("../specifications/bank.spec"), &Libraries::default())
+    });
+    let file = tempfile::NamedTempFile::new().expect("a temporary file");
+    std::fs::write(file.path(), bytes).expect("room for it");
+    let path = Some(file.path().to_owned());
+    for files in [
+        Files { restrictions: path.clone(), locks: None },
+        Files { restrictions: None, locks: path },
+    ] {
+        let mut loaded = BANK.clone();
+        let coordination = Coordination::read(&mut loaded, &files);
+        check_diagnostics(&loaded.diagnostics, &loaded.sources);
+        assert_eq!(loaded.spec.is_none(), loaded.diagnostics.iter().any(Diagnostic::is_error));
+        loaded.spec.inspect(|spec| drop(coordination.applied_to(spec)));
+    }
 }
 
 pub fn solver_reply(bytes: &[u8]) {

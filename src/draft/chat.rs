@@ -73,8 +73,6 @@ impl Chat {
         if settings.key.iter().any(|key| !key.chars().all(|c| c.is_ascii_graphic())) {
             return Err("CEC_API_KEY holds a space or another character that no key has");
         }
-        // ureq's own choice of cryptography takes minutes to compile. An error means that one is set.
-        let _ = rustls::crypto::ring::default_provider().install_default();
         // A redirect would take the description and the code to a host that the user did not name.
         let mut config = ureq::Agent::config_builder()
             .max_redirects(0)

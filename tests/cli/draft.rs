@@ -185,6 +185,27 @@ fn gives_up_on_an_endpoint_that_will_not_serve() {
 }
 
 #[test]
+fn an_https_endpoint_must_speak_tls() {
+    let listener = std::net::TcpListener::bind("127.0.0.1:0").unwrap();
+    let endpoint = format!("https://{}", listener.local_addr().unwrap());
+    let (sender, first_bytes) = std::sync::mpsc::channel();
+    std::thread::spawn(move || {
+        for mut stream in listener.incoming().flatten() {
+            let mut hello = [0; 4096];
+            let _ = std::io::Read::read(&mut stream, &mut hello);
+            let _ = sender.send(hello[0]);
+            let _ = std::io::Write::write_all(&mut stream, b"HTTP/1.1 200 OK\r\n\r\n");
+        }
+    });
+    let folder = Folder::with(&[("idea.txt", "A bakery.")]);
+    let run =
+        folder.cec(&["draft", "idea.txt", "--model", "tiny", "--endpoint", &endpoint]).exits(3);
+    const TLS_HANDSHAKE: u8 = 0x16;
+    assert_eq!(first_bytes.try_recv(), Ok(TLS_HANDSHAKE), "{}", run.stderr);
+    assert!(run.stderr.contains("corrupt message"), "{}", run.stderr);
+}
+
+#[test]
 fn keeps_what_it_has_when_the_endpoint_fails() {
     let run = draft(vec![says("@variables var")], &[]).1.exits(3);
     assert!(run.stdout.starts_with("// NOT VERIFIED") && run.stderr.contains("410"), "{run:?}");
