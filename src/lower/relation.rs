@@ -239,6 +239,11 @@ fn fact(
     if !is_unknown(store, symbol) || store.mentions(value, entry) {
         return None;
     }
+    // A guard that quantifies over the new state makes the definition harder than the relation.
+    let looks_ahead = |part| store.head(part).binds() && store.has(part, Flags::NOW);
+    if store.has(guard, Flags::NOW) && !store.find(&[guard], looks_ahead).is_empty() {
+        return None;
+    }
     let (mut keys, mut conditions) = (Vec::new(), vec![guard]);
     for &arg in store.args(entry).iter() {
         if variables.contains(&arg) && !keys.contains(&arg) {
