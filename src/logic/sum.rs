@@ -4,6 +4,10 @@ use super::{Head, Sort, Store, Term};
 
 /// A range of known length up to this is added up entry by entry.
 const MAX_WRITTEN_OUT: i64 = 64;
+/// Unless that takes more terms than this, as it soon does for sums of sums.
+const MAX_WRITTEN_TERMS: i64 = 8_000;
+/// A sum of more parts than this is not taken apart, since each part might be written out.
+const MAX_SPLIT: usize = 16;
 
 impl Store {
     /// The sum of `body` over a finite sort, or over the half-open `range` `[from, to]`.
@@ -23,6 +27,9 @@ impl Store {
             && let (Some(from), Some(to)) = (self.as_number(from).cloned(), self.as_number(to))
             && let Ok(length @ ..=MAX_WRITTEN_OUT) = i64::try_from((to - &from).to_integer())
         {
+            if length.max(0) * self.find(&[body], |_| true).len() as i64 > MAX_WRITTEN_TERMS {
+                return self.node(Head::Sum(sort), self.sort(body), &[&[body], range].concat());
+            }
             let first = self.number(sort, from);
             let entries = (0..length).map(|step| {
                 let key = self.offset(first, step);
@@ -32,7 +39,7 @@ impl Store {
             return self.add(&parts);
         }
         match self.head(body) {
-            Head::Add | Head::Scale(_) => {
+            Head::Add | Head::Scale(_) if self.args(body).len() <= MAX_SPLIT => {
                 let parts: Vec<Term> =
                     self.args(body).iter().map(|&part| self.sum_bound(sort, part, range)).collect();
                 return self.rebuild(body, &parts);

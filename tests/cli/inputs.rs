@@ -242,3 +242,24 @@ fn names_stay_names_in_the_solvers_and_the_graphs() {
     assert!(graph("dot").contains("op0 [label=\"end#`$'.^~?\"];\n"));
     assert!(graph("mermaid").contains("op0(\"end#35;#96;#36;#39;.#94;#126;?\")\n"));
 }
+
+#[test]
+fn sums_of_sums_are_not_written_out() {
+    let level = |name: &str, entry: &str| {
+        format!(
+            "function {name}(m: [int]int, i: int, o: int): int {{ if i <= 0 then 0 else {entry} + {name}(m, i - 1, o) }}\n"
+        )
+    };
+    let nested = [("b", "a"), ("c", "b"), ("d", "c")]
+        .map(|(outer, inner)| level(outer, &format!("{inner}(m, 60, 60 * (i + o))")));
+    let text = format!(
+        "@init {}{}@variables var m: [int]int; @equals [int]int @as @this == @other;
+        @invariant d(m, 60, 0) >= 0; @operations procedure idle()",
+        level("a", "m[i + o]"),
+        nested.concat()
+    );
+    let script =
+        Folder::with(&[("a.spec", &text)]).cec(&["emit", "a.spec", "--to=smt"]).exits(0).stdout;
+    // Written out, the invariant has thirteen million entries.
+    assert!(script.len() < 2 << 20, "{} bytes", script.len());
+}
