@@ -42,8 +42,11 @@ impl Lowerer {
             return Ok(known.clone());
         }
         let whole = self.relation_term(id)?;
-        let definitions =
-            if self.shortcuts { definitions(&mut self.store, whole) } else { FxHashMap::default() };
+        let definitions = if self.shortcuts {
+            definitions(&mut self.store, whole, |_, _| true)
+        } else {
+            FxHashMap::default()
+        };
         let residual = self.store.define(whole, &mut |_, symbol| definitions.get(&symbol).copied());
         let residual = self.store.conjuncts(residual);
         let relation = Arc::new(Relation {
@@ -57,10 +60,17 @@ impl Lowerer {
 
     /// The definitions that a template about one state gives for that state's placeholders.
     pub(super) fn forced_by(&mut self, template: Term) -> Arc<[(Symbol, Term)]> {
+        // Implications between entries would nest without bound. Only a map over numbers needs
+        // them, since it cannot be listed.
+        let is_worthwhile = |store: &Store, fact: &Fact| {
+            let mut keys = store.symbol(fact.symbol).levels.iter().flatten();
+            !store.has(fact.guard, Flags::NOW)
+                || keys.any(|&it| matches!(it, Sort::INT | Sort::REAL))
+        };
         let store = &mut self.store;
         self.forced
             .entry(template)
-            .or_insert_with(|| definitions(store, template).into_iter().collect())
+            .or_insert_with(|| definitions(store, template, is_worthwhile).into_iter().collect())
             .clone()
     }
 
@@ -113,9 +123,14 @@ pub(super) fn is_unknown(store: &Store, symbol: Symbol) -> bool {
     matches!(store.symbol(symbol).root, Root::Variable(_, Time::Now))
 }
 
-fn definitions(store: &mut Store, relation: Term) -> FxHashMap<Symbol, Term> {
+fn definitions(
+    store: &mut Store,
+    relation: Term,
+    is_wanted: impl Fn(&Store, &Fact) -> bool,
+) -> FxHashMap<Symbol, Term> {
     let mut facts = Vec::new();
     collect_facts(store, relation, Term::TRUE, &mut Vec::new(), &mut facts);
+    facts.retain(|fact| is_wanted(store, fact));
     let (mut waiting, mut ordered): (Vec<Fact>, Vec<Fact>) = facts
         .into_iter()
         .partition(|fact| store.has(fact.guard, Flags::NOW) || store.has(fact.value, Flags::NOW));
