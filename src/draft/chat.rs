@@ -1,7 +1,7 @@
 //! A client of the OpenAI-compatible chat API. This is all the I/O that drafting does.
 
 use std::net::IpAddr;
-use std::time::Duration;
+use std::time::{Duration, SystemTime};
 
 use itertools::Itertools;
 use serde::Serialize;
@@ -137,9 +137,9 @@ impl Chat {
         let said = said.map(|said| format!(" ({:.300})", self.without_key(said)));
         let reason = format!("the endpoint answered {status}{}", said.unwrap_or_default());
         let asked = response.headers().get("retry-after");
-        let asked = asked.and_then(|it| it.to_str().ok()?.trim().parse().ok());
+        let asked = asked.and_then(|it| pause_in(it.to_str().ok()?.trim()));
         Err(match status.as_u16() {
-            408 | 429 | 500.. => Setback::Passing(reason, asked.map(Duration::from_secs)),
+            408 | 429 | 500.. => Setback::Passing(reason, asked),
             401 | 403 => Setback::Lasting(format!("{reason}; the key is read from CEC_API_KEY")),
             _ => Setback::Lasting(reason),
         })
@@ -161,6 +161,14 @@ impl Chat {
     fn without_key(&self, text: &str) -> String {
         self.settings.key.as_ref().map_or(text.to_owned(), |key| text.replace(key, "[key]"))
     }
+}
+
+/// `Retry-After` holds a number of seconds, or a date.
+fn pause_in(header: &str) -> Option<Duration> {
+    header.parse().map(Duration::from_secs).ok().or_else(|| {
+        let date = httpdate::parse_http_date(header).ok()?;
+        Some(date.duration_since(SystemTime::now()).unwrap_or_default())
+    })
 }
 
 /// A string, a list of parts, or null.

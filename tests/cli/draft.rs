@@ -167,6 +167,16 @@ fn tries_again_after_a_rate_limit_a_server_error_and_a_time_out() {
 }
 
 #[test]
+fn retry_after_may_be_a_date() {
+    let past = Step::Send("503 Busy\r\nRetry-After: Sun, 06 Nov 1994 08:49:37 GMT", String::new());
+    let run = draft(vec![past, says(GOOD)], &[]).1.exits(0);
+    assert!(run.stderr.contains("trying again in 0 s"), "{}", run.stderr);
+    let far = Step::Send("503 Busy\r\nRetry-After: Fri, 31 Dec 9999 23:59:59 GMT", String::new());
+    let run = draft(vec![far], &[]).1.exits(3);
+    assert!(run.stderr.contains("asks for a wait of"), "{}", run.stderr);
+}
+
+#[test]
 fn gives_up_on_an_endpoint_that_will_not_serve() {
     let refusal = json!({ "error": { "message": format!("bad key {KEY}") } }).to_string();
     let busy = || Step::Send("500 Broken\r\nRetry-After: 0", String::new());
