@@ -18,6 +18,11 @@ const HOLD: &str = r#"{"lock": "account", "key": ["client"], "mode": "exclusive"
 pub(super) fn read(reader: &mut Reader, file: FileId) -> LockModel {
     let (text, mut model) = (tidied(&reader.spec.sources.file(file).text), LockModel::default());
     let operations = reader.document(&text, file).and_then(|document| {
+        if document.text().starts_with('[') {
+            let help = "a list of restrictions goes with `--restrictions`";
+            reader.error(document.span, "expected an object, and this is a list", help);
+            return None;
+        }
         let whole = reader.object(document, &["format", "operations", "comment"], FILE)?;
         if let Some(format) = whole.get("format").filter(|format| format.text() != "1") {
             reader.error(
