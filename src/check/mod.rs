@@ -36,11 +36,18 @@ pub struct Options<'a> {
     pub progress: Option<&'a (dyn Fn(usize, usize) + Sync)>,
     /// Gives the checks that an earlier run has settled, and that need not be asked again.
     pub known: Option<Known<'a>>,
+    /// Leaves out the checks of all other pairs, so that the verdict cannot call a spec safe.
+    pub only_pairs: Option<&'a (dyn Fn(Pair) -> bool + Sync)>,
 }
 
 impl Options<'_> {
     pub fn thorough() -> Options<'static> {
         Options { thorough: true, ..Options::default() }
+    }
+
+    /// The checks that can make a spec faulty.
+    pub fn without_pairs() -> Options<'static> {
+        Options { only_pairs: Some(&|_| false), ..Options::default() }
     }
 }
 
@@ -274,9 +281,9 @@ pub fn run(engine: &Engine, options: &Options) -> Result<Verdict, Fault> {
     let singles = attempt_all(&checker, &singles, singles.len() + 2 * pairs(spec).count());
     singles.iter().for_each(|attempt| checker.learn(attempt));
 
-    let listed = pair_subjects(
-        pairs(spec).filter(|&pair| options.thorough || !checker.are_independent(pair)),
-    );
+    let wanted = pairs(spec).filter(|&pair| options.only_pairs.is_none_or(|only| only(pair)));
+    let listed =
+        pair_subjects(wanted.filter(|&pair| options.thorough || !checker.are_independent(pair)));
     let listed = listed.filter(|subject| options.thorough || subject.kind != Kind::Opposition);
     let rest = whole_spec_subjects(spec).chain(listed).chain(example_subjects(spec)).collect_vec();
     let mut attempts = attempt_all(&checker, &rest, singles.len() + rest.len());

@@ -33,6 +33,7 @@ pub struct Engine<'p> {
     pub universe: Arc<Universe>,
     /// Once cancelled, every question is answered with [`Answer::Unknown`].
     pub cancel: Cancel,
+    is_hasty: bool,
     idle: Mutex<Vec<Caches>>,
 }
 
@@ -44,19 +45,26 @@ impl<'p> Engine<'p> {
     pub fn new(prover: &'p Prover, spec: impl Into<Arc<Spec>>) -> Engine<'p> {
         let spec = spec.into();
         let universe = Arc::new(Universe::of(&spec));
-        Engine { prover, spec, universe, cancel: Cancel::default(), idle: Mutex::default() }
+        let (cancel, idle) = Default::default();
+        Engine { prover, spec, universe, cancel, is_hasty: false, idle }
     }
 
     /// An engine for a variant of the spec, which shares the solvers and the cancellation.
     pub fn for_spec(&self, spec: impl Into<Arc<Spec>>) -> Engine<'p> {
-        Engine { cancel: self.cancel.clone(), ..Engine::new(self.prover, spec) }
+        let (cancel, is_hasty) = (self.cancel.clone(), self.is_hasty);
+        Engine { cancel, is_hasty, ..Engine::new(self.prover, spec) }
+    }
+
+    /// An engine that gives up on each question after the cheap attempts, as do its variants.
+    pub fn hasty(&self) -> Engine<'p> {
+        Engine { is_hasty: true, ..self.for_spec(self.spec.clone()) }
     }
 
     /// Whether the query has a model. A query with goals is expected to have none.
     pub fn ask(&self, query: &Query) -> Answer {
-        let plan =
-            if query.goals.is_empty() { worker::EXPECTING_MODEL } else { worker::EXPECTING_PROOF };
-        self.with_worker(None, |worker| worker.decide(query, None, plan))
+        let opening =
+            if query.goals.is_empty() { worker::MODEL_FIRST } else { worker::PROOF_FIRST };
+        self.with_worker(None, |worker| worker.decide(query, None, worker.plan(opening)))
     }
 
     /// Like [`Engine::ask`], but it gives up after the cheap attempts.

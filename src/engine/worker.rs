@@ -33,10 +33,10 @@ pub(super) enum Attempt {
 }
 
 /// For a query that probably has a model.
-const MODEL_FIRST: &[Attempt] =
+pub(super) const MODEL_FIRST: &[Attempt] =
     &[Attempt::Models(&[0]), Attempt::Ground(0.15), Attempt::Models(&[1, 2])];
 /// For a query that probably has none.
-const PROOF_FIRST: &[Attempt] = &[Attempt::Ground(0.15), Attempt::Models(&[0, 1, 2])];
+pub(super) const PROOF_FIRST: &[Attempt] = &[Attempt::Ground(0.15), Attempt::Models(&[0, 1, 2])];
 /// What follows either, if the answer is needed.
 const PERSISTENCE: &[Attempt] = &[
     Attempt::Models(&[3]),
@@ -47,10 +47,10 @@ const PERSISTENCE: &[Attempt] = &[
     Attempt::Full(0.7),
     Attempt::Models(&[6, 10, 16]),
 ];
+/// What follows either, if the answer can be done without.
+const LAST_TRY: &[Attempt] = &[Attempt::Full(0.02)];
 pub(super) type Plan = [&'static [Attempt]; 2];
-pub(super) const EXPECTING_MODEL: Plan = [MODEL_FIRST, PERSISTENCE];
-pub(super) const EXPECTING_PROOF: Plan = [PROOF_FIRST, PERSISTENCE];
-pub(super) const BRIEF: Plan = [PROOF_FIRST, &[Attempt::Full(0.02)]];
+pub(super) const BRIEF: Plan = [PROOF_FIRST, LAST_TRY];
 
 /// What one worker has built, kept for the next query.
 pub(super) struct Caches {
@@ -107,6 +107,10 @@ pub(super) fn is_fatal(fault: &Fault) -> bool {
 impl Worker<'_> {
     pub fn clock(&self) -> Clock {
         Clock::start(self.engine.prover.settings.timeout)
+    }
+
+    pub fn plan(&self, opening: &'static [Attempt]) -> Plan {
+        [opening, if self.engine.is_hasty { LAST_TRY } else { PERSISTENCE }]
     }
 
     /// `goal` is a template about the first call in the first state.
@@ -248,7 +252,7 @@ impl Worker<'_> {
         if guess != exact && (is_proved(Some(Effort::USUAL)) || is_proved(None)) {
             return Answer::Impossible;
         }
-        self.decide(query, Some(exact), EXPECTING_PROOF)
+        self.decide(query, Some(exact), self.plan(PROOF_FIRST))
     }
 
     pub fn find(

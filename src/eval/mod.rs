@@ -19,7 +19,7 @@ mod well_formed;
 pub use cell::Cell;
 pub use effect::{Effect, Ran};
 pub use replay::Rejection;
-pub use rewrite::{inline, substitute};
+pub use rewrite::{inline, substitute, unfold};
 
 use crate::query::{Claim, Frame, Model, Query};
 use crate::spec::{Expr, Local, Spec, Type, Universe, Value, World};

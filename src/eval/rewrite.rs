@@ -47,6 +47,14 @@ pub(super) fn instantiate(function: &Function, types: &[Type], args: &[Expr]) ->
     Some(substitute(function.body()?, &types, &locals))
 }
 
+/// The body of a call, unless the function has none or is recursive.
+pub fn unfold(spec: &Spec, call: &Expr) -> Option<Expr> {
+    let ExprKind::Call { function, type_args, args } = &call.kind else { return None };
+    let function = &spec.functions[*function];
+    let Definition::Body(_) = function.definition else { return None };
+    instantiate(function, type_args, args)
+}
+
 /// Replaces the `wanted` calls of functions that are not recursive by their bodies.
 pub fn inline(spec: &Spec, expr: &Expr, wanted: &dyn Fn(&Expr) -> bool) -> Expr {
     Inliner { spec, wanted, budget: MAX_INLINED_NODES }.visit(expr, 0)

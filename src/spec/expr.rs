@@ -149,6 +149,33 @@ impl Expr {
         Expr::new(ExprKind::Unary(UnaryOp::Not, self.clone()), Type::Bool, self.span)
     }
 
+    /// The negation, as a person would write it.
+    pub fn opposite(&self) -> Expr {
+        use BinaryOp::{Eq, Ge, Gt, Le, Lt, Ne};
+        const OPPOSITES: [(BinaryOp, BinaryOp); 6] =
+            [(Eq, Ne), (Ne, Eq), (Lt, Ge), (Ge, Lt), (Gt, Le), (Le, Gt)];
+        match &self.kind {
+            ExprKind::Unary(UnaryOp::Not, inner) => inner.clone(),
+            ExprKind::And(parts) => Expr::any(parts.iter().map(Expr::opposite).collect()),
+            ExprKind::Or(parts) => Expr::all(parts.iter().map(Expr::opposite).collect()),
+            ExprKind::Binary(op, left, right) => match OPPOSITES.iter().find(|it| it.0 == *op) {
+                Some((_, other)) => Expr::binary(*other, left.clone(), right.clone()),
+                None => self.negated(),
+            },
+            _ => self.negated(),
+        }
+    }
+
+    /// The same expression, with every variable read at `time`.
+    pub fn read_at(&self, time: Time) -> Expr {
+        self.replace(&mut |part| match part.kind {
+            ExprKind::Variable(id, _) => {
+                Some(Expr::new(ExprKind::Variable(id, time), part.ty.clone(), part.span))
+            }
+            _ => None,
+        })
+    }
+
     pub fn binary(op: BinaryOp, left: Expr, right: Expr) -> Expr {
         use BinaryOp::{Add, Div, Mod, Mul, RealDiv, Sub};
         let ty = if matches!(op, Add | Sub | Mul | Div | Mod | RealDiv) {
