@@ -46,8 +46,11 @@ pub fn run(args: Args) -> Exit {
     };
     let logs = args.trace.iter().map(open).collect::<Result<_, _>>()?;
     let engine = Engine::new(&prover, spec);
-    let findings =
-        mine::run(&engine, Options { seed: args.seed, steps: args.steps, replicas: 1 }, logs);
+    let findings = mine::run(
+        &engine,
+        Options { seed: args.seed, steps: args.steps, replicas: 1, sizes: mine::WORLD_SIZES },
+        logs,
+    );
     let findings = findings.ok_or_else(|| {
         Stop::Solver("no start state was found; `cec check` shows whether there is one".into())
     })?;

@@ -47,7 +47,8 @@ pub fn run(args: Args) -> Exit {
     let plain = loaded.spec.as_ref().ok_or(Stop::Invalid)?;
     let engine = Engine::new(&prover, spec);
     let rules = Rules::new(&engine);
-    let options = Options { seed: args.seed, steps: args.steps, replicas: args.replicas.into() };
+    let (replicas, sizes) = (args.replicas.into(), simulate::CROWDED);
+    let options = Options { seed: args.seed, steps: args.steps, replicas, sizes };
     let outcome = match &args.trace {
         Some(path) if args.reads(path) => {
             return Err(Stop::Usage(format!("the trace would overwrite {}", path.display())));

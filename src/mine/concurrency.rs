@@ -9,7 +9,7 @@ use itertools::Itertools;
 
 use super::prove;
 use crate::check::obligation::{self, START};
-use crate::check::{self, Footprints, Pair};
+use crate::check::{self, Checker, Footprints, Kind, Pair, Status, Subject};
 use crate::engine::Engine;
 use crate::query::{Frame, Query};
 use crate::spec::{BinaryOp, Expr, ExprKind, Spec, Time, VariableId};
@@ -61,6 +61,8 @@ fn survivors(whole: &Engine, footprints: &Footprints) -> Vec<Expr> {
         let disturbed = engine.map(&pairs, |&pair| disturbed_by(&engine, pair));
         let (unstable, variables): (Vec<_>, Vec<_>) = disturbed.into_iter().unzip();
         diverging.extend(variables.into_iter().flatten());
+        let unsettled = may_have_no_outcome(&engine);
+        diverging.extend(&unsettled);
         spread(&spec, &mut diverging);
         let unsafe_facts = engine.map(&(0..spec.operations.len()).collect_vec(), |&operation| {
             let mut query = obligation::enabled(&spec, &[operation]);
@@ -75,8 +77,9 @@ fn survivors(whole: &Engine, footprints: &Footprints) -> Vec<Expr> {
             )
         });
         let lost: Vec<Expr> = unstable.into_iter().chain(unsafe_facts).flatten().collect();
-        let mut has_changed = !lost.is_empty();
-        spec.invariant.retain(|fact| !lost.contains(fact));
+        let count = spec.invariant.len();
+        spec.invariant.retain(|it| !lost.contains(it) && it.variables().is_disjoint(&unsettled));
+        let mut has_changed = !lost.is_empty() || spec.invariant.len() < count;
         for operation in &mut spec.operations {
             let is_lost = |clause: &mut Expr| {
                 lost.contains(clause) || !clause.variables().is_disjoint(&diverging)
@@ -89,6 +92,17 @@ fn survivors(whole: &Engine, footprints: &Footprints) -> Vec<Expr> {
             return spec.invariant;
         }
     }
+}
+
+/// The variables of the effects that a replica may be unable to apply. Of those, every claim about
+/// the outcome would be proved.
+fn may_have_no_outcome(engine: &Engine) -> BTreeSet<VariableId> {
+    let (engine, operations) = (engine.hasty(), &engine.spec.operations);
+    let checker = Checker::new(&engine);
+    let is_total =
+        |id| checker.check(&Subject::new(Kind::Totality, &[id])).status == Status::Proved;
+    let partial = (0..operations.len()).filter(|&id| !is_total(id));
+    partial.flat_map(|id| operations[id].modifies.clone()).collect()
 }
 
 fn failing<'e>(

@@ -6,13 +6,13 @@ use super::needs::{Known, Needs};
 use super::prove;
 use super::rows::encode;
 use super::shapes::number;
-use super::terms::{Kind, at_time};
+use super::terms::{Kind, constant};
 use super::vocabulary::Vocabulary;
 use crate::check::obligation::START;
 use crate::engine::Engine;
 use crate::query::{Claim, Frame, StateOrigin};
 use crate::simulate::{Stage, with_call};
-use crate::spec::{BinaryOp, Expr, OperationId, Side, Spec, State, Time, Type, Value};
+use crate::spec::{BinaryOp, Expr, ExprKind, OperationId, Side, Spec, State, Time, Type, Value};
 
 const MAX_TERMS: usize = 32;
 /// A guess that fewer calls bear out is shown only if it is proved.
@@ -39,9 +39,10 @@ struct Guess {
 
 pub struct Contract {
     operation: OperationId,
-    /// Its scalar parameters, and then the entries at its keys.
+    /// Its scalar parameters, the names that an entry may hold, and then the entries at its keys.
     terms: Vec<(Expr, Needs)>,
     params: usize,
+    first_entry: usize,
     guesses: Vec<Guess>,
     /// Whether a call has changed each term; `None` until one shows both its values.
     has_changed: Vec<Option<bool>>,
@@ -65,16 +66,38 @@ impl Contract {
             params.map(|index| operation.param(Side::First, index)).take(MAX_TERMS).collect_vec();
         let params = terms.len();
         let places = words.terms.iter().filter(|term| term.kind == Kind::Place);
+        let is_hidden = |name: &str| operation.params.iter().any(|param| param.name == name);
+        let can_be_written = |term: &Expr| {
+            !term.contains(&|part| match part.kind {
+                ExprKind::Variable(id, _) => is_hidden(&spec.variables[id].name),
+                ExprKind::Constant(id) => is_hidden(&spec.constants[id].name),
+                _ => false,
+            })
+        };
+        let is_held = |ty: &Type| places.clone().any(|place| place.expr.ty == *ty);
+        let names = spec.constants.iter().positions(|it| it.unique && is_held(&it.ty));
+        terms.extend(names.map(|id| constant(spec, id)).filter(can_be_written).take(MAX_TERMS / 2));
+        let first_entry = terms.len();
         for entry in places.flat_map(|place| words.keys.at_params(&place.expr, operation)) {
-            if terms.len() < MAX_TERMS && !terms.iter().any(|known| known.same_as(&entry)) {
+            if terms.len() < MAX_TERMS
+                && can_be_written(&entry)
+                && !terms.iter().any(|known| known.same_as(&entry))
+            {
                 terms.push(entry);
             }
         }
         let terms =
             terms.into_iter().map(|term| (term.clone(), Needs::of(spec, &term))).collect_vec();
         let has_changed = vec![None; terms.len()];
-        let mut contract =
-            Contract { operation: id, terms, params, guesses: Vec::new(), has_changed, calls: 0 };
+        let mut contract = Contract {
+            operation: id,
+            terms,
+            params,
+            first_entry,
+            guesses: Vec::new(),
+            has_changed,
+            calls: 0,
+        };
         contract.guess_preconditions();
         contract
     }
@@ -94,8 +117,15 @@ impl Contract {
         use Operand::{Before, Number};
         let types = self.terms.iter().map(|(term, _)| term.ty.clone()).collect_vec();
         for (at, ty) in types.iter().enumerate() {
-            for other in (0..at.min(self.params)).filter(|&other| types[other] == *ty) {
-                let ops: &[_] = if ty.is_number() { &[Eq, Gt, Lt, Ge, Le] } else { &[Eq, Ne] };
+            let is_name = |at| (self.params..self.first_entry).contains(&at);
+            let others = (0..at.min(self.first_entry)).filter(|&other| types[other] == *ty);
+            let others = others.map(|other| (other, is_name(other)));
+            for (other, is_name) in others.filter(|_| !is_name(at)).collect_vec() {
+                let ops: &[_] = match (is_name, ty.is_number()) {
+                    (true, _) => &[Eq],
+                    (_, true) => &[Eq, Gt, Lt, Ge, Le],
+                    _ => &[Eq, Ne],
+                };
                 ops.iter().for_each(|&op| self.guess(Before(at), op, Before(other), None));
             }
         }
@@ -116,7 +146,9 @@ impl Contract {
         use BinaryOp::{Add, Eq, Ge, Le, Sub};
         use Operand::{After, Before, Number};
         let ty = self.terms[at].0.ty.clone();
-        for param in (0..self.params).filter(|&param| self.terms[param].0.ty == ty).collect_vec() {
+        for param in
+            (0..self.first_entry).filter(|&param| self.terms[param].0.ty == ty).collect_vec()
+        {
             self.guess(After(at), Eq, Before(param), None);
             for op in [Add, Sub].into_iter().filter(|_| ty.is_number()) {
                 self.guess(After(at), Eq, Before(at), Some((op, Before(param))));
@@ -151,7 +183,7 @@ impl Contract {
     /// Takes a call, from readings before and after it.
     pub fn add(&mut self, before: &Reading, after: &Reading) {
         self.calls += 1;
-        for at in self.params..self.terms.len() {
+        for at in self.first_entry..self.terms.len() {
             let (Some(old), Some(new)) = (before[at], after[at]) else { continue };
             if self.has_changed[at].is_none() {
                 self.guess_effects(at, old, new);
@@ -209,7 +241,7 @@ impl Contract {
         };
         let (left, is_effect) = (&self.terms[subject].0, matches!(guess.left, Operand::After(_)));
         let show = |operand| match operand {
-            Operand::Before(at) if is_effect => at_time(&self.terms[at].0, Time::Old),
+            Operand::Before(at) if is_effect => self.terms[at].0.read_at(Time::Old),
             Operand::Before(at) | Operand::After(at) => self.terms[at].0.clone(),
             Operand::Number(value) => number(value, &left.ty),
         };

@@ -11,7 +11,7 @@ use super::rows::{Falsity, Rows, Sample};
 use super::vocabulary::Vocabulary;
 use crate::check::obligation::{self, START};
 use crate::engine::{Engine, Found, Search};
-use crate::query::{Frame, Query, StateId};
+use crate::query::{Claim, Frame, Query, StateId};
 use crate::simulate::Rules;
 use crate::spec::Expr;
 
@@ -46,7 +46,10 @@ impl Houdini<'_> {
             if self.weed(&mut pool, &mut basis) {
                 continue;
             }
-            self.thin(&mut basis, stated);
+            // In small worlds a law such as transitivity may follow from the rest, and in no others.
+            let laws = pool.sorted(self.words).into_iter().filter(|it| it.is_law(self.words));
+            basis = basis.iter().copied().chain(laws).unique().collect();
+            self.thin(&mut basis, stated, |given, clause| self.provably_follows(given, clause));
             let failed = prove::not_inductive(self.engine(), &self.formulas(&basis));
             if failed.is_empty() {
                 return basis;
@@ -119,12 +122,27 @@ impl Houdini<'_> {
         }
     }
 
+    pub fn seems_to_follow(&self, given: &Query, clause: Clause) -> bool {
+        self.independent(given, &[clause]).is_none()
+    }
+
+    fn provably_follows(&self, given: &Query, clause: Clause) -> bool {
+        let goal = Claim { expr: clause.formula(self.words), frame: Frame::at(START) };
+        self.seems_to_follow(given, clause)
+            && self.engine().is_plainly_impossible(&prove::with_goals(given, [goal]))
+    }
+
     /// Drops, from the last to the first, what follows from the rest.
-    pub fn thin(&self, basis: &mut Vec<Clause>, kept: &[Clause]) {
+    pub fn thin(
+        &self,
+        basis: &mut Vec<Clause>,
+        kept: &[Clause],
+        follows: impl Fn(&Query, Clause) -> bool,
+    ) {
         for at in (0..basis.len()).rev() {
             let others = [&basis[..at], &basis[at + 1..]].concat();
             let given = prove::given(&self.formulas(&others));
-            if !kept.contains(&basis[at]) && self.independent(&given, &basis[at..=at]).is_none() {
+            if !kept.contains(&basis[at]) && follows(&given, basis[at]) {
                 *basis = others;
             }
         }

@@ -37,6 +37,9 @@ use crate::spec::{Expr, Spec};
 /// Past the first few, what is merely likely is mostly chance.
 const MAX_LIKELY: usize = 10;
 
+/// The large world refutes what is true only of short chains and shallow trees.
+pub const WORLD_SIZES: &[usize] = &[2, 3, 5];
+
 pub struct Findings {
     /// What the spec states comes first, and is never left out.
     pub invariants: Vec<Invariant>,
@@ -209,6 +212,6 @@ fn likely(rules: &Rules, evidence: &Evidence, known: &[Clause]) -> Vec<Clause> {
     houdini.cover(&mut basis, &candidates, known.len() + MAX_LIKELY, |clause| {
         evidence.confirms(rules.engine, &clause.formula(words))
     });
-    houdini.thin(&mut basis, known);
+    houdini.thin(&mut basis, known, |given, clause| houdini.seems_to_follow(given, clause));
     basis.split_off(known.len())
 }

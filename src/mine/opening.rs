@@ -12,7 +12,8 @@ use crate::engine::Engine;
 use crate::eval::{Env, Evaluator};
 use crate::query::{Claim, Frame, StateOrigin};
 use crate::simulate::Scene;
-use crate::spec::{BinaryOp, Expr, Spec, State, Time, Type, Value, World};
+use crate::source::Span;
+use crate::spec::{BinaryOp, Binder, Expr, Local, Spec, State, Time, Type, Value, World};
 use crate::trace::{Names, Partial, Start};
 
 #[derive(Clone)]
@@ -102,6 +103,21 @@ pub fn adopt(values: &mut [Value], known: &mut [bool], logged: &Partial) {
             (*value, *known) = (logged.clone(), true);
         }
     }
+}
+
+/// The types that are proved to have no values but their unique constants.
+pub fn enumerations(engine: &Engine) -> Vec<Type> {
+    let spec = &*engine.spec;
+    let is_closed = |ty: &Type| {
+        let value = Local::new("value", ty.clone(), Span::default());
+        let names = spec.constants.iter().positions(|it| it.unique && it.ty == *ty);
+        let cases = names.map(|id| Expr::binary(BinaryOp::Eq, value.expr(), constant(spec, id)));
+        let body = Expr::any(cases.collect());
+        let expr = Expr::quantified(Binder::Forall, vec![value], body);
+        prove::follows(engine, &prove::given(&[]), Claim { expr, frame: Frame::at(START) })
+    };
+    let named = spec.constants.iter().filter(|it| it.unique && it.ty.is_opaque());
+    named.map(|it| it.ty.clone()).unique().filter(is_closed).collect()
 }
 
 /// Whether a type has more elements than its unique constants.

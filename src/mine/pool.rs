@@ -5,7 +5,8 @@ use itertools::Itertools;
 use rustc_hash::FxHashSet;
 
 use super::rows::Falsity;
-use super::vocabulary::{Literal, LiteralId, Rank, Vocabulary, opposite};
+use super::terms::Kind;
+use super::vocabulary::{Literal, LiteralId, Rank, Test, Vocabulary};
 use crate::spec::{BinaryOp, Expr, ExprKind, UnaryOp};
 
 const LONGEST: usize = 3;
@@ -38,6 +39,12 @@ impl Clause {
         self.ids().iter().map(|&id| &words.literals[id as usize])
     }
 
+    /// Whether it is a whole candidate, and not made of literals.
+    pub fn is_law(&self, words: &Vocabulary) -> bool {
+        let is_law = |id: usize| words.terms[id].kind == Kind::Law;
+        self.literals(words).all(|it| matches!(it.test, Test::Holds(term) if is_law(term)))
+    }
+
     /// The first row in which it is false.
     pub fn refuted_at(&self, falsity: &Falsity) -> Option<usize> {
         let rows = |at: usize| &falsity[self.ids[at.min(self.length as usize - 1)] as usize];
@@ -55,9 +62,11 @@ impl Clause {
         let overlap = |[a, b]: [&Literal; 2]| {
             a.test == b.test || a.subjects.iter().any(|term| b.subjects.contains(term))
         };
+        // With no true guard, numbers of different things are related only by accident.
+        let is_about_one_thing = literals.clone().all(|it| it.keys == keys && !words.is_total(it));
         at_most(Rank::Conclusion) == self.ids().len()
             && if self.length == 2 {
-                at_most(Rank::WeakGuard) >= 1
+                at_most(Rank::Guard) >= 1 || at_most(Rank::WeakGuard) >= 1 && is_about_one_thing
             } else {
                 at_most(Rank::Guard) >= 2
             }
@@ -77,7 +86,7 @@ impl Clause {
             let parts = if literal.is_positive {
                 vec![literal.expr.clone()]
             } else {
-                opposite(&literal.expr).conjuncts().iter().map(opposite).collect()
+                literal.expr.opposite().conjuncts().iter().map(Expr::opposite).collect()
             };
             options.extend(parts.into_iter().map(|part| (literal.rank, part)));
         }
@@ -89,7 +98,7 @@ impl Clause {
             _ => 3,
         };
         let (_, then) = options.remove(options.iter().position_max_by_key(promise).unwrap_or(0));
-        let given = options.iter().map(|(_, part)| opposite(part)).collect_vec();
+        let given = options.iter().map(|(_, part)| part.opposite()).collect_vec();
         let body = if given.is_empty() {
             then
         } else {

@@ -6,8 +6,9 @@ use itertools::Itertools;
 
 use crate::check::obligation::{self, START};
 use crate::engine::{Answer, Engine};
+use crate::eval::substitute;
 use crate::query::{Claim, Frame, Query, StateId, StateOrigin};
-use crate::spec::{Expr, OperationId, Spec};
+use crate::spec::{Binder, Expr, ExprKind, Local, OperationId, Spec};
 
 /// Any state that meets `facts`.
 pub fn given(facts: &[Expr]) -> Query {
@@ -24,16 +25,40 @@ pub fn step(spec: &Spec, facts: &[Expr], operation: OperationId) -> (Query, Stat
     (query, after)
 }
 
+/// The query with these goals, whose leading `forall`s become shared free variables. One set of
+/// witnesses in place of one for each goal leaves far fewer instances of the assumptions.
+pub fn with_goals(query: &Query, goals: impl IntoIterator<Item = Claim>) -> Query {
+    let mut shared: Vec<Local> = Vec::new();
+    let open = |Claim { expr, frame }: Claim| match &expr.kind {
+        ExprKind::Bind { binder: Binder::Forall, type_params, locals, body }
+            if type_params.is_empty() =>
+        {
+            let mut taken: Vec<Local> = Vec::new();
+            for local in locals {
+                let free = shared.iter().find(|it| it.ty == local.ty && !taken.contains(it));
+                taken.push(free.cloned().unwrap_or_else(|| {
+                    shared.push(Local::new(local.name.clone(), local.ty.clone(), local.span));
+                    shared[shared.len() - 1].clone()
+                }));
+            }
+            let values = locals.iter().cloned().zip(taken.iter().map(Local::expr)).collect_vec();
+            Claim { expr: substitute(body, &[], &values), frame }
+        }
+        _ => Claim { expr, frame },
+    };
+    let goals = goals.into_iter().map(open).collect();
+    Query { goals, locals: [query.locals.clone(), shared].concat(), ..query.clone() }
+}
+
 pub fn follows(engine: &Engine, query: &Query, goal: Claim) -> bool {
-    engine.ask_briefly(&Query { goals: vec![goal], ..query.clone() }).is_impossible()
+    engine.ask_briefly(&with_goals(query, [goal])).is_impossible()
 }
 
 /// The indices of the goals that are not proved.
 pub fn unproved(engine: &Engine, query: &Query, goals: &[Claim]) -> Vec<usize> {
     let (mut open, mut failed) = ((0..goals.len()).collect_vec(), Vec::new());
     while !open.is_empty() {
-        let asked = open.iter().map(|&at| goals[at].clone()).collect();
-        match engine.ask_briefly(&Query { goals: asked, ..query.clone() }) {
+        match engine.ask_briefly(&with_goals(query, open.iter().map(|&at| goals[at].clone()))) {
             Answer::Impossible => break,
             Answer::Found(found) => failed.push(open.remove(found.failed_goal.unwrap_or(0))),
             _ if open.len() == 1 => failed.append(&mut open),

@@ -6,7 +6,7 @@ use std::io::BufRead;
 use itertools::Itertools;
 
 use super::contracts::Contract;
-use super::evidence::Evidence;
+use super::evidence::{Evidence, Position};
 use super::needs::{Known, Needs};
 use super::opening::{self, Opening};
 use super::order::{Mention, Orders};
@@ -14,7 +14,8 @@ use super::rows::Sample;
 use crate::eval::{Env, Evaluator};
 use crate::simulate::{Rules, Scene, Stage, with_call};
 use crate::spec::{
-    Expr, ExprKind, Operation, OperationId, Role, Spec, State, Time, Type, Value, VariableId, World,
+    Expr, ExprKind, Operation, OperationId, Role, Spec, State, Time, Type, Value, VariableId,
+    World, print,
 };
 use crate::trace::{Entry, Malformed, Names, Partial, Reader};
 
@@ -47,6 +48,15 @@ pub struct Audit {
     pub unchecked: BTreeSet<OperationId>,
 }
 
+impl Audit {
+    fn add_malformed(&mut self, log: usize, malformed: Malformed) {
+        self.malformed_count += 1;
+        if self.malformed.len() < MAX_LISTED {
+            self.malformed.push((log, malformed));
+        }
+    }
+}
+
 /// An expression of an operation, with what it depends on.
 struct Part {
     expr: Expr,
@@ -68,6 +78,7 @@ pub struct Replay<'a> {
     opening: Opening,
     /// The types of which a log may name ever more elements.
     open_types: Vec<Type>,
+    enumerations: Vec<Type>,
     parts: Vec<Parts>,
     pub evidence: Evidence,
     pub contracts: Vec<Contract>,
@@ -133,6 +144,7 @@ impl<'a> Replay<'a> {
             rules,
             opening: Opening::of(rules.engine, scene),
             open_types: types.cloned().collect(),
+            enumerations: opening::enumerations(rules.engine),
             parts: spec.operations.iter().map(|operation| Parts::of(spec, operation)).collect(),
             contracts: (0..spec.operations.len())
                 .map(|id| Contract::new(spec, &evidence.words, id))
@@ -146,16 +158,14 @@ impl<'a> Replay<'a> {
     /// Follows one log, which begins a new run.
     pub fn follow(&mut self, log: usize, input: impl BufRead) {
         let rules = self.rules;
-        let mut reader = Reader::new(&rules.engine.spec, input);
+        let mut reader =
+            Reader::new(&rules.engine.spec, input).with_enumerations(self.enumerations.clone());
         let mut current: Option<(World, Run)> = None;
         while let Some(entry) = reader.next() {
             let entry = match entry {
                 Ok(entry) => entry,
                 Err(malformed) => {
-                    self.audit.malformed_count += 1;
-                    if self.audit.malformed.len() < MAX_LISTED {
-                        self.audit.malformed.push((log, malformed));
-                    }
+                    self.audit.add_malformed(log, malformed);
                     continue;
                 }
             };
@@ -169,9 +179,31 @@ impl<'a> Replay<'a> {
                 (world, Run { state, known, replica: entry.replica.clone(), is_serial: true })
             });
             world.sizes.extend(reader.names().counts().map(|(ty, count)| (ty.clone(), count)));
-            rules.in_world(world, |stage| self.step(stage, run, &entry, log, reader.names()));
+            rules.in_world(world, |stage| {
+                if let Some(start) = &entry.start {
+                    self.begin(stage, run, (log, start.line));
+                }
+                self.step(stage, run, &entry, log, reader.names());
+            });
         }
         self.end(current);
+    }
+
+    /// Takes a `start` line: its state is a sample, and its constants must meet the axioms.
+    fn begin(&mut self, stage: Stage, run: &Run, (log, line): Position) {
+        let is_broken = |axiom: &&Expr| {
+            let part = Part::new(stage.spec, axiom);
+            run.known.covers(&part.needs)
+                && !part.needs.is_costly
+                && self.judge(stage, &part, Env::at(&run.state)) == Some(false)
+        };
+        if let Some(axiom) = stage.spec.axioms.iter().find(is_broken) {
+            let axiom = print::expr(stage.spec, axiom, &|_, _| String::new());
+            let message = format!("the constants break the axiom `{axiom}`");
+            self.audit.add_malformed(log, Malformed { line, message });
+        }
+        let sample = Sample { known: Some(&run.known), ..Sample::whole(stage, &run.state) };
+        self.evidence.add(sample, &[], (log, line));
     }
 
     fn end(&mut self, run: Option<(World, Run)>) {

@@ -45,10 +45,13 @@ impl Report<'_> {
         let Some(audit) = &self.findings.audit else { return notes };
         if !audit.unchecked.is_empty() {
             let names = audit.unchecked.iter().map(|&id| &self.spec.operations[id].name).join(", ");
-            notes.push(format!("The logs lack values to check every precondition of: {names}."));
+            notes.push(format!("Not every precondition of {names} was checked: the logs lack a value that it reads, or the state at the call's replica."));
+        }
+        if audit.calls == 0 {
+            notes.push("The logs hold no call.".into());
         }
         if audit.malformed_count > 0 {
-            notes.push(format!("Malformed lines that were skipped: {}.", audit.malformed_count));
+            notes.push(format!("Malformed lines: {}.", audit.malformed_count));
         }
         notes
     }
@@ -151,7 +154,7 @@ impl Report<'_> {
             ),
             section(
                 &format!(
-                    "// Likely, and not proved: no sample of {states} {source} states refutes these."
+                    "// Likely, and not proved: spot checks of {states} {source} states refute none of these."
                 ),
                 &|found| found.status == Status::Likely,
             ),

@@ -162,6 +162,7 @@ impl Rows {
             Test::Equal(a, b) => at(a)? == at(b)?,
             Test::AtMost(a, b) => at(a)? <= at(b)?,
             Test::SumAtMost(a, b, c) => at(a)? + at(b)? <= at(c)?,
+            Test::SumAtLeast(a, b, c) => at(a)? + at(b)? >= at(c)?,
         })
     }
 }

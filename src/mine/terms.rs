@@ -46,6 +46,11 @@ impl Term {
     pub fn new(spec: &Spec, keys: &Keys, expr: Expr, kind: Kind) -> Term {
         Term { keys: keys.of(&expr), needs: Needs::of(spec, &expr), expr, kind }
     }
+
+    /// Whether it sums up a whole variable.
+    pub fn is_total(&self) -> bool {
+        self.keys == 0 && self.needs.is_costly && self.expr.ty.is_number()
+    }
 }
 
 pub fn constant(spec: &Spec, id: usize) -> Expr {
@@ -77,11 +82,9 @@ pub fn all(spec: &Spec, universe: &Universe, keys: &mut Keys) -> Vec<Term> {
         let targets = keys.members(keys.of(term)).filter(|key| key.ty == pointer.ty);
         composed.extend(targets.map(|key| substitute(term, key, &pointer)));
     }
-    let twice = basic.filter(|term| term.ty == Type::Bool).flat_map(|term| {
-        let twins = keys.twins(term).into_iter();
-        twins.map(|(differ, twin)| Expr::all(vec![differ, term.clone(), twin]))
-    });
-    let twice = twice.collect_vec();
+    let conditions = basic.filter(|term| term.ty == Type::Bool);
+    let twice = conditions.flat_map(|term| twice(keys, term)).collect_vec();
+    composed.extend(places.iter().filter_map(|place| somewhere(keys, place)));
     let laws = places.iter().flat_map(|place| laws_of_relation(keys, place)).collect_vec();
     let groups = [
         (Kind::Key, keys.locals.iter().map(Local::expr).collect()),
@@ -98,6 +101,22 @@ pub fn all(spec: &Spec, universe: &Universe, keys: &mut Keys) -> Vec<Term> {
         .map(|(expr, kind)| Term::new(spec, keys, expr, kind))
         .filter(|term| term.kind == Kind::Key || keys.is_canonical(term.keys))
         .collect()
+}
+
+/// That a condition holds of two different keys.
+pub fn twice(keys: &Keys, condition: &Expr) -> Vec<Expr> {
+    let twins = keys.twins(condition).into_iter();
+    twins.map(|(differ, twin)| Expr::all(vec![differ, condition.clone(), twin])).collect()
+}
+
+/// That a set within a map has a member: `exists u :: admin[o][u]`.
+fn somewhere(keys: &Keys, place: &Expr) -> Option<Expr> {
+    let ExprKind::Select { keys: indices, .. } = &place.kind else { return None };
+    let ExprKind::Local(key) = &indices.last()?.kind else { return None };
+    let bound = Local::new(&*key.name, key.ty.clone(), Span::default());
+    let body = substitute(place, key, &bound.expr());
+    (place.ty == Type::Bool && key.ty.is_opaque() && keys.of(&body) != 0)
+        .then(|| Expr::quantified(Binder::Exists, vec![bound], body))
 }
 
 pub fn substitute(expr: &Expr, key: &Local, value: &Expr) -> Expr {
@@ -187,7 +206,7 @@ fn mentioned(
                 && !part.variables().is_empty()
                 && !part.contains(&|e| is_out_of_time(e) || is_generic(e))
             {
-                parts.push(at_time(part, Time::Now));
+                parts.push(part.read_at(Time::Now));
             }
         });
     }
@@ -214,15 +233,6 @@ fn mentioned(
             })));
         }
     }
-}
-
-pub fn at_time(expr: &Expr, time: Time) -> Expr {
-    expr.replace(&mut |part| match part.kind {
-        ExprKind::Variable(id, _) => {
-            Some(Expr::new(ExprKind::Variable(id, time), part.ty.clone(), part.span))
-        }
-        _ => None,
-    })
 }
 
 /// For a relation on one type, the laws that take three keys: it is transitive, and all that are

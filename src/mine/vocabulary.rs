@@ -10,7 +10,7 @@ use super::needs::Needs;
 use super::rows::{Rows, Sample};
 use super::terms::{self, Kind, Term};
 use crate::simulate::Stage;
-use crate::spec::{BinaryOp, Expr, ExprKind, Spec, Type, UnaryOp, Value};
+use crate::spec::{BinaryOp, Expr, Spec, Type, Value};
 
 /// Past these sizes the simplest are kept.
 const MAX_TERMS: usize = 250;
@@ -25,7 +25,10 @@ pub enum Test {
     Holds(TermId),
     Equal(TermId, TermId),
     AtMost(TermId, TermId),
+    /// `a + b <= c`
     SumAtMost(TermId, TermId, TermId),
+    /// `a + b >= c`
+    SumAtLeast(TermId, TermId, TermId),
 }
 
 /// A candidate is a disjunction of at most three literals, and ranks keep their number down.
@@ -75,6 +78,7 @@ impl Vocabulary {
         ids.iter().for_each(|&id| words.add_tests_of(stage.spec, id));
         ids.iter().array_combinations().for_each(|[&a, &b]| words.add_comparison(a, b));
         words.add_sums(&ids);
+        words.add_margins();
         words
     }
 
@@ -136,6 +140,10 @@ impl Vocabulary {
                 let sum = Expr::binary(BinaryOp::Add, of(a), of(b));
                 (vec![a, b, c], Expr::binary(BinaryOp::Le, sum, of(c)))
             }
+            Test::SumAtLeast(a, b, c) => {
+                let sum = Expr::binary(BinaryOp::Add, of(a), of(b));
+                (vec![a, b, c], Expr::binary(BinaryOp::Le, of(c), sum))
+            }
         };
         let terms = ids.iter().map(|&id| &self.terms[id]);
         let cost = terms.clone().map(|term| match term.kind {
@@ -152,8 +160,13 @@ impl Vocabulary {
             cost: cost.sum(),
             keys: terms.fold(0, |keys, term| keys | term.keys),
             subjects: ids.iter().copied().filter(|&id| self.reads_state(id)).collect(),
-            expr: if is_positive { expr } else { opposite(&expr) },
+            expr: if is_positive { expr } else { expr.opposite() },
         });
+    }
+
+    /// Whether a literal takes a total over the whole state.
+    pub fn is_total(&self, literal: &Literal) -> bool {
+        literal.subjects.iter().any(|&id| self.terms[id].is_total())
     }
 
     fn reads_state(&self, id: TermId) -> bool {
@@ -185,6 +198,9 @@ impl Vocabulary {
                         Test::Equal(id, fixed),
                         if is_status { [guard; 2] } else { [conclusion, None] },
                     );
+                    if is_status {
+                        self.add_twice(spec, id, fixed);
+                    }
                     self.add(Test::AtMost(id, fixed), [rank; 2]);
                     self.add(Test::AtMost(fixed, id), [conclusion; 2]);
                 }
@@ -195,7 +211,25 @@ impl Vocabulary {
             for (_, twin) in self.keys.twins(&expr) {
                 let twin = self.add_term(spec, twin, Kind::Twice);
                 self.add(Test::Equal(id, twin), [conclusion; 2]);
+                if expr.ty.is_number() {
+                    self.add(Test::AtMost(id, twin), [conclusion; 2]);
+                    self.add(Test::AtMost(twin, id), [conclusion; 2]);
+                }
             }
+            let names = spec.constants.iter().positions(|it| it.unique && it.ty == expr.ty);
+            for name in names.take(MAX_THRESHOLDS) {
+                let name = self.add_term(spec, terms::constant(spec, name), Kind::Fixed);
+                self.add_twice(spec, id, name);
+            }
+        }
+    }
+
+    /// Two different keys have one status.
+    fn add_twice(&mut self, spec: &Spec, place: TermId, status: TermId) {
+        let [place, status] = [place, status].map(|id| self.terms[id].expr.clone());
+        for twice in terms::twice(&self.keys, &Expr::binary(BinaryOp::Eq, place, status)) {
+            let twice = self.add_term(spec, twice, Kind::Twice);
+            self.add(Test::Holds(twice), [None, Some(Rank::Guard)]);
         }
     }
 
@@ -204,14 +238,24 @@ impl Vocabulary {
         let (one, other) = (&self.terms[a], &self.terms[b]);
         let (ty, keys) = (&one.expr.ty, one.keys | other.keys);
         let is_nested = keys == one.keys || keys == other.keys || one.kind == Kind::Key;
-        if *ty != other.expr.ty || *ty == Type::Bool || !is_nested || !self.keys.is_canonical(keys)
+        // How an entry compares with a grand total is seldom more than an accident.
+        let is_lopsided = keys != 0 && (one.is_total() || other.is_total());
+        if *ty != other.expr.ty
+            || *ty == Type::Bool
+            || !is_nested
+            || is_lopsided
+            || !self.keys.is_canonical(keys)
         {
             return;
         }
         let conclusion = Some(Rank::Conclusion);
         match (one.kind, other.kind) {
             (Kind::Fixed, Kind::Fixed) | (Kind::Composed, Kind::Composed) => {}
-            (Kind::Key, Kind::Key | Kind::Fixed) if ty.is_opaque() => {
+            // What holds of two equal keys is better said of one.
+            (Kind::Key, Kind::Key) if ty.is_opaque() => {
+                self.add(Test::Equal(a, b), [Some(Rank::Guard), None]);
+            }
+            (Kind::Key, Kind::Fixed) if ty.is_opaque() => {
                 self.add(Test::Equal(a, b), [Some(Rank::Guard); 2]);
             }
             (Kind::Fixed, Kind::Place) if ty.is_opaque() => {
@@ -243,8 +287,31 @@ impl Vocabulary {
                 && one.expr.ty == bound.expr.ty
                 && one.keys == other.keys
                 && bound.keys & !one.keys == 0
+                && (one.keys == 0 || !bound.is_total())
             {
                 self.add(Test::SumAtMost(a, b, c), [Some(Rank::Alone), None]);
+            }
+        }
+    }
+
+    /// `c <= a + b`, for two entries and a fixed margin `b`.
+    fn add_margins(&mut self) {
+        let numbers = |kind| {
+            self.terms
+                .iter()
+                .positions(|it| it.kind == kind && it.expr.ty.is_number())
+                .collect_vec()
+        };
+        let (places, fixed) = (numbers(Kind::Place), numbers(Kind::Fixed));
+        for ((&a, &c), &b) in places.iter().cartesian_product(&places).cartesian_product(&fixed) {
+            let [one, margin, other] = [a, b, c].map(|id| &self.terms[id]);
+            let ty = &margin.expr.ty;
+            if a != c
+                && [one, other].iter().all(|it| it.expr.ty == *ty)
+                && [one.keys, other.keys].contains(&(one.keys | other.keys))
+                && !margin.expr.same_as(&Expr::literal(Value::default_of(ty), ty.clone()))
+            {
+                self.add(Test::SumAtLeast(a, b, c), [Some(Rank::Alone), None]);
             }
         }
     }
@@ -265,21 +332,4 @@ fn thresholds(spec: &Spec, term: &Needs, ty: &Type) -> (Vec<Value>, bool) {
         numbers.filter(|number| std::mem::discriminant(*number) == std::mem::discriminant(&zero));
     let numbers = [&zero].into_iter().chain(numbers).unique().take(MAX_THRESHOLDS);
     (numbers.cloned().collect(), about.iter().any(|needs| needs.adds))
-}
-
-/// The negation, as a person would write it.
-pub fn opposite(expr: &Expr) -> Expr {
-    use BinaryOp::{Eq, Ge, Gt, Le, Lt, Ne};
-    match &expr.kind {
-        ExprKind::Unary(UnaryOp::Not, inner) => inner.clone(),
-        ExprKind::Binary(op, left, right) => {
-            let pairs = [(Eq, Ne), (Ne, Eq), (Le, Gt), (Gt, Le), (Ge, Lt), (Lt, Ge)];
-            let flipped = pairs.into_iter().find(|(from, _)| from == op);
-            flipped.map_or_else(
-                || expr.negated(),
-                |(_, op)| Expr::binary(op, left.clone(), right.clone()),
-            )
-        }
-        _ => expr.negated(),
-    }
 }

@@ -17,7 +17,11 @@ use shrink::History;
 
 use crate::spec::{OperationId, Role, State, Type, Value};
 
+/// Worlds in which calls often meet on one key.
+pub const CROWDED: &[usize] = &[2, 3];
 const SCENES: usize = 8;
+/// A prime, so that each scene but the least gets its turn.
+const RUNS_PER_VARIATION: usize = 11;
 /// How often arguments are drawn in one step before the step is given up.
 const DRAWS: usize = 8;
 /// How often the solver is asked for the arguments of an operation that chance never enables.
@@ -29,6 +33,8 @@ pub struct Options {
     /// How many calls to attempt, over all runs.
     pub steps: u64,
     pub replicas: usize,
+    /// The runs take turns in worlds with this many elements of each type.
+    pub sizes: &'static [usize],
 }
 
 /// What an observer is told.
@@ -58,14 +64,36 @@ pub struct Tally {
     solved: usize,
 }
 
+impl Outcome {
+    /// Whether every run came to its end.
+    pub fn found_nothing(&self) -> bool {
+        self.failure.is_none() && self.doubt.is_none()
+    }
+}
+
 /// Runs until the steps are used up or something fails. With no start state there are no runs.
 pub fn run(rules: &Rules, options: Options, observe: &mut dyn FnMut(Stage, Step)) -> Outcome {
     let mut rng = Rng::with_seed(options.seed);
-    let scenes = Scene::several(rules.engine, &mut rng, &rules.numbers, options.replicas, SCENES);
+    let scenes = Scene::several(rules.engine, &mut rng, &rules.numbers, options, SCENES);
+    run_from(rules, options, scenes, rng, observe)
+}
+
+/// Like [`run`], with scenes that are at hand.
+pub fn run_from(
+    rules: &Rules,
+    options: Options,
+    mut scenes: Vec<Scene>,
+    rng: Rng,
+    observe: &mut dyn FnMut(Stage, Step),
+) -> Outcome {
     let tallies = vec![Tally::default(); rules.engine.spec.operations.len()];
     let outcome = Outcome { tallies, ..Outcome::default() };
     let mut simulation = Simulation { options, rng, outcome, observe };
-    for scene in scenes.iter().cycle() {
+    for (run, at) in (0..scenes.len()).cycle().enumerate() {
+        let scene = &mut scenes[at];
+        if at > 0 && run % RUNS_PER_VARIATION == RUNS_PER_VARIATION - 1 {
+            scene.vary(rules.engine, &mut Rng::with_seed(run as u64), &rules.numbers);
+        }
         rules.in_world(&scene.world, |stage| simulation.run_from(stage, scene));
         if simulation.outcome.failure.is_some() || simulation.outcome.steps >= options.steps {
             break;

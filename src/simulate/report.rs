@@ -1,6 +1,8 @@
 //! What a simulation found, as text and as JSON.
 
+use std::collections::BTreeMap;
 use std::fmt::Write;
+use std::sync::Arc;
 
 use itertools::Itertools;
 use serde_json::{Value as Json, json};
@@ -10,7 +12,7 @@ use super::shrink::History;
 use super::{Call, Options, Outcome, Scene};
 use crate::eval::{Cell, Evaluator};
 use crate::query::{Claim, Frame, Model, Query};
-use crate::spec::{Expr, Spec, Universe, print};
+use crate::spec::{Expr, Spec, Table, Type, Universe, Value, print};
 use crate::trace::write;
 
 pub struct Report<'a> {
@@ -124,8 +126,11 @@ impl Report<'_> {
         };
         let mut text = format!("{title}\n\n");
         let constants = spec.constants.iter().zip(&world.constants).filter(|(c, _)| !c.unique);
-        let variables = spec.variables.iter().map(|variable| &variable.name).zip(&scene.state);
-        for (name, value) in constants.map(|(c, value)| (&c.name, value)).chain(variables) {
+        let variables = spec.variables.iter().map(|it| (&it.name, &it.ty)).zip(&scene.state);
+        for ((name, ty), value) in
+            constants.map(|(c, value)| ((&c.name, &c.ty), value)).chain(variables)
+        {
+            let value = &spelt_out(value.clone(), ty);
             let _ = writeln!(text, "  at the start, {name} = {}", print::value(spec, world, value));
         }
         for (index, event) in history.events.iter().enumerate() {
@@ -231,4 +236,17 @@ fn origin(history: &History, tag: u64) -> Option<(usize, &Call)> {
         Event::Make(call) if call.tag == tag => Some((at, call)),
         _ => None,
     })
+}
+
+/// The same value, with a table for each plain map that has none, so that its entries show.
+fn spelt_out(mut value: Value, ty: &Type) -> Value {
+    if let (Value::Map(map), Some(ty)) = (&mut value, ty.as_map().filter(|it| it.params == 0)) {
+        let (_, ty) = ty.open(&[]);
+        let empty = || Table { entries: BTreeMap::new(), otherwise: Value::default_of(&ty) };
+        let table = Arc::make_mut(map).tables.entry(Vec::new()).or_insert_with(empty);
+        for entry in table.entries.values_mut().chain([&mut table.otherwise]) {
+            *entry = spelt_out(entry.clone(), &ty);
+        }
+    }
+    value
 }

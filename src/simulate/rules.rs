@@ -9,7 +9,7 @@ use crate::check::obligation::{self, START};
 use crate::check::{Checker, Kind, Status, Subject};
 use crate::engine::{Engine, Search};
 use crate::eval::{Effect, Env, Evaluator, Ran};
-use crate::query::{Claim, Frame, Query, StateOrigin};
+use crate::query::{Claim, Frame, Model, Query, StateOrigin};
 use crate::spec::{BinaryOp, Expr, OperationId, Role, Side, Spec, State, Time, Value, World};
 
 /// How many entries are tried at random where an effect leaves its outcome open.
@@ -21,6 +21,7 @@ pub struct Rules<'a> {
     effects: Vec<Effect>,
     /// Whether each effect is proved to have at most one outcome.
     pub is_complete: Vec<bool>,
+    asks_solver: bool,
 }
 
 /// The rules in one world.
@@ -39,8 +40,15 @@ impl<'a> Rules<'a> {
         let is_complete = engine.map(&ids, |&id| {
             checker.check(&Subject::new(Kind::Completeness, &[id])).status == Status::Proved
         });
-        let effects = ids.iter().map(|&id| Effect::of(spec, id)).collect();
-        Rules { engine, numbers: numbers_in(spec), effects, is_complete }
+        Rules { is_complete, asks_solver: true, ..Rules::without_solver(engine) }
+    }
+
+    /// For quick, rough runs: each effect has the one outcome that it spells out, or none.
+    pub fn without_solver(engine: &'a Engine<'a>) -> Rules<'a> {
+        let (spec, count) = (&*engine.spec, engine.spec.operations.len());
+        let effects = (0..count).map(|id| Effect::of(spec, id)).collect();
+        let (numbers, is_complete) = (numbers_in(spec), vec![true; count]);
+        Rules { engine, numbers, effects, is_complete, asks_solver: false }
     }
 
     pub fn in_world<T>(&self, world: &World, work: impl FnOnce(Stage) -> T) -> T {
@@ -80,8 +88,7 @@ impl<'a> Stage<'a> {
     pub fn solve_arguments(&self, id: OperationId, state: &State) -> Option<Vec<Value>> {
         let mut query = self.call_in(id, state);
         query.assume_made_at(self.spec, 0, START);
-        let mut arguments =
-            self.rules.engine.find(&query, &self.search())?.model.arguments.pop()?;
+        let mut arguments = self.least_model(&query)?.arguments.pop()?;
         arguments.truncate(self.spec.operations[id].declared_params().len());
         Some(arguments)
     }
@@ -121,7 +128,7 @@ impl<'a> Stage<'a> {
             pin(&mut query, self.spec.operations[id].param(Side::First, index), value);
         }
         query.apply(0, START);
-        self.rules.engine.find(&query, &self.search())?.model.states.pop()
+        self.least_model(&query)?.states.pop()
     }
 
     fn call_in(&self, id: OperationId, state: &State) -> Query {
@@ -133,8 +140,9 @@ impl<'a> Stage<'a> {
         query
     }
 
-    fn search(&self) -> Search<'a> {
-        Search { world: Some(self.world), levels: 0..=4, smallest: true }
+    fn least_model(&self, query: &Query) -> Option<Model> {
+        let search = Search { world: Some(self.world), levels: 0..=4, smallest: true };
+        Some(self.rules.asks_solver.then(|| self.rules.engine.find(query, &search))??.model)
     }
 }
 

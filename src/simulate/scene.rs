@@ -6,6 +6,7 @@ use fastrand::Rng;
 use itertools::Itertools;
 use num_rational::BigRational;
 
+use super::Options;
 use super::dice::Dice;
 use crate::check::obligation::{self, START};
 use crate::engine::{Engine, Search};
@@ -40,13 +41,13 @@ impl Scene {
         engine: &Engine,
         rng: &mut Rng,
         numbers: &[BigRational],
-        replicas: usize,
+        Options { replicas, sizes, .. }: Options,
         count: usize,
     ) -> Vec<Scene> {
         let spec = &*engine.spec;
         let open = spec.constants.iter().positions(|c| c.ty.is_number() || c.ty == Type::Bool);
         let open = open.collect_vec();
-        let bases = [2, 3].map(|size| {
+        let bases = engine.map(sizes, |&size| {
             let query = populated(engine, size, replicas);
             Scene::solve(engine, &query).map(|least| (query, least))
         });
@@ -88,7 +89,7 @@ impl Scene {
     }
 
     /// Changes bodiless functions and the state at random, where the spec lets them change.
-    fn vary(&mut self, engine: &Engine, rng: &mut Rng, numbers: &[BigRational]) {
+    pub(super) fn vary(&mut self, engine: &Engine, rng: &mut Rng, numbers: &[BigRational]) {
         let (spec, universe) = (&*engine.spec, &*engine.universe);
         let meets = |world: &World, clauses: &[Expr], state: &State| {
             let evaluator = Evaluator::new(spec, universe, world);

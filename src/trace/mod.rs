@@ -41,6 +41,7 @@ pub struct Entry {
 /// What a `start` line says of the run that it begins.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Start {
+    pub line: usize,
     pub constants: Partial,
     pub state: Partial,
 }
@@ -65,8 +66,15 @@ pub struct Reader<'s, R> {
 
 impl<'s, R: BufRead> Reader<'s, R> {
     pub fn new(spec: &'s Spec, input: R) -> Reader<'s, R> {
-        let values = Values { names: Names::new(spec), universe: Universe::of(spec) };
+        let (names, universe) = (Names::new(spec), Universe::of(spec));
+        let values = Values { names, universe, enumerations: Vec::new() };
         Reader { spec, input: Some(input), text: Vec::new(), line: 0, values, start: None }
+    }
+
+    /// Refuses any value of these types that is none of their unique constants.
+    pub fn with_enumerations(mut self, types: Vec<Type>) -> Self {
+        self.values.enumerations = types;
+        self
     }
 
     /// The ids read since the run began. To use it between calls, loop with `while let`.
@@ -110,7 +118,8 @@ impl<'s, R: BufRead> Reader<'s, R> {
                 self.values.names = Names::new(self.spec);
                 let constants = self.spec.constants.iter().map(|c| (&*c.name, &c.ty));
                 let constants = self.partial(&start["constants"], "constant", constants)?;
-                self.start = Some(Start { constants, state: self.state(&start["state"])? });
+                let state = self.state(&start["state"])?;
+                self.start = Some(Start { line: self.line, constants, state });
                 Ok(None)
             }
             _ => Err("expected an object with the name of an `operation`, or a `start`".into()),

@@ -28,6 +28,10 @@ impl Names {
         Value::Element(ty.clone(), index as u32)
     }
 
+    pub fn of(&self, ty: &Type) -> impl Iterator<Item = &str> {
+        self.by_type.get(ty).into_iter().flatten().map(|name| &**name)
+    }
+
     /// What the log calls an element.
     pub fn name(&self, value: &Value) -> Option<&str> {
         let Value::Element(ty, index) = value else { return None };

@@ -18,6 +18,8 @@ const MAX_DIGITS: usize = 10_000;
 pub struct Values {
     pub names: Names,
     pub universe: Universe,
+    /// The types that have no values but their unique constants.
+    pub enumerations: Vec<Type>,
 }
 
 impl Values {
@@ -31,6 +33,10 @@ impl Values {
             (Type::Int, Json::String(text)) => integer(text).map(Value::Int),
             (Type::Real, Json::Number(number)) => real(&number.to_string()).map(Value::Real),
             (Type::Real, Json::String(text)) => real(text).map(Value::Real),
+            _ if self.enumerations.contains(ty) && !self.names.of(ty).any(|name| json == name) => {
+                let names = self.names.of(ty).join(", ");
+                return Err(format!("expected one of {names}, and found {}", excerpt(json)));
+            }
             (_, Json::String(name)) if ty.is_opaque() => Some(self.names.element(ty, name)),
             // Two ids beyond 64 bits could round to one number.
             (_, Json::Number(id)) if ty.is_opaque() && !id.is_f64() => {

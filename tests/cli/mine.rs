@@ -40,7 +40,7 @@ fn call(operation: &str, arguments: Value) -> String {
 #[test]
 fn deleted_invariants_come_back() {
     let folder = Folder::with(&[]);
-    for name in ["bank", "courseware", "high_scores"] {
+    for name in ["bank", "courseware", "high_scores", "file_system", "tpcc"] {
         let ablation = Ablation::of(&project_file(&format!("specifications/{name}.spec"))).unwrap();
         assert_eq!(ablation.misses(folder.path(), &[]), ablation.conjuncts);
         let mined = ablation.mine(folder.path());
@@ -162,7 +162,8 @@ fn a_step_is_not_forbidden_on_a_guess() {
     let log = call("take", json!([900]));
     let document = mine(spec, Some(&log));
     assert_eq!(document["forbidden_count"], 0);
-    assert_eq!(document["notes"][0], "The logs lack values to check every precondition of: take.");
+    let note = document["notes"][0].as_str().unwrap();
+    assert!(note.starts_with("Not every precondition of take was checked"), "{note}");
     let start = json!({ "start": { "constants": { "LIMIT": 899 } } });
     assert_eq!(mine(spec, Some(&format!("{start}\n{log}")))["forbidden"][0]["line"], 2);
 }
@@ -208,4 +209,77 @@ fn a_malformed_line_is_named_and_the_rest_is_mined() {
     assert!(run.stdout.contains("Steps that the spec forbids: 0 of 2"), "{}", run.stdout);
     assert!(mine("absent.jsonl").stderr.contains("cannot read absent.jsonl"));
     assert!(mine(".").stderr.contains("cannot read it"));
+}
+
+const PRINTERS: &str =
+    "@init type Job; type Printer; type Phase; const SLACK: int; axiom SLACK > 0;
+const unique NEW, PRINTING, DONE: Phase;
+axiom forall p: Phase :: p == NEW || p == PRINTING || p == DONE;
+@variables var phase: [Job]Phase; var at: [Job]Printer; var busy: [Printer]bool;
+var begun: int; var ended: int;
+@equals [Job]Phase @as @this == @other; @equals [Job]Printer @as @this == @other;
+@equals [Printer]bool @as @this == @other;
+@invariant forall j: Job :: phase[j] == PRINTING ==> busy[at[j]];
+forall j: Job, k: Job :: j != k && phase[j] == PRINTING && phase[k] == PRINTING ==> at[j] != at[k];
+begun - ended <= SLACK;
+@start forall j: Job :: phase[j] == NEW; forall p: Printer :: !busy[p]; begun == 0 && ended == 0;
+@operations
+procedure begin(j: Job, p: Printer) modifies phase, at, busy, begun;
+    requires phase[j] == NEW && !busy[p] && begun < ended + SLACK;
+    ensures phase == old(phase)[j := PRINTING] && at == old(at)[j := p];
+    ensures busy == old(busy)[p := true] && begun == old(begun) + 1;
+procedure end(j: Job, outcome: Phase) modifies phase, busy, ended;
+    requires phase[j] == PRINTING && outcome != PRINTING;
+    ensures phase == old(phase)[j := outcome] && busy == old(busy[at[j] := false]);
+    ensures ended == old(ended) + 1;
+";
+
+#[test]
+fn finds_uniqueness_under_a_status_and_a_margin_between_counters() {
+    let (folder, ablation) = (Folder::with(&[]), Ablation::of(PRINTERS).unwrap());
+    let mined = ablation.mine(folder.path());
+    assert_eq!(ablation.misses(folder.path(), &mined), [""; 0], "{mined:?}");
+    let begin = mine(PRINTERS, None)["operations"][0].to_string();
+    assert!(begin.contains("phase[j] == NEW") && begin.contains("phase[j] == PRINTING"), "{begin}");
+}
+
+#[test]
+fn a_value_that_the_axioms_rule_out_is_malformed() {
+    let start = format!("{}\n", json!({ "start": { "constants": { "SLACK": -1 } } }));
+    let log = start + &call("begin", json!([1, 1])) + &call("end", json!([1, "DOEN"]));
+    let folder = Folder::with(&[("app.spec", PRINTERS), ("log.jsonl", &log)]);
+    let run = folder.cec(&["mine", "app.spec", "--steps=300", "--trace=log.jsonl"]).exits(2);
+    for part in ["line 1: the constants break the axiom `SLACK > 0`", "one of NEW, PRINTING, DONE"]
+    {
+        assert!(run.stderr.contains(part), "{}", run.stderr);
+    }
+}
+
+#[test]
+fn a_logged_start_is_a_sample() {
+    let spec = "@variables var n: int; @invariant n > 0;
+        @operations procedure up() modifies n; ensures n == old(n) + 1;";
+    let log = format!("{}\n", json!({ "start": { "state": { "n": 0 } } })) + &call("up", json!([]));
+    let stated = &mine(spec, Some(&log))["invariants"][0];
+    assert_eq!((&stated["status"], &stated["false_after"]["line"]), (&json!("refuted"), &json!(1)));
+}
+
+#[test]
+fn nothing_survives_an_effect_that_a_replica_cannot_apply() {
+    let spec = "@variables var left: int; @start left == 1; @operations
+        procedure take() modifies left; requires left >= 1;
+            ensures left == old(left) - 1; ensures left >= 0;";
+    let document = mine(spec, None);
+    assert!(with(&document, "concurrency", "unknown").contains(&"left >= 0"), "{document}");
+}
+
+#[test]
+fn a_contract_does_not_name_a_variable_that_a_parameter_hides() {
+    let spec = "@variables var x: int; var y: int; @start x == 0 && y == 0; @operations
+        procedure step() modifies x, y; ensures x == old(x) + 1 && y == old(y) + 1;
+        procedure peek(x: int) requires y > 0;";
+    let requires = &mine(spec, None)["operations"][1]["requires"];
+    let expressions =
+        requires.as_array().unwrap().iter().map(|it| it["expression"].as_str().unwrap());
+    assert_eq!(expressions.collect::<Vec<_>>(), ["y > 0"]);
 }
