@@ -45,13 +45,15 @@ pub fn run(args: Args) -> Exit {
     let strategy = Strategy { order, stops_at_first: args.count_calls.is_some() };
     let options = Options { may_edit_invariant: args.invariant, strategy };
     let findings = repair::repair(&engine, source, &options)?;
+    let solver_calls = prover.queries();
+    let changes = repair::conflict_changes(&engine, source, &findings)?;
 
     if args.format == PlainFormat::Text {
-        output::print(&report::text(source, &findings))?;
+        output::print(&report::text(source, &findings, &changes))?;
     } else {
-        let mut document = report::json(source, &findings);
+        let mut document = report::json(source, &findings, &changes);
         if args.count_calls.is_some() {
-            document["solver_calls"] = prover.queries().into();
+            document["solver_calls"] = solver_calls.into();
         }
         if let Some(path) = &args.compare_with {
             let original = engine.for_spec(args.libraries.load_valid(path, args.format)?.1);

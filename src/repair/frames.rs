@@ -2,7 +2,8 @@
 
 use itertools::Itertools;
 
-use super::writes::{Write, mentions, opposite, read_at, substitute};
+use super::writes::{Write, mentions};
+use crate::eval::substitute;
 use crate::source::Span;
 use crate::spec::{BinaryOp, Binder, Expr, ExprKind, Local, Spec, Time, Type, TypeVar, VariableId};
 
@@ -23,8 +24,8 @@ pub fn frame(spec: &Spec, variable: VariableId, writes: &[Write]) -> Option<Expr
         type_params.extend(params);
         locals.extend(keys);
     }
-    let mut body = Expr::binary(BinaryOp::Eq, place.clone(), read_at(spec, &place, Time::Old));
-    let elsewhere = writes.iter().map(|write| covers(write, &locals).map(|it| opposite(&it)));
+    let mut body = Expr::binary(BinaryOp::Eq, place.clone(), place.read_at(Time::Old));
+    let elsewhere = writes.iter().map(|write| covers(write, &locals).map(|it| it.opposite()));
     let elsewhere = elsewhere.collect::<Option<Vec<_>>>()?;
     if !elsewhere.is_empty() {
         body = Expr::binary(BinaryOp::Implies, Expr::all(elsewhere), body);

@@ -4,7 +4,8 @@
 
 use itertools::Itertools;
 
-use super::writes::{Write, mentions, opposite, read_at, substitute, unfold, writes_in};
+use super::writes::{Write, mentions, writes_in};
+use crate::eval::{substitute, unfold};
 use crate::spec::{
     BinaryOp, Binder, Expr, ExprKind, Local, Operation, Side, Spec, Time, Type, UnaryOp, Value,
 };
@@ -90,7 +91,7 @@ fn new_state(spec: &Spec, writes: &[Write]) -> Vec<Expr> {
         });
         let Some(fixed) = fixed.collect::<Option<Vec<_>>>() else { continue };
         let [place, value] = [&write.place, &write.value]
-            .map(|expr| read_at(spec, &substitute(expr, &[], &fixed), Time::Now));
+            .map(|expr| substitute(expr, &[], &fixed).read_at(Time::Now));
         if !write.locals.iter().any(|local| mentions(&place, local) || mentions(&value, local)) {
             state[write.variable] = stored(&state[write.variable], &place, value);
         }
@@ -200,7 +201,7 @@ fn fold(expr: &Expr) -> Option<Expr> {
         ExprKind::Binary(BinaryOp::Implies, left, right) => match (truth(left), truth(right)) {
             (Some(false), _) | (_, Some(true)) => Expr::bool(true),
             (Some(true), _) => right.clone(),
-            (_, Some(false)) => opposite(left),
+            (_, Some(false)) => left.opposite(),
             _ => return None,
         },
         ExprKind::Binary(op @ (BinaryOp::Ge | BinaryOp::Gt), left, zero)

@@ -33,7 +33,13 @@ pub struct Mutator<'a> {
 fn alternatives(op: BinaryOp, is_of_numbers: bool) -> Vec<(&'static str, u32)> {
     use weight::{ARITHMETIC, COMPARATIVE, LOGICAL, NUMBER, SLIP};
     let order = |near, reversed: [&'static str; 2]| {
-        vec![(near, COMPARATIVE), (reversed[0], SLIP), (reversed[1], SLIP), ("==", NUMBER)]
+        vec![
+            (near, COMPARATIVE),
+            (reversed[0], SLIP),
+            (reversed[1], SLIP),
+            ("==", NUMBER),
+            ("!=", NUMBER),
+        ]
     };
     let orders = ["<", "<=", ">", ">="].map(|it| (it, SLIP)).into_iter().filter(|_| is_of_numbers);
     match op {
@@ -116,6 +122,9 @@ impl<'a> Mutator<'a> {
         let mut edit = Edit::new(weight, String::new(), splices);
         let [before, after] = if self.context.len() <= MOST_QUOTED {
             [None, Some(&edit)].map(|edit| apply(self.text, self.context.clone(), edit))
+        } else if first.start - self.context.start <= MOST_QUOTED / 2 {
+            let lead = &self.text[self.context.start..first.start];
+            [&self.text[first.clone()], new].map(|word| format!("{lead}{word} …"))
         } else {
             [self.text[first.clone()].to_owned(), new.to_owned()]
         }
@@ -181,7 +190,12 @@ impl<'a> Mutator<'a> {
             ExprKind::Unary(op @ (UnaryOp::Not | UnaryOp::Negate), operand) => {
                 let weight = if *op == UnaryOp::Not { weight::LOGICAL } else { weight::ARITHMETIC };
                 let sign = self.first_word(expr);
-                let summary = format!("drop the `{}`", &self.text[sign.clone()]);
+                let summary = match self.written(operand) {
+                    short if short.len() <= MOST_QUOTED => {
+                        format!("drop the `{}` before `{short}`", &self.text[sign.clone()])
+                    }
+                    _ => format!("drop the `{}`", &self.text[sign.clone()]),
+                };
                 self.add(weight, summary, vec![(sign, String::new())]);
                 self.operand(operand, false);
             }
@@ -277,7 +291,14 @@ impl<'a> Mutator<'a> {
 
     fn arguments(&mut self, arguments: &[Expr]) {
         for argument in arguments {
-            let is_atom = matches!(argument.kind, ExprKind::Name(_) | ExprKind::Int(_));
+            let is_atom = matches!(
+                argument.kind,
+                ExprKind::Name(_)
+                    | ExprKind::Int(_)
+                    | ExprKind::Call(..)
+                    | ExprKind::Select(..)
+                    | ExprKind::Old(_)
+            );
             if is_atom && self.type_of(argument).is_some_and(Type::is_number) {
                 self.prefix(argument, "-", weight::ARITHMETIC);
             }

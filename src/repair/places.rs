@@ -4,18 +4,15 @@ use itertools::Itertools;
 
 use super::edit::{self, Edit};
 use super::mutations::Mutator;
-use super::rivals::Rivals;
 use super::screen::Screen;
-use super::search::{Mend, Ruling, search};
+use super::search::{GRAVE, Mend, Ruling, search};
 use super::variants::{Source, Variants};
+use super::vitals::Vitals;
 use super::{Options, rank};
 use crate::check::{self, Check, Checker, Kind, OPERATION_KINDS, Part, Status, Verdict};
 use crate::engine::Engine;
-use crate::spec::{OperationId, Spec};
+use crate::spec::{Function, OperationId, Outcome, Spec};
 use crate::syntax::tree::{self, DeclarationKind};
-
-/// How many different mends of one place are kept.
-const MOST_KEPT: usize = 3;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Place {
@@ -55,19 +52,26 @@ pub struct Task<'a, 'p> {
     pub verdict: &'a Verdict,
     pub fault: &'a Check,
     pub options: &'a Options,
+    pub vitals: &'a Vitals,
 }
 
 impl<'p> Task<'_, 'p> {
     pub fn mends(&self, place: Place) -> Vec<Mend<Engine<'p>>> {
         match place {
             Place::Operation(id) if self.fault.subject.kind != Kind::Equals => {
-                self.in_operation(id)
+                let (mends, had_doubts) = self.in_operation(&self.engine.hasty(), id);
+                if mends.is_empty() && had_doubts {
+                    self.in_operation(self.engine, id).0
+                } else {
+                    mends
+                }
             }
             _ => self.in_whole_text(place),
         }
     }
 
-    fn in_operation(&self, id: OperationId) -> Vec<Mend<Engine<'p>>> {
+    /// Also says whether a variant was lost to an undecided check.
+    fn in_operation(&self, engine: &Engine<'p>, id: OperationId) -> (Vec<Mend<Engine<'p>>>, bool) {
         let spec = &self.engine.spec;
         let is_due = |check: &&Check| {
             let Some(example) = check.subject.example else {
@@ -79,7 +83,7 @@ impl<'p> Task<'_, 'p> {
         };
         let due = self.verdict.checks.iter().filter(is_due).sorted_by_key(|it| !it.is_fault());
         let mut screen =
-            Screen::new(self.engine, id, due.clone().map(|it| it.subject.clone()).collect());
+            Screen::new(engine, id, due.clone().map(|it| it.subject.clone()).collect());
         due.clone().for_each(|check| screen.learn(spec, check));
 
         // No precondition says which of two outcomes was meant.
@@ -95,14 +99,21 @@ impl<'p> Task<'_, 'p> {
             };
             screen.admit(edited).map_or(Ruling::Fails, |engine| self.rule(engine, id))
         });
-        distinct_and_weakest_first(mends, id)
+        (rank::distinct_in_order(mends, id), screen.has_doubts())
     }
 
     fn rule(&self, engine: Engine<'p>, id: OperationId) -> Ruling<Engine<'p>> {
         if !rank::still_acts(&engine, id, &self.source.spec.operations[id]) {
             return Ruling::Fails;
         }
-        Ruling::Works(rank::oddness(&engine, id), engine)
+        if self.options.strategy.stops_at_first {
+            return Ruling::Works(0, engine);
+        }
+        let example = self.fault.subject.example.map(|at| &self.source.spec.examples[at]);
+        let is_to_refuse = example.is_some_and(|it| matches!(it.outcome, Outcome::Refused));
+        let change = rank::harm(&engine, id, &self.source.spec.operations[id], is_to_refuse);
+        let losses = GRAVE * self.vitals.lost_in(&engine).len() as u32;
+        Ruling::Works(rank::oddness(&engine, id) + change + losses, engine)
     }
 
     /// An edit here can change any check, so each is judged on the whole spec.
@@ -119,17 +130,20 @@ impl<'p> Task<'_, 'p> {
                 (Status::Refuted, _) => Ruling::Fails,
                 _ if !self.leaves_all_else(&engine) => Ruling::Fails,
                 (_, Place::Operation(id)) => self.rule(engine, id),
+                (_, Place::Axioms) if !all_still_act(&engine) => Ruling::Fails,
                 _ => Ruling::Works(0, engine),
             }
         };
         let mut mends = search(self.edits_in(place), self.options.strategy, |_| true, judge);
-        mends.truncate(MOST_KEPT);
+        mends.truncate(rank::MOST_KEPT);
         mends
     }
 
     /// Whether the fault is gone, and no other is new.
     fn leaves_all_else(&self, engine: &Engine) -> bool {
-        let Ok(verdict) = check::run(engine, &check::Options::default()) else { return false };
+        let Ok(verdict) = check::run(engine, &check::Options::without_pairs()) else {
+            return false;
+        };
         let was_there = |check: &Check| {
             self.verdict.checks.iter().any(|it| it.is_fault() && it.subject == check.subject)
         };
@@ -147,7 +161,7 @@ impl<'p> Task<'_, 'p> {
             Place::Operation(id) => return all_edits(&Variants::of(self.source, id)),
             Place::Axioms => (syntax.init.iter())
                 .flat_map(|declaration| match &declaration.kind {
-                    DeclarationKind::Axiom(axiom) => vec![axiom],
+                    DeclarationKind::Axiom(axiom) if !defines_function(spec, axiom) => vec![axiom],
                     DeclarationKind::Constants { bindings, .. } => {
                         bindings.iter().flat_map(|it| &it.condition).map(|it| &it.1).collect()
                     }
@@ -164,31 +178,27 @@ impl<'p> Task<'_, 'p> {
     }
 }
 
-fn all_edits(variants: &Variants) -> Vec<Edit> {
-    let boundaries = variants.boundary_guards().into_iter().map(|(edit, _)| edit).collect();
-    [variants.mutations(), variants.omissions(), variants.derived_guards(), boundaries].concat()
+/// Such an axiom is the function's body, and the invariant may rest on it.
+fn defines_function(spec: &Spec, axiom: &tree::Expr) -> bool {
+    let mut bodies = spec.functions.iter().filter_map(Function::body);
+    bodies.any(|body| {
+        body.span.file == axiom.span.file && axiom.span.range().contains(&body.span.range().start)
+    })
 }
 
-/// Drops each mend that means the same as a better one. Of two with one score, the one that allows
-/// more calls comes first.
-fn distinct_and_weakest_first(mends: Vec<Mend<Engine>>, id: OperationId) -> Vec<Mend<Engine>> {
-    let mut kept: Vec<Mend<Engine>> = Vec::new();
-    for mend in mends {
-        if kept.get(MOST_KEPT - 1).is_some_and(|last| last.score < mend.score) {
-            break;
-        }
-        let operation = &mend.result.spec.operations[id];
-        let rivals = kept.iter().map(|it| Rivals::new(&it.result, id, operation)).collect_vec();
-        if rivals.iter().any(Rivals::are_equivalent) {
-            continue;
-        }
-        let allows_more = |(earlier, rivals): (&Mend<Engine>, &Rivals)| {
-            let only = |call| rivals.engine.ask(&rivals.allowed_only_by(call));
-            earlier.score == mend.score && only(0).is_impossible() && only(1).is_possible()
-        };
-        let at = kept.iter().zip(&rivals).position(allows_more).unwrap_or(kept.len());
-        kept.insert(at, mend);
-        kept.truncate(MOST_KEPT);
-    }
-    kept
+fn all_still_act(engine: &Engine) -> bool {
+    let mut operations = engine.spec.operations.iter().enumerate();
+    operations.all(|(id, operation)| rank::still_acts(engine, id, operation))
+}
+
+fn all_edits(variants: &Variants) -> Vec<Edit> {
+    let boundaries = variants.boundary_guards().into_iter().map(|(edit, _)| edit).collect();
+    [
+        variants.mutations(),
+        variants.omissions(),
+        variants.derived_guards(),
+        boundaries,
+        variants.matching_guards(),
+    ]
+    .concat()
 }

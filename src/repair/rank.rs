@@ -2,26 +2,43 @@
 
 use itertools::Itertools;
 
+use super::rivals::Rivals;
+use super::search::{Mend, SLIGHT};
+use super::variants::with_operation;
+use super::writes::writes;
 use crate::check::START;
 use crate::check::obligation::prove_equal;
 use crate::engine::Engine;
 use crate::query::{Frame, Query};
-use crate::spec::{BinaryOp, Expr, ExprKind, Operation, OperationId, Spec, Value, VariableId};
+use crate::spec::{
+    BinaryOp, Expr, ExprKind, Operation, OperationId, Side, Spec, Time, Value, VariableId,
+};
+
+/// How many different mends of one place are kept.
+pub const MOST_KEPT: usize = 3;
 
 /// These add to the weights of the edits.
 mod penalty {
     pub const UNUSED_PARAMETER: u32 = 4;
     pub const NO_POSITIVE_ARGUMENT: u32 = 4;
+    pub const PINNED_ARGUMENT: u32 = 3;
+    pub const SELF_COMPARISON: u32 = 5;
+    pub const ALLOWS_MORE_TO_REFUSE: u32 = 7;
     pub const IDLE_VARIABLE: u32 = 5;
     pub const ANOTHER_OPERATIONS_EFFECT: u32 = 5;
 }
 
 /// False if the operation of `engine`, unlike its definition `before`, changes nothing or refuses
-/// every positive argument.
+/// every positive value of an argument.
 pub fn still_acts(engine: &Engine, id: OperationId, before: &Operation) -> bool {
     let (spec, operation) = (&*engine.spec, &engine.spec.operations[id]);
-    let only_reads = before.ensures.is_empty() || before.modifies.is_empty();
-    capped(operation) <= capped(before)
+    let looks_back = |part: &Expr| matches!(part.kind, ExprKind::Variable(_, Time::Old));
+    let only_reads = before.modifies.is_empty()
+        && writes(spec, before).is_empty()
+        && !before.ensures.iter().any(|effect| effect.contains(&looks_back));
+    let was_capped =
+        |at| is_capped(&engine.for_spec(with_operation(spec, id, before.clone())), id, at);
+    capped(engine, id).all(was_capped)
         && (only_reads || engine.ask(&changes(spec, id, &operation.modifies)).is_possible())
 }
 
@@ -36,7 +53,8 @@ pub fn oddness(engine: &Engine, id: OperationId) -> u32 {
     let others = spec.operations.iter().enumerate().filter(|(other, _)| *other != id);
     let counts = [
         (penalty::UNUSED_PARAMETER, unused_parameters(operation)),
-        (penalty::NO_POSITIVE_ARGUMENT, capped(operation)),
+        (penalty::NO_POSITIVE_ARGUMENT, capped(engine, id).count()),
+        (penalty::SELF_COMPARISON, guards_like(operation, |_, left, right| left.same_as(right))),
         (penalty::IDLE_VARIABLE, operation.modifies.iter().filter(is_idle).count()),
         (
             penalty::ANOTHER_OPERATIONS_EFFECT,
@@ -46,13 +64,64 @@ pub fn oddness(engine: &Engine, id: OperationId) -> u32 {
     counts.iter().map(|&(penalty, count)| penalty * count as u32).sum()
 }
 
-/// Its models are the calls that change one of `variables`.
-fn changes(spec: &Spec, id: OperationId, variables: &[VariableId]) -> Query {
+/// What speaks against the change from `before` to the operation of `engine`. `is_to_refuse` says
+/// that the fault is a call that an example refuses.
+pub fn harm(engine: &Engine, id: OperationId, before: &Operation, is_to_refuse: bool) -> u32 {
+    let pinned = |operation| {
+        guards_like(operation, |op, left, right| {
+            op == BinaryOp::Eq && [left, right].into_iter().any(is_numeric_argument)
+        })
+    };
+    let newly_pinned = pinned(&engine.spec.operations[id]).saturating_sub(pinned(before)) as u32;
+    let rivals = Rivals::new(engine, id, before);
+    let allows_more = rivals.engine.ask(&rivals.allowed_only_by(0)).is_possible();
+    let for_more = if is_to_refuse { penalty::ALLOWS_MORE_TO_REFUSE } else { SLIGHT };
+    penalty::PINNED_ARGUMENT * newly_pinned + for_more * u32::from(allows_more)
+}
+
+/// Drops each mend that means the same as a better one. Of two with one score, the one that allows
+/// more calls comes first, unless those calls do nothing.
+pub fn distinct_in_order(mends: Vec<Mend<Engine>>, id: OperationId) -> Vec<Mend<Engine>> {
+    let mut kept: Vec<Mend<Engine>> = Vec::new();
+    for mend in mends {
+        if kept.get(MOST_KEPT - 1).is_some_and(|last| last.score < mend.score) {
+            break;
+        }
+        let operation = &mend.result.spec.operations[id];
+        let rivals = kept.iter().map(|it| Rivals::new(&it.result, id, operation)).collect_vec();
+        if rivals.iter().any(Rivals::are_equivalent) {
+            continue;
+        }
+        let is_beaten = |(earlier, rivals): (&Mend<Engine>, &Rivals)| {
+            let allows = |call| !rivals.engine.ask(&rivals.allowed_only_by(call)).is_impossible();
+            let acts = |call| !rivals.engine.ask(&rivals.acts_alone(call)).is_impossible();
+            earlier.score == mend.score
+                && match (allows(0), allows(1)) {
+                    (false, true) => acts(1),
+                    (true, false) => !acts(0),
+                    _ => false,
+                }
+        };
+        let at = kept.iter().zip(&rivals).position(is_beaten).unwrap_or(kept.len());
+        kept.insert(at, mend);
+        kept.truncate(MOST_KEPT);
+    }
+    kept
+}
+
+/// Its models are the calls that a valid state allows.
+fn made(spec: &Spec, id: OperationId) -> Query {
     let mut query = Query::default();
     query.add_valid_state();
     let call = query.add_call(id);
     query.assume_made_at(spec, call, START);
-    let after = query.apply(call, START);
+    query
+}
+
+/// Its models are the calls that change one of `variables`.
+fn changes(spec: &Spec, id: OperationId, variables: &[VariableId]) -> Query {
+    let mut query = made(spec, id);
+    let after = query.apply(0, START);
     query.prove(Expr::bool(true), Frame::at(START));
     prove_equal(spec, &mut query, variables, after, START);
     query
@@ -77,16 +146,27 @@ fn unused_parameters(operation: &Operation) -> usize {
     (0..operation.params.len()).filter(|&at| !is_used(at)).count()
 }
 
-/// How many preconditions are `p < 0`, `p <= 0` or `p == 0`.
-fn capped(operation: &Operation) -> usize {
-    use BinaryOp::{Eq, Le, Lt};
-    let caps = |condition: &&Expr| {
-        matches!(&condition.kind, ExprKind::Binary(Lt | Le | Eq, left, right)
-            if matches!(left.kind, ExprKind::Param(..))
-                && left.ty.is_number()
-                && right.same_as(&Expr::literal(Value::default_of(&left.ty), left.ty.clone())))
-    };
-    operation.requires.iter().filter(caps).count()
+/// The numeric parameters for which the preconditions allow no positive value.
+fn capped<'e>(engine: &'e Engine, id: OperationId) -> impl Iterator<Item = usize> + 'e {
+    let params = engine.spec.operations[id].declared_params().iter();
+    params.positions(|param| param.ty.is_number()).filter(move |&at| is_capped(engine, id, at))
+}
+
+fn is_capped(engine: &Engine, id: OperationId, at: usize) -> bool {
+    let param = engine.spec.operations[id].param(Side::First, at);
+    let zero = Expr::literal(Value::default_of(&param.ty), param.ty.clone());
+    let mut query = made(&engine.spec, id);
+    query.assume(Expr::binary(BinaryOp::Gt, param, zero), Frame::at(START));
+    engine.is_plainly_impossible(&query)
+}
+
+fn guards_like(operation: &Operation, test: impl Fn(BinaryOp, &Expr, &Expr) -> bool) -> usize {
+    let fits = |condition: &&Expr| matches!(&condition.kind, ExprKind::Binary(op, left, right) if test(*op, left, right));
+    operation.requires.iter().filter(fits).count()
+}
+
+fn is_numeric_argument(expr: &Expr) -> bool {
+    matches!(expr.kind, ExprKind::Param(..)) && expr.ty.is_number()
 }
 
 /// Whether the two are written alike, whatever the order of their parameters.

@@ -4,8 +4,9 @@ use itertools::Itertools;
 use serde_json::{Value, json};
 use similar::TextDiff;
 
-use super::{Findings, Repair, Source};
-use crate::check::{Pair, Verdict};
+use super::vitals::Sign;
+use super::{ConflictChanges, Findings, Repair, Source};
+use crate::check::Pair;
 use crate::diagnostic::printable;
 use crate::spec::Spec;
 
@@ -21,12 +22,11 @@ pub enum Result {
 
 impl Findings {
     pub fn result(&self, spec: &Spec) -> Result {
-        let mut singles = self.verdict.checks.iter().filter(|it| it.subject.operations.len() < 2);
         if !self.repairs.is_empty() {
             Result::Repaired
         } else if self.stubborn.is_some() {
             Result::NoRepair
-        } else if singles.any(|check| check.leaves_verdict_open(spec)) {
+        } else if self.verdict.checks.iter().any(|check| check.leaves_verdict_open(spec)) {
             Result::Unknown
         } else if self.faults(spec).is_empty() {
             Result::NotFaulty
@@ -41,12 +41,6 @@ impl Findings {
     }
 }
 
-/// The conflicts of `one` that `other` lacks.
-fn only_in(one: &Verdict, other: &Verdict) -> Vec<Pair> {
-    let known = other.conflicts();
-    one.conflicts().into_iter().filter(|pair| !known.contains(pair)).collect()
-}
-
 fn names<'a>(spec: &'a Spec, pairs: &[Pair]) -> Vec<[&'a str; 2]> {
     pairs.iter().map(|&(one, other)| [one, other].map(|id| &*spec.operations[id].name)).collect()
 }
@@ -56,26 +50,51 @@ fn diff(source: Source, repair: &Repair) -> String {
     diff.unified_diff().context_radius(2).to_string()
 }
 
-pub fn text(source: Source, findings: &Findings) -> String {
+/// Edits in several places each name their operation.
+fn summary(source: Source, Repair { edits, .. }: &Repair) -> String {
+    let is_spread = !edits.iter().map(|edit| source.operation_of(edit)).all_equal();
+    let mut parts =
+        edits.iter().map(|edit| match source.operation_of(edit).filter(|_| is_spread) {
+            Some(id) => format!("{} in `{}`", edit.summary, source.spec.operations[id].name),
+            None => edit.summary.clone(),
+        });
+    parts.join(", and ")
+}
+
+fn cautions(Repair { spec, losses, .. }: &Repair) -> Vec<String> {
+    let caution = |sign: &Sign| match *sign {
+        Sign::Runs(id) => format!("no simulated run calls `{}` any more", spec.operations[id].name),
+        Sign::Changes(id, variable) => format!(
+            "in simulated runs `{}` no longer changes `{}`",
+            spec.operations[id].name, spec.variables[variable].name
+        ),
+    };
+    losses.iter().map(caution).collect()
+}
+
+pub fn text(source: Source, findings: &Findings, changes: &[ConflictChanges]) -> String {
     let (spec, faults) = (source.spec, findings.faults(source.spec));
     let mut lines = Vec::new();
     if !faults.is_empty() {
         lines.push(format!("{} fails: {}", source.name(), faults.join(", ")));
     }
-    for (at, repair) in findings.repairs.iter().enumerate() {
-        let summary = repair.edits.iter().map(|edit| &edit.summary).join(", and ");
-        lines.extend([String::new(), format!("Repair {}: {summary}", at + 1)]);
+    if findings.may_be_weak_invariant {
+        lines.push("No simulated run breaks the invariant. If it is only too weak, `cec mine` may mend it.".into());
+    }
+    for (at, (repair, change)) in findings.repairs.iter().zip(changes).enumerate() {
+        lines.extend([String::new(), format!("Repair {}: {}", at + 1, summary(source, repair))]);
         lines.extend(diff(source, repair).lines().map(str::to_owned));
         let changes = [
-            ("adds", only_in(&repair.verdict, &findings.verdict)),
-            ("removes", only_in(&findings.verdict, &repair.verdict)),
-            ("leaves undecided", repair.verdict.undecided()),
+            ("adds", &change.added),
+            ("removes", &change.removed),
+            ("may change", &change.undecided),
         ];
         let changes = changes.iter().filter(|(_, pairs)| !pairs.is_empty()).map(|(verb, pairs)| {
             format!("{verb} {}", names(spec, pairs).iter().map(|pair| pair.join("/")).join(", "))
         });
         let changes = Some({ changes }.join("; ")).filter(|changes| !changes.is_empty());
         lines.push(format!("Conflicts: {}", changes.as_deref().unwrap_or("no change")));
+        lines.extend(cautions(repair).iter().map(|caution| format!("Caution: {caution}.")));
     }
     lines.extend(match (findings.result(spec), &findings.stubborn) {
         (Result::Repaired, _) => None,
@@ -90,17 +109,18 @@ pub fn text(source: Source, findings: &Findings) -> String {
     lines.iter().map(|line| line.split('\t').map(printable).join("\t") + "\n").collect()
 }
 
-pub fn json(source: Source, findings: &Findings) -> Value {
+pub fn json(source: Source, findings: &Findings, changes: &[ConflictChanges]) -> Value {
     let spec = source.spec;
-    let repairs = findings.repairs.iter().map(|repair| {
+    let repairs = findings.repairs.iter().zip(changes).map(|(repair, change)| {
         json!({
             "spec": repair.text,
             "edits": repair.edits.iter().map(|edit| &edit.summary).collect_vec(),
             "diff": diff(source, repair),
+            "cautions": cautions(repair),
             "conflicts": {
-                "added": names(spec, &only_in(&repair.verdict, &findings.verdict)),
-                "removed": names(spec, &only_in(&findings.verdict, &repair.verdict)),
-                "undecided": names(spec, &repair.verdict.undecided()),
+                "added": names(spec, &change.added),
+                "removed": names(spec, &change.removed),
+                "undecided": names(spec, &change.undecided),
             },
         })
     });

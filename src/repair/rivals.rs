@@ -59,6 +59,18 @@ impl<'p> Rivals<'p> {
         query
     }
 
+    /// Its models are the inputs that only this call allows, and on which it changes the state.
+    pub fn acts_alone(&self, call: CallId) -> Query {
+        let (spec, mut query) = (&self.engine.spec, self.allowed_only_by(call));
+        for allowed in std::mem::take(&mut query.goals) {
+            query.assume(allowed.expr.negated(), allowed.frame);
+        }
+        let (after, variables) = (query.apply(call, START), modified(spec, &query));
+        query.prove(Expr::bool(true), Frame::at(START));
+        prove_equal(spec, &mut query, &variables, after, START);
+        query
+    }
+
     /// Its models are the inputs that both allow, with outcomes that differ in states 1 and 2.
     pub fn outcomes_differ(&self) -> Query {
         let (spec, mut query) = (&self.engine.spec, self.made_alike(0));

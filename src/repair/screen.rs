@@ -45,6 +45,10 @@ impl<'a, 'p> Screen<'a, 'p> {
         self.doubts >= MOST_DOUBTS
     }
 
+    pub fn has_doubts(&self) -> bool {
+        self.doubts > 0
+    }
+
     /// Keeps the counterexample of a check of this operation in `spec`.
     pub fn learn(&mut self, spec: &Spec, check: &Check) {
         let Some(failure) = &check.failure else { return };

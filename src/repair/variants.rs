@@ -32,6 +32,12 @@ impl<'a> Source<'a> {
         load::load_text(self.name(), text, self.libraries).spec
     }
 
+    /// The operation that an edit is in, unless it comes before them all.
+    pub fn operation_of(&self, edit: &Edit) -> Option<OperationId> {
+        let (range, _) = edit.splices.first()?;
+        self.syntax.operations.iter().rposition(|it| it.span.range().start < range.start)
+    }
+
     /// Reads a `procedure` among this spec's declarations, which is much quicker than to read all
     /// the spec again. Its spans mean nothing.
     pub fn operation(&self, procedure: &str) -> Option<Operation> {
@@ -129,8 +135,13 @@ impl<'a> Variants<'a> {
         guards.into_iter().map(|guard| (self.requiring(&guard), guard)).collect()
     }
 
-    /// Other designs, which mend no fault: an argument must be the one on record, and a number
-    /// that is stored is added instead.
+    /// The edits that require an argument to be the one on record, or not to be.
+    pub fn matching_guards(&self) -> Vec<Edit> {
+        let guards = guards::matches_with_state(self.source.spec, self.operation);
+        guards.iter().flat_map(|it| [self.requiring(it), self.requiring(&it.opposite())]).collect()
+    }
+
+    /// Other designs: an argument must be the one on record, or a stored number is added instead.
     pub fn redesigns(&self) -> Vec<Edit> {
         let guards = guards::matches_with_state(self.source.spec, self.operation);
         let mut edits = guards.iter().map(|guard| self.requiring(guard)).collect_vec();
@@ -140,7 +151,7 @@ impl<'a> Variants<'a> {
                     (map.select(type_args.clone(), keys.clone()), value)
                 }
                 ExprKind::Binary(BinaryOp::Eq, place, value) if !place.variables().is_empty() => {
-                    (Some(writes::read_at(self.source.spec, place, Time::Old)), value)
+                    (Some(place.read_at(Time::Old)), value)
                 }
                 _ => return,
             };
@@ -159,7 +170,13 @@ impl<'a> Variants<'a> {
         let is_before_effect = |clause: &&Clause| !matches!(clause.kind, ClauseKind::Ensures(_));
         let after = self.procedure.clauses.iter().take_while(is_before_effect).last();
         let splices = vec![self.new_clause(after, &clause)];
-        let edit = Edit::new(weight::PRECONDITION, format!("add `{clause}`"), splices);
+        // One that restates the effect is hard to read.
+        let builds_map = |part: &Expr| {
+            part.ty.as_map().is_some()
+                && matches!(part.kind, ExprKind::Update { .. } | ExprKind::Call { .. })
+        };
+        let weight = weight::PRECONDITION + u32::from(guard.contains(&builds_map));
+        let edit = Edit::new(weight, format!("add `{clause}`"), splices);
         Edit { is_to_precondition: true, ..edit }
     }
 

@@ -2,9 +2,9 @@
 
 use itertools::Itertools;
 
+use crate::eval::unfold;
 use crate::spec::{
-    BinaryOp, Binder, Definition, Expr, ExprKind, Local, Operation, Spec, Time, Type, TypeVar,
-    UnaryOp, VariableId,
+    BinaryOp, Binder, Expr, ExprKind, Local, Operation, Spec, Time, UnaryOp, VariableId,
 };
 
 /// `forall locals :: guards ==> place == value`
@@ -67,65 +67,6 @@ fn new_variable(place: &Expr) -> Option<VariableId> {
     }
 }
 
-/// The body of a call, unless the function has none or is recursive.
-pub fn unfold(spec: &Spec, call: &Expr) -> Option<Expr> {
-    let ExprKind::Call { function, type_args, args } = &call.kind else { return None };
-    let function = &spec.functions[*function];
-    let Definition::Body(body) = &function.definition else { return None };
-    let types = function.type_params.iter().cloned().zip(type_args.clone()).collect_vec();
-    let values = function.params.iter().cloned().zip(args.clone()).collect_vec();
-    Some(substitute(body, &types, &values))
-}
-
-pub fn substitute(expr: &Expr, types: &[(TypeVar, Type)], values: &[(Local, Expr)]) -> Expr {
-    let (mut kind, mut values) = (expr.kind.clone(), values.to_vec());
-    match &mut kind {
-        ExprKind::Local(local) => {
-            let value = values.iter().rev().find(|(bound, _)| bound == local);
-            return value.map_or(expr, |(_, value)| value).clone();
-        }
-        ExprKind::Bind { locals, .. } => {
-            for local in locals {
-                let typed = Local::new(&local.name, local.ty.substitute(types), local.span);
-                values.push((std::mem::replace(local, typed.clone()), typed.expr()));
-            }
-        }
-        ExprKind::Call { type_args, .. }
-        | ExprKind::Select { type_args, .. }
-        | ExprKind::Update { type_args, .. } => {
-            type_args.iter_mut().for_each(|ty| *ty = ty.substitute(types))
-        }
-        _ => {}
-    }
-    let node = Expr::new(kind, expr.ty.substitute(types), expr.span);
-    node.map_children(|child| substitute(child, types, &values))
-}
-
-/// The same expression, with every variable read at `time`.
-pub fn read_at(spec: &Spec, expr: &Expr, time: Time) -> Expr {
-    expr.replace(&mut |part| match part.kind {
-        ExprKind::Variable(id, _) => Some(spec.variable(id, time)),
-        _ => None,
-    })
-}
-
 pub fn mentions(expr: &Expr, local: &Local) -> bool {
     expr.contains(&|part| matches!(&part.kind, ExprKind::Local(it) if it == local))
-}
-
-/// The negation, written as one would write it.
-pub fn opposite(condition: &Expr) -> Expr {
-    use BinaryOp::{Eq, Ge, Gt, Le, Lt, Ne};
-    const OPPOSITES: [(BinaryOp, BinaryOp); 6] =
-        [(Eq, Ne), (Ne, Eq), (Lt, Ge), (Ge, Lt), (Gt, Le), (Le, Gt)];
-    match &condition.kind {
-        ExprKind::Unary(UnaryOp::Not, inner) => inner.clone(),
-        ExprKind::And(parts) => Expr::any(parts.iter().map(opposite).collect()),
-        ExprKind::Or(parts) => Expr::all(parts.iter().map(opposite).collect()),
-        ExprKind::Binary(op, left, right) => match OPPOSITES.iter().find(|it| it.0 == *op) {
-            Some((_, other)) => Expr::binary(*other, left.clone(), right.clone()),
-            None => condition.negated(),
-        },
-        _ => condition.negated(),
-    }
 }

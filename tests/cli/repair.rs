@@ -131,6 +131,103 @@ fn never_disables_or_empties_an_operation() {
 }
 
 #[test]
+fn does_not_empty_an_effect_that_lacks_its_modifies() {
+    let text = "@variables var n: int; @operations procedure count() ensures n == old(n) + 1;";
+    let found = repairs(text, &[], 0);
+    assert_eq!(found["repairs"].as_array().unwrap().len(), 1, "{found}");
+    assert_eq!(found["repairs"][0]["edits"][0], "add `n` to `modifies`");
+    let open = "@variables var n: int; @operations procedure scramble() modifies n;";
+    assert_eq!(repairs(open, &[], 1)["result"], "no_repair");
+}
+
+#[test]
+fn never_refuses_every_positive_amount_however_that_is_written() {
+    for guard in ["0 < by", "{:origin} by > 0", "by >= 1"] {
+        let text = FUSE.replace("by > 0 && by <= left", guard);
+        let found = repairs(&text, &[], 0);
+        let all = found["repairs"].as_array().unwrap();
+        let keeps_guard = |repair: &Value| repair["spec"].as_str().unwrap().contains(guard);
+        assert!(all.iter().all(keeps_guard), "{found}");
+        assert!(all.iter().any(|it| it["edits"][0] == "add `requires left > by;`"), "{found}");
+    }
+}
+
+#[test]
+fn an_edit_to_an_axiom_neither_stops_an_operation_nor_redefines_a_function() {
+    let text = "@init const STEP: int; axiom STEP > 0; axiom STEP <= 0; @variables var n: int;
+        @operations procedure walk() modifies n; ensures n == old(n) + STEP;";
+    let found = repairs(text, &[], 0).to_string();
+    assert!(!found.contains("change `STEP > 0` to `STEP >= 0`"), "{found}");
+    let text = "@init function ok(v: int): bool; axiom (forall v: int :: ok(v) == (v > 0));
+        @variables var n: int; @invariant ok(n); n <= 0; @operations procedure look() requires n < 1;";
+    assert_eq!(repairs(text, &[], 1)["result"], "no_repair");
+}
+
+const DOCK: &str = "@init type Boat; type Berth;
+@variables var moored: [Boat]bool; var berth: [Boat]Berth; var taken: [Berth]bool;
+@equals [Boat]bool @as @this == @other; @equals [Boat]Berth @as @this == @other;
+@equals [Berth]bool @as @this == @other;
+@invariant forall b: Boat :: moored[b] ==> taken[berth[b]];
+forall a: Boat, b: Boat :: a != b && moored[a] && moored[b] ==> berth[a] != berth[b];
+@start forall b: Boat :: !moored[b]; forall p: Berth :: !taken[p];
+@operations
+procedure moor(b: Boat, p: Berth) modifies moored, berth, taken;
+    requires !moored[b] && !taken[p];
+    ensures moored == old(moored)[b := true] && berth == old(berth)[b := p];
+    ensures taken == old(taken)[p := true];
+procedure leave(b: Boat, p: Berth) modifies moored, taken;
+    requires moored[b] && berth[b] == p;
+    ensures moored == old(moored)[b := false] && taken == old(taken)[p := false];
+";
+
+#[test]
+fn a_repair_that_defeats_the_design_ranks_low_and_says_so() {
+    let found = repairs(&DOCK.replace(" && !taken[p];\n    ensures", ";\n    ensures"), &[], 0);
+    let all = found["repairs"].as_array().unwrap();
+    assert_eq!(all[0]["edits"][0], "add `requires !taken[p];`");
+    assert_eq!(all[0]["cautions"], serde_json::json!([]));
+    let text = DOCK.replace(" && berth[b] == p;", " && taken[p];");
+    assert_eq!(first_edits(&text), ["add `requires berth[b] == p;`"]);
+}
+
+#[test]
+fn says_when_the_invariant_may_only_be_weak() {
+    let weak = DOCK.lines().filter(|line| !line.starts_with("forall a")).collect::<Vec<_>>();
+    let broken = DOCK.replace(" && berth[b] == p;", ";");
+    let folder = Folder::with(&[("weak.spec", &weak.join("\n")), ("broken.spec", &broken)]);
+    let said = folder.cec(&["repair", "weak.spec"]).exits(0).stdout;
+    assert!(said.contains("`cec mine` may mend it"), "{said}");
+    assert!(
+        said.contains("Caution: in simulated runs `leave` no longer changes `taken`."),
+        "{said}"
+    );
+    assert!(!folder.cec(&["repair", "broken.spec"]).exits(0).stdout.contains("cec mine"));
+}
+
+#[test]
+fn an_example_that_refuses_a_call_does_not_turn_a_check_around() {
+    let text = "@init type User; @variables var admin: [User]bool; var banned: [User]bool;
+        @equals [User]bool @as @this == @other;
+        @operations procedure ban(by: User, u: User) modifies banned; requires admin[by];
+            ensures banned == old(banned)[u := true];
+        @examples example (ada: User) given admin[ada] && !banned[ada]; call ban(ada, ada); refused;";
+    assert_eq!(first_edits(text), ["add `requires by != u;`"]);
+}
+
+#[test]
+fn lists_the_conflicts_that_a_repair_adds() {
+    let text = FUSE.replace(" && by <= left", "")
+        + "procedure look() requires true;
+        procedure extend() modifies left; ensures left == old(left) + 1;
+        @examples example given left == 3; call burn(1); expect left == 2;";
+    let conflicts = &repairs(&text, &[], 0)["repairs"][0]["conflicts"];
+    assert_eq!(
+        *conflicts,
+        serde_json::json!({ "added": [["burn", "burn"]], "removed": [], "undecided": [] })
+    );
+}
+
+#[test]
 fn writes_the_first_repair_and_keeps_the_layout() {
     let dress = |text: &str| format!("\u{feff}{}", text.replace('\n', "\r\n"));
     let folder = Folder::with(&[("a.spec", &dress(FUSE))]);
