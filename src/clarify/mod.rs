@@ -12,7 +12,7 @@ use serde::Serialize;
 
 pub use readings::Alternative;
 
-use crate::check::{self, Kind, Subject, Verdict};
+use crate::check::{self, Check, Kind, Subject, Verdict};
 use crate::engine::Engine;
 use crate::examples::{Behaviour, Sketch};
 use crate::repair::Source;
@@ -55,6 +55,8 @@ pub struct Findings {
     pub more: usize,
     /// The operations that break an example. They are in for a change, so nothing is asked of them.
     pub contradicted: Vec<String>,
+    /// The operations with a fault that no answer can mend.
+    pub faulty: Vec<String>,
     /// The operations with an undecided check, of which there may be more to ask.
     pub undecided: Vec<String>,
 }
@@ -74,9 +76,14 @@ pub fn clarify(
     alternatives: &[Alternative],
     most: usize,
 ) -> Result<Findings, Fault> {
-    let (spec, verdict) = (source.spec, check::run(engine, &check::Options::default())?);
+    let (spec, verdict) = (source.spec, check::run(engine, &check::Options::without_pairs())?);
     let broken = verdict.checks.iter().filter(|it| it.is_fault() && it.subject.example.is_some());
     let contradicted: BTreeSet<_> = broken.flat_map(|it| it.subject.operations.clone()).collect();
+    let is_beyond_asking = |it: &&Check| {
+        it.is_fault() && !matches!(it.subject.kind, Kind::Completeness | Kind::Example)
+    };
+    let faulty =
+        verdict.checks.iter().filter(is_beyond_asking).flat_map(|it| &it.subject.operations);
     let open = verdict.checks.iter().filter(|it| it.leaves_verdict_open(spec));
     let undecided = open.filter_map(|it| it.subject.operations.iter().exactly_one().ok());
     let name = |&id: &OperationId| spec.operations[id].name.clone();
@@ -91,6 +98,7 @@ pub fn clarify(
         questions: questions.take(most).collect(),
         more: ranked.count(),
         contradicted: contradicted.iter().map(name).collect(),
+        faulty: faulty.unique().map(name).collect(),
         undecided: undecided.unique().map(name).collect(),
     })
 }

@@ -38,9 +38,12 @@ pub fn question(number: usize, question: &Question) -> String {
 
 /// What is to be said after the questions.
 pub fn closing(findings: &Findings) -> String {
-    let Findings { questions, more, contradicted, undecided } = findings;
+    let Findings { questions, more, contradicted, faulty, undecided } = findings;
     let broken = contradicted.iter().map(|name| {
         format!("`{name}` breaks an example, so nothing is asked of it; try `cec repair`.\n")
+    });
+    let faulty = faulty.iter().map(|name| {
+        format!("`{name}` fails a check, so questions about it may be missing; try `cec repair`.\n")
     });
     let open = undecided.iter().map(|name| {
         format!("A check of `{name}` is undecided, so there may be more to ask of it.\n")
@@ -53,7 +56,7 @@ pub fn closing(findings: &Findings) -> String {
             format!("{shown} of {} questions; `--questions` sets how many.\n", shown + more)
         }
     };
-    broken.chain(open).chain([count]).collect()
+    broken.chain(faulty).chain(open).chain([count]).collect()
 }
 
 pub fn text(findings: &Findings) -> String {

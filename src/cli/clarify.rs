@@ -53,6 +53,7 @@ pub fn run(args: Args) -> Exit {
             "questions": findings.questions,
             "more": findings.more,
             "contradicted": findings.contradicted,
+            "faulty": findings.faulty,
             "undecided": findings.undecided,
         }))?,
     }
@@ -65,8 +66,11 @@ pub(super) fn present(path: &Path, source: Source, findings: &Findings) -> Resul
         return output::print(&report::text(findings));
     }
     let (mut saved, mut examples) = (source.text().to_owned(), Vec::new());
-    let mut needs_repair = false;
+    let (mut needs_repair, mut contradicted) = (false, Vec::new());
     for (at, question) in findings.questions.iter().enumerate() {
+        if contradicted.contains(&&question.operation) {
+            continue;
+        }
         output::print(&report::question(at + 1, question))?;
         let answer = match ask(question)? {
             Reply::Answer(answer) => answer,
@@ -74,6 +78,7 @@ pub(super) fn present(path: &Path, source: Source, findings: &Findings) -> Resul
             Reply::Quit => break,
         };
         needs_repair |= question.open || !answer.as_written;
+        contradicted.extend((!answer.as_written).then_some(&question.operation));
         examples.push(answer.example.as_str());
         let text = clarify::with_examples(source, &examples);
         rewrite(path, &saved, &text)?;

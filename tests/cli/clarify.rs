@@ -112,6 +112,7 @@ fn a_terminal_adds_answers_which_repair_then_meets() {
     let folder = Folder::with(&[("a.spec", JAR)]);
     let before = findings(JAR);
     let shown = on_terminal(&folder, "9\n2\nq\n");
+    assert!(!shown.contains("Question 2"), "{shown}");
     assert!(shown.contains("Added 1 to `@examples` in a.spec."), "{shown}");
     let answer = before["questions"][0]["outcomes"][1]["example"].as_str().unwrap();
     assert_eq!(folder.read("a.spec"), format!("{JAR}\n@examples\n\n{answer}"));
@@ -121,4 +122,11 @@ fn a_terminal_adds_answers_which_repair_then_meets() {
     let after = findings(&folder.read("a.spec"));
     assert_eq!(after["contradicted"], serde_json::json!([]));
     assert!(!examples(&after).contains(&examples(&before)[0]));
+}
+
+#[test]
+fn names_an_operation_that_is_faulty() {
+    assert_eq!(findings(JAR)["faulty"], serde_json::json!([]));
+    let stuck = JAR.replace("old(coins)", "coins");
+    assert_eq!(findings(&stuck)["faulty"], serde_json::json!(["take"]));
 }
