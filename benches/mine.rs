@@ -1,6 +1,6 @@
 //! The figures in docs/simulate.md and docs/mine.md. It fails if one misses its target.
 //!
-//! `cargo bench --bench mine -- speed memory recall` runs the parts that are named, or else all.
+//! `cargo bench --bench mine -- speed memory recall unseen` runs the parts that are named, or else all.
 
 #[path = "../tests/cli/mine/ablation.rs"]
 mod ablation;
@@ -15,6 +15,7 @@ use ablation::Ablation;
 use serde_json::Value;
 
 const SPECIFICATIONS: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/specifications");
+const UNSEEN: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/benches/unseen");
 
 /// Prints its figures, and says whether they meet the target.
 type Part = fn(&Path) -> bool;
@@ -22,7 +23,12 @@ type Part = fn(&Path) -> bool;
 fn main() -> ExitCode {
     let named: Vec<String> = std::env::args().skip(1).filter(|arg| !arg.starts_with('-')).collect();
     let folder = tempfile::tempdir().unwrap();
-    let parts: [(&str, Part); 3] = [("speed", speed), ("memory", memory), ("recall", recall)];
+    let parts: [(&str, Part); 4] = [
+        ("speed", speed),
+        ("memory", memory),
+        ("recall", |folder| recall(folder, SPECIFICATIONS, 80)),
+        ("unseen", |folder| recall(folder, UNSEEN, 50)),
+    ];
     let mut code = ExitCode::SUCCESS;
     for (name, part) in parts {
         if (named.is_empty() || named.iter().any(|arg| arg == name)) && !part(folder.path()) {
@@ -97,8 +103,8 @@ fn peak_memory(command: &mut Command) -> f64 {
     peak.expect("/proc gives the peak memory")
 }
 
-fn recall(folder: &Path) -> bool {
-    let entries = fs::read_dir(SPECIFICATIONS).unwrap().map(|entry| entry.unwrap().path());
+fn recall(folder: &Path, specs: &str, least_percent: usize) -> bool {
+    let entries = fs::read_dir(specs).unwrap().map(|entry| entry.unwrap().path());
     let mut paths: Vec<PathBuf> =
         entries.filter(|path| path.extension() == Some("spec".as_ref())).collect();
     paths.sort();
@@ -126,5 +132,5 @@ fn recall(folder: &Path) -> bool {
         (deleted, implied, slowest) = (deleted + all, implied + found, slowest.max(seconds));
     }
     println!("\n{implied} of {deleted} conjuncts; the slowest spec took {slowest:.1} s");
-    5 * implied >= 4 * deleted && slowest < 10.0
+    100 * implied >= least_percent * deleted && slowest < 10.0
 }

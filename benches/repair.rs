@@ -1,12 +1,12 @@
-//! Seeds faults into specifications/, and measures how `cec repair` does on them.
+//! Seeds faults into specs, and measures how `cec repair` does. It fails if that misses a target.
 //!
-//! `cargo bench --bench repair -- [SEED]`
+//! `cargo bench --bench repair -- [SEED] [FOLDER]`; the folder is specifications/ unless given.
 
 #[path = "repair/faults.rs"]
 mod faults;
 
 use std::path::{Path, PathBuf};
-use std::process::Command;
+use std::process::{Command, ExitCode};
 use std::time::Instant;
 
 use faults::{FAMILIES, OTHERS, Slip};
@@ -107,7 +107,7 @@ fn choose<'a>(originals: &'a [Original], rng: &mut fastrand::Rng) -> Vec<Fault<'
             if chosen.len() == goal {
                 break;
             }
-            assert!(!pool.is_empty(), "specifications/ has too few places for faults");
+            assert!(!pool.is_empty(), "the specs have too few places for faults");
             while let Some(at) = pool.iter().position(|(_, slip)| slip.kind == *kind) {
                 let (original, slip) = pool.remove(at);
                 let fault = Fault { original, slips: vec![slip] };
@@ -161,10 +161,11 @@ fn print_row(name: &str, rows: &[&Measurement]) {
     );
 }
 
-fn main() {
+fn main() -> ExitCode {
     let seed = std::env::args().find_map(|arg| arg.parse().ok()).unwrap_or(DEFAULT_SEED);
-    let folder = Path::new(env!("CARGO_MANIFEST_DIR")).join("specifications");
-    let paths = folder.read_dir().expect("specifications/").flatten().map(|entry| entry.path());
+    let folder = std::env::args().skip(1).find(|arg| Path::new(arg).is_dir());
+    let folder = Path::new(folder.as_deref().unwrap_or("specifications"));
+    let paths = folder.read_dir().expect("a folder of specs").flatten().map(|entry| entry.path());
     let mut originals: Vec<Original> = paths
         .filter(|path| path.extension().is_some_and(|extension| extension == "spec"))
         .map(|path| Original { text: std::fs::read_to_string(&path).expect("a spec"), path })
@@ -195,4 +196,11 @@ fn main() {
         let (total, median) = (calls.clone().sum::<f64>(), median(calls));
         println!("Solver calls up to the first repair, {order}: median {median}, in all {total}");
     }
+    let percent = |test: fn(&Measurement) -> bool| {
+        100 * rows.iter().filter(|(_, row)| test(row)).count() / rows.len()
+    };
+    let is_met = percent(|row| row.is_valid) >= 85
+        && percent(|row| row.rank == Some(0)) >= 60
+        && median(rows.iter().map(|(_, row)| row.seconds)) < 1.0;
+    if is_met { ExitCode::SUCCESS } else { ExitCode::FAILURE }
 }
