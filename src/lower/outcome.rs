@@ -51,6 +51,9 @@ fn eliminate(store: &mut Store, term: Term, symbol: Symbol) -> Term {
     if entries.iter().all(|&entry| store.is_closed(entry) && is_plain(store, entry)) {
         return name_entries(store, term, &entries);
     }
+    if let Some(narrowed) = eliminate_within(store, term, symbol) {
+        return narrowed;
+    }
     let (keys, value) = (store.frees(&info.levels.concat()), store.free(info.result));
     if let Some(at_keys) = localise(store, term, symbol, &keys, value) {
         let some_value = store.exists(&[value], at_keys);
@@ -62,6 +65,24 @@ fn eliminate(store: &mut Store, term: Term, symbol: Symbol) -> Term {
     let lambda = store.leaf_of(map, 0);
     let body = store.define(term, &mut |_, other| (other == symbol).then_some(lambda));
     store.exists(&[map], body)
+}
+
+/// Moves the choice of `symbol` inwards, past what is chosen too or does not mention it.
+fn eliminate_within(store: &mut Store, term: Term, symbol: Symbol) -> Option<Term> {
+    let args = store.args(term);
+    let involved = args.iter().filter(|&&arg| !entries(store, arg, symbol).is_empty()).count();
+    match store.head(term) {
+        Head::Exists(sort) => {
+            let (variable, body) = store.open(term, sort);
+            let body = eliminate(store, body, symbol);
+            Some(store.exists(&[variable], body))
+        }
+        head @ (Head::And | Head::Or) if head == Head::Or || involved == 1 => {
+            let parts: Vec<Term> = args.iter().map(|&arg| eliminate(store, arg, symbol)).collect();
+            Some(store.rebuild(term, &parts))
+        }
+        _ => None,
+    }
 }
 
 /// A variable for each of finitely many entries; those with equal keys are equal.
