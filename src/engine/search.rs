@@ -2,6 +2,7 @@
 
 use std::ops::RangeInclusive;
 use std::sync::Arc;
+use std::time::Instant;
 
 use itertools::Itertools;
 use rustc_hash::FxHashMap;
@@ -80,7 +81,7 @@ impl Worker<'_> {
         refuted: &mut Vec<Term>,
     ) -> Result<Found, Miss> {
         let bounds = self.caches.lowerer.bounds(level).map_err(|_| Miss::TooLarge)?;
-        let (finite, is_partial) = self.restrict(&problem.sliced(), &bounds)?;
+        let (finite, is_partial) = self.restrict(&problem.sliced(), &bounds, clock)?;
         // Replay vouches for everything but a goal that is not in the query.
         if (!refuted.is_empty() && finite == *refuted) || (is_partial && problem.has_extra_goal) {
             return Err(Miss::NoSolution);
@@ -100,7 +101,7 @@ impl Worker<'_> {
                     valuation.entry(symbol).or_insert(value);
                 }
             } else {
-                let (whole, _) = self.restrict(&problem.whole(), &bounds)?;
+                let (whole, _) = self.restrict(&problem.whole(), &bounds, clock)?;
                 valuation = self.solution(&whole, smallest, clock)?;
             }
         }
@@ -120,8 +121,10 @@ impl Worker<'_> {
         &mut self,
         assertions: &[Term],
         bounds: &Bounds,
+        clock: &Clock,
     ) -> Result<(Vec<Term>, bool), Miss> {
         let mut finite = Finite::new(&mut self.caches.lowerer.store, bounds, None);
+        finite.deadline = Some(Instant::now() + clock.left() / 2);
         Ok((finite.restrict(assertions).ok_or(Miss::TooLarge)?, finite.is_partial))
     }
 
@@ -167,7 +170,7 @@ impl Worker<'_> {
             let chosen = store.apply_symbol(symbol, &[]);
             assertions.push(store.eq(chosen, size));
         }
-        let (finite, _) = self.restrict(&assertions, bounds)?;
+        let (finite, _) = self.restrict(&assertions, bounds, clock)?;
         let background = match self.solution(&finite, true, clock) {
             Ok(valuation) => Some(Arc::new(valuation)),
             Err(Miss::NoSolution) => None,

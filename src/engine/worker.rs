@@ -166,7 +166,7 @@ impl Worker<'_> {
         let ground = ground.filter(|_| self.engine.prover.settings.shortcuts);
         let is_approximate = assertions.iter().any(|&term| store.has(term, Flags::HIGHER_ORDER));
         let effort = ground.or(is_approximate.then_some(Effort::USUAL));
-        let lemmas = effort.map(|effort| lemmas::derive(store, assertions, effort));
+        let lemmas = effort.map(|effort| lemmas::derive(store, assertions, effort.within(limit)));
         let all = [assertions, &lemmas.unwrap_or_default()].concat();
         let mode = if ground.is_some() { Mode::Ground } else { Mode::Quantified };
         let script = Writer::new(mode).script(store, &all);

@@ -3,6 +3,8 @@
 //! Every lemma is true (given the choice of its witnesses), so adding them changes no answer. With
 //! them, most proofs go through when the solver sees each quantifier as a plain Boolean.
 
+use std::time::{Duration, Instant};
+
 use indexmap::IndexSet;
 use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
 
@@ -21,11 +23,17 @@ pub struct Effort {
     /// Rounds of matching.
     rounds: usize,
     instances: usize,
+    deadline: Option<Instant>,
 }
 
 impl Effort {
-    pub const USUAL: Effort = Effort { rounds: 2, instances: 1500 };
-    pub const DEEP: Effort = Effort { rounds: 3, instances: 12_000 };
+    pub const USUAL: Effort = Effort { rounds: 2, instances: 1500, deadline: None };
+    pub const DEEP: Effort = Effort { rounds: 3, instances: 12_000, deadline: None };
+
+    /// The same, but it makes do with the lemmas that it has after this long.
+    pub fn within(self, limit: Duration) -> Effort {
+        Effort { deadline: Some(Instant::now() + limit), ..self }
+    }
 }
 
 type Set<T> = IndexSet<T, FxBuildHasher>;
@@ -85,7 +93,9 @@ pub fn derive(store: &mut Store, assertions: &[Term], effort: Effort) -> Vec<Ter
 
 impl Search<'_> {
     fn is_spent(&self) -> bool {
-        self.instances.len() >= self.effort.instances || self.visited.len() >= self.limit
+        self.instances.len() >= self.effort.instances
+            || self.visited.len() >= self.limit
+            || self.effort.deadline.is_some_and(|end| Instant::now() > end)
     }
 
     fn add(&mut self, lemma: Term) {

@@ -8,6 +8,7 @@ mod binder;
 mod recursion;
 
 use std::collections::BTreeMap;
+use std::time::Instant;
 
 use itertools::Itertools;
 use rustc_hash::FxHashMap;
@@ -50,6 +51,8 @@ pub struct Finite<'a> {
     conditions: Vec<Term>,
     depth: u32,
     limit: usize,
+    /// After this it counts as too large.
+    pub deadline: Option<Instant>,
     /// Whether a quantifier was narrowed, so that a solution may be no model after all.
     pub is_partial: bool,
 }
@@ -83,6 +86,7 @@ impl<'a> Finite<'a> {
             conditions,
             depth: 0,
             limit,
+            deadline: None,
             is_partial: false,
         }
     }
@@ -158,7 +162,7 @@ impl<'a> Finite<'a> {
     }
 
     pub fn is_exhausted(&self) -> bool {
-        self.store.size() > self.limit
+        self.store.size() > self.limit || self.deadline.is_some_and(|end| Instant::now() > end)
     }
 
     /// How many elements `sort` has.
