@@ -14,6 +14,7 @@ use super::{Flags, Head, Root, Sort, Store, Symbol, Term};
 const TERMS_PER_INSTANCE: usize = 40;
 const MAX_SUMS: usize = 14;
 const MAX_SUM_KEYS: usize = 4;
+const MAX_NAMED: usize = 6;
 const MAX_MAPS: usize = 24;
 const MAX_UNFOLDINGS: usize = 300;
 
@@ -49,6 +50,8 @@ const BOTH: Polarity = Polarity(true, true);
 struct Occurrences {
     /// The closed terms at each argument of each symbol.
     keys: FxHashMap<(Symbol, usize), Set<Term>>,
+    /// The constants, arguments and witnesses of opaque sorts.
+    named: Set<Term>,
     universals: Set<Term>,
     sums: Set<Term>,
     maps: Set<Term>,
@@ -127,6 +130,9 @@ impl Search<'_> {
                 {
                     self.found.keys.entry((symbol, at)).or_default().insert(arg);
                 }
+                if args.is_empty() && self.store.is_opaque(self.store.sort(term)) {
+                    self.found.named.insert(term);
+                }
                 if closed && self.store.body(symbol).is_some() {
                     self.found.calls.insert(term);
                 }
@@ -179,14 +185,21 @@ impl Search<'_> {
 
     /// Also instantiates the universals that the instances bring, with the keys known at the start.
     fn instantiate_universals(&mut self) {
-        let keys = self.found.keys.clone();
+        let (keys, named) = (self.found.keys.clone(), self.found.named.clone());
         let mut next = 0;
         while let Some(&universal) =
             self.found.universals.get_index(next).filter(|_| !self.is_spent())
         {
             next += 1;
             let body = self.store.arg(universal, 0);
-            for candidate in self.candidates(body, &keys) {
+            let mut candidates = self.candidates(body, &keys);
+            // A variable that only says which entries are counted is a key of nothing.
+            if candidates.is_empty() && self.store.has(body, Flags::HIGHER_ORDER) {
+                let fits =
+                    |it: &&Term| Head::Forall(self.store.sort(**it)) == self.store.head(universal);
+                candidates.extend(named.iter().filter(fits).take(MAX_NAMED));
+            }
+            for candidate in candidates {
                 if !self.is_spent() && self.instances.insert((universal, candidate)) {
                     let instance = self.store.instantiate(body, &[candidate]);
                     self.add_consequence(universal, instance);
