@@ -67,8 +67,7 @@ impl Dice<'_> {
                 let mut tables = BTreeMap::new();
                 for types in self.universe.map_instances(map) {
                     let (keys, entry) = map.open(&types);
-                    let mut table =
-                        Table { entries: BTreeMap::new(), otherwise: Value::default_of(&entry) };
+                    let mut table = Table::of_default(&entry);
                     let size =
                         keys.iter().fold(1, |size, key| MAX_ENTRIES.min(size * self.size(key)));
                     for _ in 0..rng.usize(..=2 * size) {
@@ -98,6 +97,20 @@ impl Dice<'_> {
         let offsets: &[i32] =
             if known.is_some() { &[0, 0, 0, 1, -1] } else { &[-1, 0, 1, 1, 2, 2, 3, 4, 7] };
         known.unwrap_or_default() + BigInt::from(offsets[rng.usize(..offsets.len())])
+    }
+
+    /// Changes one entry of a plain map at random, or else the whole value.
+    pub fn change(&self, rng: &mut Rng, value: &mut Value, ty: &Type) {
+        let (Value::Map(map), Some(ty)) = (&mut *value, ty.as_map().filter(|it| it.params == 0))
+        else {
+            return *value = self.value(rng, ty, &[]);
+        };
+        let (keys, entry) = ty.open(&[]);
+        let tables = &mut Arc::make_mut(map).tables;
+        let Table { entries, otherwise } =
+            tables.entry(Vec::new()).or_insert_with(|| Table::of_default(&entry));
+        let key = keys.iter().map(|key| self.value(rng, key, &[])).collect();
+        self.change(rng, entries.entry(key).or_insert_with(|| otherwise.clone()), &entry);
     }
 
     /// Changes random entries of `variables`, keeping each change after which `is_allowed` holds.
@@ -140,11 +153,10 @@ fn slot<'v>(
 ) -> Option<(&'v mut Value, Type)> {
     path.iter().try_fold((root, ty.clone()), |(value, ty), (types, key)| {
         let (Value::Map(map), (_, entry)) = (value, ty.as_map()?.open(types)) else { return None };
-        let Table { entries, otherwise } =
-            Arc::make_mut(map).tables.entry(types.clone()).or_insert_with(|| Table {
-                entries: BTreeMap::new(),
-                otherwise: Value::default_of(&entry),
-            });
+        let Table { entries, otherwise } = Arc::make_mut(map)
+            .tables
+            .entry(types.clone())
+            .or_insert_with(|| Table::of_default(&entry));
         Some((entries.entry(key.clone()).or_insert_with(|| otherwise.clone()), entry))
     })
 }

@@ -1,6 +1,5 @@
 //! What a simulation found, as text and as JSON.
 
-use std::collections::BTreeMap;
 use std::fmt::Write;
 use std::sync::Arc;
 
@@ -242,7 +241,7 @@ fn origin(history: &History, tag: u64) -> Option<(usize, &Call)> {
 fn spelt_out(mut value: Value, ty: &Type) -> Value {
     if let (Value::Map(map), Some(ty)) = (&mut value, ty.as_map().filter(|it| it.params == 0)) {
         let (_, ty) = ty.open(&[]);
-        let empty = || Table { entries: BTreeMap::new(), otherwise: Value::default_of(&ty) };
+        let empty = || Table::of_default(&ty);
         let table = Arc::make_mut(map).tables.entry(Vec::new()).or_insert_with(empty);
         for entry in table.entries.values_mut().chain([&mut table.otherwise]) {
             *entry = spelt_out(entry.clone(), &ty);

@@ -14,7 +14,7 @@ use crate::eval::{Env, Evaluator};
 use crate::query::{Frame, Query};
 use crate::source::Span;
 use crate::spec::{
-    BinaryOp, Definition, Expr, ExprKind, Local, Role, Spec, State, Table, Type, Value, World,
+    BinaryOp, Definition, Expr, ExprKind, Local, Role, Spec, State, Table, Type, World,
 };
 
 const VARIATIONS: usize = 12;
@@ -88,12 +88,16 @@ impl Scene {
         Some(Scene { state: model.states.swap_remove(START), world: model.world })
     }
 
-    /// Changes bodiless functions and the state at random, where the spec lets them change.
+    /// Changes bodiless functions, constant maps and elements, and the state at random, where the
+    /// spec lets them change.
     pub(super) fn vary(&mut self, engine: &Engine, rng: &mut Rng, numbers: &[BigRational]) {
         let (spec, universe) = (&*engine.spec, &*engine.universe);
         let meets = |world: &World, clauses: &[Expr], state: &State| {
             let evaluator = Evaluator::new(spec, universe, world);
             clauses.iter().all(|clause| evaluator.holds(clause, Env::at(state)) == Ok(true))
+        };
+        let is_valid = |world: &World| {
+            meets(world, &spec.axioms, &self.state) && meets(world, conditions(spec), &self.state)
         };
         let open = spec.functions.iter().enumerate().filter(|(_, function)| {
             matches!(function.definition, Definition::Open) && function.type_params.is_empty()
@@ -102,14 +106,21 @@ impl Scene {
             let dice = Dice { spec, universe, world: &self.world, numbers };
             let key = function.params.iter().map(|param| dice.value(rng, &param.ty, &[])).collect();
             let mut world = self.world.clone();
-            let table = world.functions.entry((id, Vec::new())).or_insert_with(|| Table {
-                entries: BTreeMap::new(),
-                otherwise: Value::default_of(&function.result),
-            });
+            let table = world
+                .functions
+                .entry((id, Vec::new()))
+                .or_insert_with(|| Table::of_default(&function.result));
             table.entries.insert(key, dice.value(rng, &function.result, &[]));
-            if meets(&world, &spec.axioms, &self.state)
-                && meets(&world, conditions(spec), &self.state)
-            {
+            if is_valid(&world) {
+                self.world = world;
+            }
+        }
+        let open = spec.constants.iter().positions(|it| !it.unique && !it.ty.is_number());
+        for (id, _) in open.cartesian_product(0..VARIATIONS) {
+            let dice = Dice { spec, universe, world: &self.world, numbers };
+            let mut world = self.world.clone();
+            dice.change(rng, &mut world.constants[id], &spec.constants[id].ty);
+            if is_valid(&world) {
                 self.world = world;
             }
         }

@@ -47,6 +47,13 @@ pub struct World {
     pub by_zero: Vec<(BinaryOp, Table)>,
 }
 
+impl Table {
+    /// The table that has the default value of `ty` at every key.
+    pub fn of_default(ty: &Type) -> Table {
+        Table { entries: BTreeMap::new(), otherwise: Value::default_of(ty) }
+    }
+}
+
 impl Value {
     /// False, zero, the first element, or the map of those.
     pub fn default_of(ty: &Type) -> Value {

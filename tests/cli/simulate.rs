@@ -93,3 +93,13 @@ fn a_trace_that_cannot_be_written_is_an_error_and_spares_the_spec() {
     assert!(trace("./bank.spec").contains("would overwrite"));
     assert_eq!(folder.read("bank.spec"), bank);
 }
+
+#[test]
+fn a_constant_map_varies() {
+    let text = "@init type Door; const alarmed: [Door]bool; @variables var open: [Door]bool;
+        @equals [Door]bool @as @this == @other;
+        @invariant forall d: Door :: open[d] ==> !alarmed[d]; @start forall d: Door :: !open[d];
+        @operations procedure push(d: Door) modifies open; ensures open == old(open[d := true]);";
+    let run = Folder::with(&[("a.spec", text)]).cec(&["simulate", "a.spec", "--format=json"]);
+    assert_eq!(run.exits(1).json()["result"], "broken");
+}
