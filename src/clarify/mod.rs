@@ -89,7 +89,8 @@ pub fn clarify(
     let name = |&id: &OperationId| spec.operations[id].name.clone();
 
     let ids = (0..spec.operations.len()).filter(|id| !contradicted.contains(id)).collect_vec();
-    let surveys = engine.map(&ids, |&id| survey(engine, source, &verdict, id, alternatives));
+    let hasty = &engine.hasty();
+    let surveys = engine.map(&ids, |&id| survey(hasty, source, &verdict, id, alternatives));
     let ranked = surveys.iter().flat_map(|it| it.by_worth().map(move |ranked| (ranked, it)));
     let ranked = ranked.sorted_by_key(|((worth, probe), _)| Reverse((probe.is_open(), *worth)));
     let mut ranked = ranked.map(|((_, probe), survey)| (survey, probe));
@@ -137,7 +138,7 @@ impl Survey<'_> {
         })
     }
 
-    /// `None` if the example cannot be written.
+    /// `None` if the example cannot be written so that the spec is proved to keep it.
     fn question(&self, engine: &Engine, probe: &Probe) -> Option<Question> {
         let mut groups: Vec<(&Behaviour, Vec<&Reading>)> =
             probe.as_written.iter().map(|behaviour| (behaviour, Vec::new())).collect();
@@ -162,7 +163,11 @@ impl Survey<'_> {
             let is_certain = self.is_complete || matches!(outcome, Outcome::Refused);
             (engine, if is_certain { outcome } else { &allowed })
         });
-        sketch.trim(&cases.collect_vec());
+        let cases = cases.collect_vec();
+        if !sketch.holds(engine, cases[0].1) {
+            return None;
+        }
+        sketch.trim(&cases);
 
         let answers = groups.iter().zip(&outcomes).enumerate();
         let answers = answers.map(|(at, ((_, readings), outcome))| Answer {

@@ -33,7 +33,8 @@ pub struct Engine<'p> {
     pub universe: Arc<Universe>,
     /// Once cancelled, every question is answered with [`Answer::Unknown`].
     pub cancel: Cancel,
-    is_hasty: bool,
+    /// See [`Engine::hasty`].
+    pub is_hasty: bool,
     idle: Mutex<Vec<Caches>>,
 }
 

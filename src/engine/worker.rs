@@ -48,9 +48,9 @@ const PERSISTENCE: &[Attempt] = &[
     Attempt::Models(&[6, 10, 16]),
 ];
 /// What follows either, if the answer can be done without.
-const LAST_TRY: &[Attempt] = &[Attempt::Full(0.02)];
+const HASTE: &[Attempt] = &[Attempt::Models(&[3]), Attempt::Full(0.02)];
 pub(super) type Plan = [&'static [Attempt]; 2];
-pub(super) const BRIEF: Plan = [PROOF_FIRST, LAST_TRY];
+pub(super) const BRIEF: Plan = [PROOF_FIRST, &[Attempt::Full(0.02)]];
 
 /// What one worker has built, kept for the next query.
 pub(super) struct Caches {
@@ -110,7 +110,7 @@ impl Worker<'_> {
     }
 
     pub fn plan(&self, opening: &'static [Attempt]) -> Plan {
-        [opening, if self.engine.is_hasty { LAST_TRY } else { PERSISTENCE }]
+        [opening, if self.engine.is_hasty { HASTE } else { PERSISTENCE }]
     }
 
     /// `goal` is a template about the first call in the first state.

@@ -6,7 +6,7 @@ use crate::engine::Engine;
 use crate::eval::Cell;
 use crate::source::Span;
 use crate::spec::{
-    BinaryOp, Binder, Expr, ExprKind, Local, Table, Time, Type, Value, World, print,
+    BinaryOp, Binder, Definition, Expr, ExprKind, Local, Table, Time, Type, Value, World, print,
 };
 
 /// A table with more keys than this is described by the keys that it lists.
@@ -129,7 +129,16 @@ impl<'a> Facts<'a> {
                 self.describe(&self.constant(id), value);
             }
         }
-        for ((id, types), table) in &world.functions {
+        // A function that the model leaves out has its default value everywhere.
+        let mut tables = world.functions.clone();
+        for (id, function) in spec.functions.iter().enumerate() {
+            if matches!(function.definition, Definition::Open) && function.type_params.is_empty() {
+                tables
+                    .entry((id, Vec::new()))
+                    .or_insert_with(|| Table::of_default(&function.result));
+            }
+        }
+        for ((id, types), table) in &tables {
             let function = &spec.functions[*id];
             let chosen = function.type_params.iter().cloned().zip(types.clone()).collect_vec();
             let keys = function.params.iter().map(|it| it.ty.substitute(&chosen)).collect_vec();
@@ -167,7 +176,7 @@ impl<'a> Facts<'a> {
         let mut facts = Vec::new();
         for types in self.engine.universe.map_instances(ty) {
             let (keys, entry) = ty.open(&types);
-            let empty = Table { entries: Default::default(), otherwise: Value::default_of(&entry) };
+            let empty = Table::of_default(&entry);
             let table = map.tables.get(&types).unwrap_or(&empty);
             let select = |keys| place.select(types.clone(), keys);
             facts.extend(self.about_table(&select, &keys, table, level + 1));

@@ -14,6 +14,7 @@ use crate::spec::{Expr, Operation, OperationId, Role, Spec, State, World};
 const MOST_WITNESSES: usize = 24;
 /// An undecided check takes a whole time-out, so after this many the search ends.
 const MOST_DOUBTS: usize = 3;
+const MOST_DOUBTS_IN_HASTE: usize = 12;
 
 /// An input on which some variant went wrong.
 struct Witness {
@@ -42,7 +43,7 @@ impl<'a, 'p> Screen<'a, 'p> {
     }
 
     pub fn has_given_up(&self) -> bool {
-        self.doubts >= MOST_DOUBTS
+        self.doubts >= if self.engine.is_hasty { MOST_DOUBTS_IN_HASTE } else { MOST_DOUBTS }
     }
 
     pub fn has_doubts(&self) -> bool {

@@ -130,3 +130,22 @@ fn names_an_operation_that_is_faulty() {
     let stuck = JAR.replace("old(coins)", "coins");
     assert_eq!(findings(&stuck)["faulty"], serde_json::json!(["take"]));
 }
+
+#[test]
+fn an_example_states_the_functions_that_its_outcome_rests_on() {
+    let text = "@init type Parcel; function fragile(p: Parcel): bool;
+        @variables var padded: bool; var count: int; @operations
+        procedure load(p: Parcel, n: int) modifies count;
+            requires fragile(p) ==> padded;
+            ensures count == old(count) + n;
+";
+    let found = findings(text);
+    let questions = found["questions"].as_array().unwrap();
+    let answers: String =
+        questions.iter().map(|it| it["outcomes"][0]["example"].as_str().unwrap()).collect();
+    assert!(answers.contains("fragile(Parcel1)"), "{answers}");
+    assert_eq!(
+        findings(&format!("{text}@examples\n{answers}"))["contradicted"],
+        serde_json::json!([])
+    );
+}
