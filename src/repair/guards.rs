@@ -44,6 +44,24 @@ pub fn matches_with_state(spec: &Spec, operation: &Operation) -> Vec<Expr> {
     alike.map(|(entry, param)| Expr::binary(BinaryOp::Eq, entry, param.clone())).collect()
 }
 
+/// That the effect takes one branch of an `if` that its arguments decide.
+pub fn branches(operation: &Operation) -> Vec<Expr> {
+    let is_argument = |part: &Expr| matches!(part.kind, ExprKind::Param(..));
+    let is_unknown_before =
+        |part: &Expr| matches!(part.kind, ExprKind::Local(_) | ExprKind::Variable(_, Time::Now));
+    let mut guards = Vec::new();
+    Expr::all(operation.ensures.clone()).walk(&mut |part| {
+        if let ExprKind::If(condition, ..) = &part.kind
+            && condition.contains(&is_argument)
+            && !condition.contains(&is_unknown_before)
+        {
+            let condition = condition.read_at(Time::Now);
+            guards.extend([condition.opposite(), condition]);
+        }
+    });
+    guards
+}
+
 /// The entries of the state that have only arguments for keys.
 fn selected<'a>(spec: &'a Spec, params: &'a [Expr]) -> impl Iterator<Item = Expr> + 'a {
     let variables = (0..spec.variables.len()).map(|id| spec.variable(id, Time::Now));

@@ -141,9 +141,11 @@ impl<'a> Variants<'a> {
         guards.iter().flat_map(|it| [self.requiring(it), self.requiring(&it.opposite())]).collect()
     }
 
-    /// Other designs: an argument must be the one on record, or a stored number is added instead.
+    /// Other designs: an argument must be the one on record, a case that the effect handles is
+    /// refused, or a stored number is added instead.
     pub fn redesigns(&self) -> Vec<Edit> {
-        let guards = guards::matches_with_state(self.source.spec, self.operation);
+        let mut guards = guards::matches_with_state(self.source.spec, self.operation);
+        guards.extend(guards::branches(self.operation));
         let mut edits = guards.iter().map(|guard| self.requiring(guard)).collect_vec();
         Expr::all(self.operation.ensures.clone()).walk(&mut |part| {
             let (before, value) = match &part.kind {

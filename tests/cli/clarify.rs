@@ -149,3 +149,12 @@ fn an_example_states_the_functions_that_its_outcome_rests_on() {
         serde_json::json!([])
     );
 }
+
+#[test]
+fn asks_whether_to_refuse_what_the_effect_clamps() {
+    let clamping = JAR
+        .replace("n <= coins", "n > 0")
+        .replace("old(coins) - n", "old(if n > coins then 0 else coins - n)");
+    let found = findings(&clamping).to_string();
+    assert!(found.contains("add `requires n <= coins;`"), "{found}");
+}
