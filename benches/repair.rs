@@ -14,7 +14,7 @@ use serde_json::Value;
 
 /// How many faults have one edit and two, from within the families and from outside them.
 const PLAN: [(&[&str], usize, usize); 2] = [(&FAMILIES, 60, 20), (&OTHERS, 30, 10)];
-const DEFAULT_SEED: u64 = 1;
+const DEFAULT_SEED: u64 = 4;
 
 struct Original {
     path: PathBuf,

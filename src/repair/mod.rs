@@ -69,7 +69,8 @@ type Choices = Vec<(u32, Vec<Edit>)>;
 pub fn repair(engine: &Engine, source: Source, options: &Options) -> Result<Findings, Fault> {
     let verdict = find_faults(engine)?;
     let faults = verdict.checks.iter().filter(|check| check.is_fault()).collect_vec();
-    let vitals = if faults.is_empty() { Vitals::default() } else { Vitals::of(engine) };
+    let needs_ranking = !faults.is_empty() && !options.strategy.stops_at_first;
+    let vitals = if needs_ranking { Vitals::of(engine) } else { Vitals::default() };
     let is_unseen = |Check { subject, .. }: &&Check| {
         subject.kind == Kind::Safety && vitals.keeps_invariant(engine, subject.operations[0])
     };

@@ -99,7 +99,7 @@ impl<'p> Task<'_, 'p> {
             };
             screen.admit(edited).map_or(Ruling::Fails, |engine| self.rule(engine, id))
         });
-        (rank::distinct_in_order(mends, id), screen.has_doubts())
+        (rank::distinct_in_order(mends, id, &spec.operations[id]), screen.has_doubts())
     }
 
     fn rule(&self, engine: Engine<'p>, id: OperationId) -> Ruling<Engine<'p>> {

@@ -3,7 +3,7 @@
 use itertools::Itertools;
 
 use super::rivals::Rivals;
-use super::search::{Mend, SLIGHT};
+use super::search::Mend;
 use super::variants::with_operation;
 use super::writes::writes;
 use crate::check::START;
@@ -24,6 +24,7 @@ mod penalty {
     pub const PINNED_ARGUMENT: u32 = 3;
     pub const SELF_COMPARISON: u32 = 5;
     pub const ALLOWS_MORE_TO_REFUSE: u32 = 7;
+    pub const UNLISTED_VARIABLE: u32 = 5;
     pub const IDLE_VARIABLE: u32 = 5;
     pub const ANOTHER_OPERATIONS_EFFECT: u32 = 5;
 }
@@ -55,6 +56,7 @@ pub fn oddness(engine: &Engine, id: OperationId) -> u32 {
         (penalty::UNUSED_PARAMETER, unused_parameters(operation)),
         (penalty::NO_POSITIVE_ARGUMENT, capped(engine, id).count()),
         (penalty::SELF_COMPARISON, guards_like(operation, |_, left, right| left.same_as(right))),
+        (penalty::UNLISTED_VARIABLE, unlisted_variables(spec, operation)),
         (penalty::IDLE_VARIABLE, operation.modifies.iter().filter(is_idle).count()),
         (
             penalty::ANOTHER_OPERATIONS_EFFECT,
@@ -73,15 +75,24 @@ pub fn harm(engine: &Engine, id: OperationId, before: &Operation, is_to_refuse: 
         })
     };
     let newly_pinned = pinned(&engine.spec.operations[id]).saturating_sub(pinned(before)) as u32;
+    let is_turned = is_to_refuse && allows_more(engine, id, before);
+    penalty::PINNED_ARGUMENT * newly_pinned + penalty::ALLOWS_MORE_TO_REFUSE * u32::from(is_turned)
+}
+
+/// Whether the operation of `engine` allows a call that `before` refuses.
+fn allows_more(engine: &Engine, id: OperationId, before: &Operation) -> bool {
     let rivals = Rivals::new(engine, id, before);
-    let allows_more = rivals.engine.ask(&rivals.allowed_only_by(0)).is_possible();
-    let for_more = if is_to_refuse { penalty::ALLOWS_MORE_TO_REFUSE } else { SLIGHT };
-    penalty::PINNED_ARGUMENT * newly_pinned + for_more * u32::from(allows_more)
+    rivals.engine.ask(&rivals.allowed_only_by(0)).is_possible()
 }
 
 /// Drops each mend that means the same as a better one. Of two with one score, the one that allows
-/// more calls comes first, unless those calls do nothing.
-pub fn distinct_in_order(mends: Vec<Mend<Engine>>, id: OperationId) -> Vec<Mend<Engine>> {
+/// more calls comes first, unless those calls do nothing. If each allows calls that the other does
+/// not, the one that keeps within `before` comes first.
+pub fn distinct_in_order<'p>(
+    mends: Vec<Mend<Engine<'p>>>,
+    id: OperationId,
+    before: &Operation,
+) -> Vec<Mend<Engine<'p>>> {
     let mut kept: Vec<Mend<Engine>> = Vec::new();
     for mend in mends {
         if kept.get(MOST_KEPT - 1).is_some_and(|last| last.score < mend.score) {
@@ -99,7 +110,11 @@ pub fn distinct_in_order(mends: Vec<Mend<Engine>>, id: OperationId) -> Vec<Mend<
                 && match (allows(0), allows(1)) {
                     (false, true) => acts(1),
                     (true, false) => !acts(0),
-                    _ => false,
+                    (true, true) => {
+                        allows_more(&earlier.result, id, before)
+                            && !allows_more(&mend.result, id, before)
+                    }
+                    (false, false) => false,
                 }
         };
         let at = kept.iter().zip(&rivals).position(is_beaten).unwrap_or(kept.len());
@@ -133,6 +148,19 @@ fn start_left_to(spec: &Spec, id: OperationId) -> impl Iterator<Item = &Expr> {
     let written = others.flat_map(|(_, other)| &other.modifies).collect_vec();
     let start = spec.start.iter().flatten();
     start.filter(move |it| it.variables().iter().all(|variable| !written.contains(&variable)))
+}
+
+/// The variables that an `ensures` relates to their old value, though they cannot change.
+fn unlisted_variables(spec: &Spec, operation: &Operation) -> usize {
+    let is_related = |&id: &VariableId| {
+        let reads =
+            |effect: &Expr, time| effect.contains(&|it| it.same_as(&spec.variable(id, time)));
+        operation.ensures.iter().any(|it| reads(it, Time::Now) && reads(it, Time::Old))
+    };
+    (0..spec.variables.len())
+        .filter(|id| !operation.modifies.contains(id))
+        .filter(is_related)
+        .count()
 }
 
 fn unused_parameters(operation: &Operation) -> usize {

@@ -8,8 +8,6 @@ use super::edit::Edit;
 const PER_EDIT: u32 = 2;
 /// The search goes on this far past the best score, for alternatives.
 const SLACK: u32 = 2;
-/// A penalty that only breaks ties.
-pub const SLIGHT: u32 = 1;
 /// A penalty that no further edit should talk down.
 pub const GRAVE: u32 = 8;
 /// The sets of one or two edits that are tried for one place.
@@ -92,7 +90,7 @@ pub fn search<T>(
                 let edits = chosen.into_iter().cloned().collect();
                 mends.push(Mend { edits, score: cost(&set) + penalty, result });
                 // One more edit may make an odd variant plain.
-                settled.extend((penalty <= SLIGHT || penalty >= GRAVE).then_some(set));
+                settled.extend((penalty == 0 || penalty >= GRAVE).then_some(set));
             }
             Ruling::Invalid if set.len() == 1 => settled.push(set),
             Ruling::Invalid | Ruling::Fails => {}

@@ -42,6 +42,7 @@ fn adds_a_missing_old_and_a_missing_modifies() {
     restores("bank", &[("old(balances)[client] + amount", "balances[client] + amount")]);
     restores("high_scores", &[("modifies best, games", "modifies best")]);
     restores("courseware", &[("    modifies takes;\n", "")]);
+    restores("tpcc", &[("modifies warehouseTakings, ", "modifies ")]);
 }
 
 #[test]
