@@ -34,6 +34,14 @@ fn blank_lines_line_ends_and_a_byte_order_mark_are_fine() {
 }
 
 #[test]
+fn an_integer_may_have_a_point_unless_it_may_have_been_rounded() {
+    let (spec, log) = (spec(), r#"{"operation":"fill","arguments":["a",20.0]}"#);
+    let entry = Reader::new(&spec, log.as_bytes()).next().unwrap().unwrap();
+    assert_eq!(entry.arguments[1], Value::Int(20.into()));
+    assert!(problem(&log.replace("20.0", "1e17")).contains("expected an integer"));
+}
+
+#[test]
 fn maps_are_read_in_both_forms() {
     let log = r#"{"start":{"state":{"level":{"MAIN":2.5e-1,"b":"1/3"}}}}
         {"operation":"fill","arguments":["b",1],"state":{"joined":{"entries":[{"key":["b","b"],"value":false}],"otherwise":true}}}"#;

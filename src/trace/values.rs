@@ -28,7 +28,7 @@ impl Values {
             (Type::Map(map), Json::Object(_)) => return self.map(json, map),
             (Type::Bool, Json::Bool(truth)) => Some(Value::Bool(*truth)),
             (Type::Int, Json::Number(number)) => {
-                number.as_i128().map(|number| Value::Int(number.into()))
+                number.as_i128().or_else(|| whole(number.as_f64()?)).map(|it| Value::Int(it.into()))
             }
             (Type::Int, Json::String(text)) => integer(text).map(Value::Int),
             (Type::Real, Json::Number(number)) => real(&number.to_string()).map(Value::Real),
@@ -143,4 +143,9 @@ fn real(text: &str) -> Option<BigRational> {
     let digits = BigRational::from(integer(&format!("{whole}{fraction}"))?);
     let exponent = i32::from(exponent.parse::<i16>().ok()?) - fraction.len() as i32;
     Some(digits * BigRational::from(BigInt::from(10)).pow(exponent))
+}
+
+/// Exporters write `20.0` for 20. A large one may have been rounded.
+fn whole(number: f64) -> Option<i128> {
+    (number.fract() == 0.0 && number.abs() < 1e15).then_some(number as i128)
 }
