@@ -68,6 +68,10 @@ impl Coordination {
         if let Some(file) = locks {
             coordination.locks = lock_file::read(&mut reader, file);
         }
+        // A tidied quote is one byte of the three that the file has.
+        for label in reader.diagnostics.iter_mut().flat_map(|it| &mut it.labels) {
+            label.span = spec.sources.to_whole_characters(label.span);
+        }
         loaded.diagnostics.append(&mut reader.diagnostics);
         loaded.sources = spec.sources.clone();
         loaded.spec = (!loaded.diagnostics.iter().any(Diagnostic::is_error)).then_some(spec);

@@ -81,6 +81,14 @@ impl Sources {
         file.is_some_and(|file| file.text.get(span.range()).is_some())
     }
 
+    /// Widens a span that begins or ends inside a character.
+    pub fn to_whole_characters(&self, span: Span) -> Span {
+        let (text, Range { start, end }) = (&self.file(span.file).text, span.range());
+        let start = (0..=start).rfind(|&at| text.is_char_boundary(at)).unwrap_or(0);
+        let end = (end..text.len()).find(|&at| text.is_char_boundary(at)).unwrap_or(text.len());
+        Span::new(span.file, start..end)
+    }
+
     pub fn text(&self, span: Span) -> &str {
         self.file(span.file).text.get(span.range()).unwrap_or_default()
     }

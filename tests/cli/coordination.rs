@@ -237,6 +237,15 @@ fn mistakes_in_locks() {
 }
 
 #[test]
+fn an_error_points_at_a_name_in_curly_quotes() {
+    let report = under("--locks", "{\"operations\": {“lend”: []}}", &[]).exits(2).stdout;
+    assert!(
+        report.contains("no operation `lend`") && report.contains("file.json:1:17"),
+        "{report}"
+    );
+}
+
+#[test]
 fn a_missing_file_is_no_empty_file() {
     let folder = Folder::with(&[("a.spec", &spec("restock"))]);
     for option in ["--restrictions", "--locks"] {
