@@ -36,7 +36,8 @@ pub struct Options<'a> {
     pub progress: Option<&'a (dyn Fn(usize, usize) + Sync)>,
     /// Gives the checks that an earlier run has settled, and that need not be asked again.
     pub known: Option<Known<'a>>,
-    /// Leaves out the checks of all other pairs, so that the verdict cannot call a spec safe.
+    /// Leaves out the checks of all other pairs. Such a verdict says nothing of them, so its
+    /// conclusion must not be used.
     pub only_pairs: Option<&'a (dyn Fn(Pair) -> bool + Sync)>,
 }
 

@@ -13,6 +13,8 @@ pub mod report;
 mod rivals;
 mod screen;
 mod search;
+#[cfg(test)]
+mod tests;
 mod variants;
 mod vitals;
 mod writes;
@@ -89,8 +91,14 @@ fn find_faults(engine: &Engine) -> Result<Verdict, Fault> {
     if quick.checks.iter().any(Check::is_fault) {
         return Ok(quick);
     }
-    let known =
-        |subject: &Subject| quick.get(subject).filter(|it| it.status == Status::Proved).cloned();
+    settle(engine, &quick)
+}
+
+/// Asks again what `quick` did not prove. `equals` covers only the effects that were known to be
+/// complete, so its proof is not kept either.
+fn settle(engine: &Engine, quick: &Verdict) -> Result<Verdict, Fault> {
+    let is_final = |it: &&Check| it.status == Status::Proved && it.subject.kind != Kind::Equals;
+    let known = |subject: &Subject| quick.get(subject).filter(is_final).cloned();
     check::run(engine, &check::Options { known: Some(&known), ..check::Options::without_pairs() })
 }
 
