@@ -2,5 +2,5 @@
 
 fn main() {
     println!("cargo::rerun-if-changed=libraries");
-    println!("cargo::rerun-if-changed=src/diagnostic/catalogue");
+    println!("cargo::rerun-if-changed=src/text/diagnostic/catalogue");
 }

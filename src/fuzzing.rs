@@ -4,12 +4,13 @@ use std::sync::LazyLock;
 
 use itertools::Itertools;
 
-use crate::coordination::{Coordination, Files};
-use crate::diagnostic::{Diagnostic, catalogue, render};
-use crate::load::{Libraries, Loaded, load_text};
-use crate::solver::sexp;
-use crate::source::{Sources, decode};
-use crate::syntax::{self, format::format};
+use crate::language::coordination::{self, Files};
+use crate::language::load::{Libraries, Loaded, load_text};
+use crate::language::syntax::{self, format::format};
+use crate::prover::solver::sexp;
+use crate::spec::coordination::Coordination;
+use crate::text::diagnostic::{Diagnostic, catalogue, render};
+use crate::text::source::{Sources, decode};
 
 /// The parsers of specs and of restrictions, and the formatter.
 pub fn spec(bytes: &[u8]) {
@@ -53,7 +54,7 @@ pub fn coordination(bytes: &[u8]) {
         Files { restrictions: None, locks: path },
     ] {
         let mut loaded = BANK.clone();
-        let coordination = Coordination::read(&mut loaded, &files);
+        let coordination = coordination::read(&mut loaded, &files);
         check_diagnostics(&loaded.diagnostics, &loaded.sources);
         assert_eq!(loaded.spec.is_none(), loaded.diagnostics.iter().any(Diagnostic::is_error));
         loaded.spec.inspect(|spec| drop(coordination.applied_to(spec)));

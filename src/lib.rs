@@ -24,41 +24,20 @@
 //! # Ok::<(), cec::Error>(())
 //! ```
 
-mod analysis;
 mod api;
-mod boogie;
-#[cfg(test)]
-mod brute_force;
-mod check;
-mod clarify;
+mod assist;
 mod cli;
-mod coordination;
-mod diagnostic;
-mod draft;
-mod engine;
-mod eval;
-mod examples;
 #[cfg(fuzzing)]
 pub mod fuzzing;
-mod interface;
-mod load;
-mod locks;
-mod logic;
-mod lower;
+mod language;
 mod lsp;
-mod mine;
-mod query;
-mod reach;
-mod repair;
+mod prover;
 mod report;
-mod simulate;
-mod solver;
-mod source;
 mod spec;
-mod story;
-mod syntax;
-mod trace;
-mod typing;
+#[cfg(test)]
+mod tests;
+mod text;
+mod verify;
 
 pub use api::{Error, Lock, Locks, Problem, Report, Spec, Verdict};
 #[doc(hidden)]

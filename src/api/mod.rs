@@ -10,12 +10,12 @@ use std::time::Duration;
 
 pub use report::{Lock, Locks, Problem, Report, Verdict};
 
-use crate::analysis::{self, Analysis, DEFAULT_DEPTH, LockRequest, Request, Stories};
-use crate::coordination::Files;
-use crate::engine::{Prover, STACK_SIZE, Settings};
-use crate::load::{self, Libraries};
-use crate::locks::Breadth;
-use crate::source;
+use crate::language::coordination::Files;
+use crate::language::load::{self, Libraries};
+use crate::prover::engine::{Prover, STACK_SIZE, Settings};
+use crate::text::source;
+use crate::verify::analysis::{self, Analysis, DEFAULT_DEPTH, LockRequest, Request, Stories};
+use crate::verify::locks::Breadth;
 
 /// The text of a spec, and how to check it.
 #[derive(Clone, Debug)]

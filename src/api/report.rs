@@ -2,11 +2,11 @@
 
 use std::fmt;
 
-use crate::analysis::{Analysis, Checked};
-use crate::check::Conclusion;
-use crate::coordination::lock::{Hold, Mode};
-use crate::diagnostic::Severity;
 use crate::report::{Style, problems, text};
+use crate::spec::coordination::lock::{Hold, Mode};
+use crate::text::diagnostic::Severity;
+use crate::verify::analysis::{Analysis, Checked};
+use crate::verify::check::Conclusion;
 
 /// How a spec came out.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]

@@ -6,8 +6,8 @@ use super::folders::{self, Wanted};
 use super::options::CoordinationArgs;
 use super::session::{Format, Session, SessionArgs};
 use super::{Exit, Stop, output, watch};
-use crate::analysis::{DEFAULT_DEPTH, Request, Stories};
-use crate::check::Conclusion;
+use crate::verify::analysis::{DEFAULT_DEPTH, Request, Stories};
+use crate::verify::check::Conclusion;
 
 #[derive(clap::Args)]
 pub struct Args {

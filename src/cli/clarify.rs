@@ -8,9 +8,9 @@ use serde_json::json;
 use super::options::{LibraryArgs, PlainFormat, SolverArgs};
 use super::repair::rewrite;
 use super::{Exit, Stop, output};
-use crate::clarify::{self, Alternative, Answer, Findings, Question, report};
-use crate::engine::Engine;
-use crate::repair::Source;
+use crate::assist::clarify::{self, Alternative, Answer, Findings, Question, report};
+use crate::assist::repair::Source;
+use crate::prover::engine::Engine;
 
 pub(super) const USUAL_QUESTIONS: usize = 5;
 

@@ -8,11 +8,11 @@ use serde_json::json;
 
 use super::options::{PlainFormat, SolverArgs};
 use super::{Exit, output};
-use crate::check::{self, Conclusion};
-use crate::diagnostic::printable;
-use crate::engine::{Backend, Engine, Prover, Settings};
-use crate::load::{self, Libraries};
-use crate::solver::{self, Tool};
+use crate::language::load::{self, Libraries};
+use crate::prover::engine::{Backend, Engine, Prover, Settings};
+use crate::prover::solver::{self, Tool};
+use crate::text::diagnostic::printable;
+use crate::verify::check::{self, Conclusion};
 
 #[derive(clap::Args)]
 pub struct Args {

@@ -8,13 +8,14 @@ use serde_json::json;
 use super::clarify::{USUAL_QUESTIONS, present};
 use super::options::{LibraryArgs, PlainFormat, SolverArgs};
 use super::{Exit, Stop, output};
-use crate::clarify::{self, report};
-use crate::diagnostic::printable;
-use crate::draft::chat::{Chat, Settings};
-use crate::draft::{Brief, Drafter, MOST_ROUNDS};
-use crate::engine::Engine;
-use crate::repair::Source;
-use crate::{load, source};
+use crate::assist::clarify::{self, report};
+use crate::assist::draft::chat::{Chat, Settings};
+use crate::assist::draft::{Brief, Drafter, MOST_ROUNDS};
+use crate::assist::repair::Source;
+use crate::language::load;
+use crate::prover::engine::Engine;
+use crate::text::diagnostic::printable;
+use crate::text::source;
 
 #[derive(clap::Args)]
 #[command(after_help = "The endpoint's key, if it needs one, is read from CEC_API_KEY.")]

@@ -4,8 +4,8 @@ use std::path::PathBuf;
 
 use super::options::{LibraryArgs, PlainFormat, SolverArgs};
 use super::{Exit, output};
-use crate::check::emit;
-use crate::engine::Engine;
+use crate::prover::engine::Engine;
+use crate::verify::check::emit;
 
 #[derive(Clone, Copy, Default, clap::ValueEnum)]
 enum Language {

@@ -5,9 +5,9 @@ use serde_json::json;
 
 use super::options::PlainFormat;
 use super::{Exit, Stop, output};
-use crate::diagnostic::catalogue::{self, Entry};
+use crate::language::typing::nearest;
 use crate::report::first_sentence;
-use crate::typing::nearest;
+use crate::text::diagnostic::catalogue::{self, Entry};
 
 #[derive(clap::Args)]
 pub struct Args {

@@ -7,9 +7,9 @@ use similar::TextDiff;
 
 use super::folders::{self, Wanted};
 use super::{Exit, output};
-use crate::diagnostic::{Diagnostic, printable};
-use crate::source::{self, Form, Sources};
-use crate::syntax::format::format;
+use crate::language::syntax::format::format;
+use crate::text::diagnostic::{Diagnostic, printable};
+use crate::text::source::{self, Form, Sources};
 
 /// After this long the difference is shown more coarsely.
 const DIFF_LIMIT: Duration = Duration::from_secs(2);

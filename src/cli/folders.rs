@@ -7,7 +7,8 @@ use std::path::{Path, PathBuf};
 use itertools::Itertools;
 
 use super::Stop;
-use crate::{source, syntax};
+use crate::language::syntax;
+use crate::text::source;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Wanted {

@@ -12,11 +12,13 @@ use serde_json::json;
 
 use super::options::{LibraryArgs, PlainFormat, SolverArgs};
 use super::{Exit, Stop, output, session};
-use crate::engine::{Backend, Engine};
-use crate::interface::{self, Illegal, Interface, Monitor, NoInterface, Options, Permissive, text};
+use crate::assist::interface::{
+    self, Illegal, Interface, Monitor, NoInterface, Options, Permissive, text,
+};
+use crate::assist::trace::Reader;
+use crate::prover::engine::{Backend, Engine};
 use crate::report::html::Protocol;
 use crate::spec::Spec;
-use crate::trace::Reader;
 
 #[derive(clap::Args)]
 pub struct Args {

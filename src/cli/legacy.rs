@@ -5,12 +5,12 @@ use std::path::{Path, PathBuf};
 
 use super::options::{LibraryArgs, PlainFormat};
 use super::{Exit, Stop, output};
-use crate::analysis::{self, LockRequest, Request, Stories};
-use crate::check::Options;
-use crate::coordination::Files;
-use crate::engine::{Prover, Settings};
-use crate::locks::Breadth;
+use crate::language::coordination::Files;
+use crate::prover::engine::{Prover, Settings};
 use crate::report;
+use crate::verify::analysis::{self, LockRequest, Request, Stories};
+use crate::verify::check::Options;
+use crate::verify::locks::Breadth;
 
 pub struct Args {
     libraries: PathBuf,

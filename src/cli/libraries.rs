@@ -5,10 +5,10 @@ use serde_json::json;
 
 use super::options::{LibraryArgs, PlainFormat};
 use super::{Exit, Stop, output};
-use crate::diagnostic::printable;
-use crate::load::{Libraries, Library, Reference};
-use crate::source::Sources;
-use crate::typing::nearest;
+use crate::language::load::{Libraries, Library, Reference};
+use crate::language::typing::nearest;
+use crate::text::diagnostic::printable;
+use crate::text::source::Sources;
 
 #[derive(clap::Args)]
 pub struct Args {

@@ -4,9 +4,9 @@ use std::path::PathBuf;
 
 use super::session::{Format, Session, SessionArgs};
 use super::{Exit, output};
-use crate::analysis::{DEFAULT_DEPTH, LockRequest, Request, Stories};
-use crate::coordination::{lock_file, restriction_file};
-use crate::locks::Breadth;
+use crate::language::coordination::{lock_file, restriction_file};
+use crate::verify::analysis::{DEFAULT_DEPTH, LockRequest, Request, Stories};
+use crate::verify::locks::Breadth;
 
 #[derive(clap::Args)]
 pub struct Args {

@@ -4,8 +4,8 @@ use std::io::{self, BufReader};
 
 use super::options::{LibraryArgs, SolverArgs};
 use super::{Exit, Stop};
-use crate::engine::{Prover, Settings};
 use crate::lsp::{self, Ending, Shelf};
+use crate::prover::engine::{Prover, Settings};
 
 #[derive(clap::Args)]
 pub struct Args {

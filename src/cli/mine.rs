@@ -8,10 +8,10 @@ use itertools::Itertools;
 
 use super::options::{CoordinationArgs, LibraryArgs, PlainFormat, SolverArgs};
 use super::{Exit, Stop, output};
-use crate::diagnostic::printable;
-use crate::engine::Engine;
-use crate::mine::{self, report::Report};
-use crate::simulate::Options;
+use crate::assist::mine::{self, report::Report};
+use crate::assist::simulate::Options;
+use crate::prover::engine::Engine;
+use crate::text::diagnostic::printable;
 
 #[derive(clap::Args)]
 pub struct Args {

@@ -29,9 +29,9 @@ use std::process::ExitCode;
 
 use clap::{Parser, Subcommand};
 
-use crate::diagnostic::printable;
-use crate::engine::STACK_SIZE;
-use crate::solver::{self, Fault, Missing};
+use crate::prover::engine::STACK_SIZE;
+use crate::prover::solver::{self, Fault, Missing};
+use crate::text::diagnostic::printable;
 
 /// Proves which operations of a replicated application may run concurrently, and derives the
 /// fewest locks for the rest.

@@ -8,7 +8,7 @@ use serde_json::json;
 
 use super::options::PlainFormat;
 use super::{Exit, Stop, output};
-use crate::diagnostic::printable;
+use crate::text::diagnostic::printable;
 
 const STARTER: &str = include_str!("starter.spec");
 

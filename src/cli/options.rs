@@ -4,12 +4,12 @@ use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use super::{Stop, output};
-use crate::analysis::Analysis;
-use crate::coordination::{Coordination, Files};
-use crate::engine::{Backend, Prover, Settings};
-use crate::load::{self, Libraries, Loaded};
+use crate::language::coordination::{self, Files};
+use crate::language::load::{self, Libraries, Loaded};
+use crate::prover::engine::{Backend, Prover, Settings};
 use crate::report;
 use crate::spec::Spec;
+use crate::verify::analysis::Analysis;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, clap::ValueEnum)]
 pub enum PlainFormat {
@@ -68,7 +68,7 @@ impl CoordinationArgs {
         format: PlainFormat,
     ) -> Result<(Loaded, Spec), Stop> {
         let mut loaded = load::load_file(path, &libraries.libraries()?);
-        let coordination = Coordination::read(&mut loaded, &self.files());
+        let coordination = coordination::read(&mut loaded, &self.files());
         let (loaded, spec) = require_valid(loaded, format)?;
         Ok((loaded, coordination.applied_to(&spec)))
     }

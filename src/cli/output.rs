@@ -4,8 +4,8 @@ use std::io::{self, ErrorKind, IsTerminal, Write};
 use std::path::Path;
 
 use super::Stop;
-use crate::diagnostic::{self, Diagnostic};
-use crate::source::{self, Sources};
+use crate::text::diagnostic::{self, Diagnostic};
+use crate::text::source::{self, Sources};
 
 /// Writes to standard output. A reader that has gone, such as `head`, is no error.
 pub fn print(text: &str) -> Result<(), Stop> {

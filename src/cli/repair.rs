@@ -4,8 +4,8 @@ use std::path::{Path, PathBuf};
 
 use super::options::{LibraryArgs, PlainFormat, SolverArgs};
 use super::{Exit, Stop, output};
-use crate::engine::Engine;
-use crate::repair::{self, Options, Order, Source, Strategy, report};
+use crate::assist::repair::{self, Options, Order, Source, Strategy, report};
+use crate::prover::engine::Engine;
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -80,7 +80,7 @@ pub fn run(args: Args) -> Exit {
 pub(super) fn rewrite(path: &Path, before: &str, after: &str) -> Result<(), Stop> {
     const MARK: &str = "\u{feff}";
     let bytes = if path.is_file() { std::fs::read(path).unwrap_or_default() } else { Vec::new() };
-    if !crate::source::decode(&bytes).is_ok_and(|text| text == before) {
+    if !crate::text::source::decode(&bytes).is_ok_and(|text| text == before) {
         let name = path.display();
         return Err(Stop::Usage(format!("{name} has changed since it was read; it is left alone")));
     }

@@ -8,16 +8,16 @@ use indicatif::{ProgressBar, ProgressDrawTarget, ProgressStyle};
 
 use super::options::{LibraryArgs, SolverArgs};
 use super::{Stop, output};
-use crate::analysis::{
-    self, Analysis, Checked, DEFAULT_DEPTH, Interruption, LockRequest, Request, Stories,
-};
-use crate::check::Options;
-use crate::engine::{Prover, Settings};
-use crate::load::{self, Libraries, Loaded};
-use crate::locks::Breadth;
+use crate::language::load::{self, Libraries, Loaded};
+use crate::prover::engine::{Prover, Settings};
+use crate::prover::solver::Missing;
 use crate::report::html::Protocol;
 use crate::report::{self, Style};
-use crate::solver::Missing;
+use crate::verify::analysis::{
+    self, Analysis, Checked, DEFAULT_DEPTH, Interruption, LockRequest, Request, Stories,
+};
+use crate::verify::check::Options;
+use crate::verify::locks::Breadth;
 
 /// A run that ends sooner shows no progress bar.
 const PATIENCE: Duration = Duration::from_millis(700);

@@ -8,11 +8,11 @@ use serde_json::json;
 
 use super::options::{CoordinationArgs, LibraryArgs, PlainFormat, SolverArgs};
 use super::{Exit, Stop, output};
-use crate::engine::Engine;
-use crate::simulate::report::Report;
-use crate::simulate::{self, Options, Outcome, Rules, Step};
+use crate::assist::simulate::report::Report;
+use crate::assist::simulate::{self, Options, Outcome, Rules, Step};
+use crate::assist::trace::write;
+use crate::prover::engine::Engine;
 use crate::spec::Spec;
-use crate::trace::write;
 
 #[derive(clap::Args)]
 pub struct Args {

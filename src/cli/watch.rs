@@ -9,9 +9,9 @@ use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
 use super::{Exit, Stop, folders, output};
-use crate::coordination::Files;
-use crate::diagnostic::printable;
-use crate::source;
+use crate::language::coordination::Files;
+use crate::text::diagnostic::printable;
+use crate::text::source;
 
 const PAUSE: Duration = Duration::from_millis(100);
 /// In a large folder, the pause is this many times as long as a look.

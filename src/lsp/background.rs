@@ -8,11 +8,11 @@ use std::thread::{self, Scope};
 
 use super::Event;
 use super::proofs::{Basis, Proofs};
-use crate::analysis::{self, Analysis, DEFAULT_DEPTH, Request, Stories};
-use crate::check::Options;
-use crate::engine::{Prover, STACK_SIZE};
-use crate::load::Loaded;
-use crate::solver::Cancel;
+use crate::language::load::Loaded;
+use crate::prover::engine::{Prover, STACK_SIZE};
+use crate::prover::solver::Cancel;
+use crate::verify::analysis::{self, Analysis, DEFAULT_DEPTH, Request, Stories};
+use crate::verify::check::Options;
 
 /// The analysis and what it proved, or why there is none.
 pub type Outcome = Result<(Analysis, Proofs), String>;

@@ -5,11 +5,12 @@ use lsp_types::{CompletionItem, CompletionItemKind, CompletionTextEdit, Document
 
 use super::document::{Document, OWN, is_global};
 use super::navigation::markdown;
-use crate::load::Libraries;
-use crate::source::Span;
-use crate::syntax::tree::{ClauseKind, Section};
-use crate::syntax::{self, KEYWORDS};
-use crate::typing::{Declaration, DeclarationKind};
+use crate::language::load::Libraries;
+use crate::language::syntax;
+use crate::language::syntax::tree::{ClauseKind, Section};
+use crate::language::typing::{Declaration, DeclarationKind};
+use crate::spec::KEYWORDS;
+use crate::text::source::Span;
 
 #[rustfmt::skip]
 const SPEC_MARKS: &[&str] = &[

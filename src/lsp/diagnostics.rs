@@ -5,12 +5,12 @@ use lsp_types::{DiagnosticRelatedInformation, DiagnosticSeverity, NumberOrString
 
 use super::Shelf;
 use super::document::{Document, OWN};
-use crate::analysis::{self, Analysis, Checked, Finding};
-use crate::check::{Conclusion, Kind};
-use crate::diagnostic::{Diagnostic, Label, Severity};
+use crate::language::syntax::tree::Section;
 use crate::report::story::{remarks, timeline};
-use crate::source::Span;
-use crate::syntax::tree::Section;
+use crate::text::diagnostic::{Diagnostic, Label, Severity};
+use crate::text::source::Span;
+use crate::verify::analysis::{self, Analysis, Checked, Finding};
+use crate::verify::check::{Conclusion, Kind};
 
 /// What needs no solver.
 pub fn before_checks(document: &Document, shelf: &Shelf) -> Vec<lsp_types::Diagnostic> {

@@ -5,11 +5,11 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 use lsp_types::{Location, Position, Range, TextEdit, Uri};
 
 use super::{Shelf, library, positions};
-use crate::diagnostic::Diagnostic;
-use crate::load::{self, Libraries, Loaded};
-use crate::source::{self, FileId, SourceFile, Sources, Span};
-use crate::syntax::tree::Section;
-use crate::typing::{Declaration, DeclarationKind};
+use crate::language::load::{self, Libraries, Loaded};
+use crate::language::syntax::tree::Section;
+use crate::language::typing::{Declaration, DeclarationKind};
+use crate::text::diagnostic::Diagnostic;
+use crate::text::source::{self, FileId, SourceFile, Sources, Span};
 
 /// The document's own text, among its sources.
 pub const OWN: FileId = FileId(0);

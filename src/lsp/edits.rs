@@ -9,8 +9,8 @@ use super::document::{Document, OWN, is_global};
 use super::navigation::occurrences;
 use super::wire::Refusal;
 use super::{Shelf, diagnostics};
-use crate::source::Span;
-use crate::syntax;
+use crate::language::syntax;
+use crate::text::source::Span;
 
 fn in_document(document: &Document, edits: Vec<TextEdit>) -> WorkspaceEdit {
     WorkspaceEdit::new([(document.uri.clone(), edits)].into())

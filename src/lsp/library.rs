@@ -1,11 +1,11 @@
 //! Checks a library that is open on its own, with no spec to import it.
 
-use crate::diagnostic::Diagnostic;
-use crate::load::{Libraries, Library, Loaded};
-use crate::source::{FileId, Sources};
-use crate::syntax;
-use crate::syntax::tree::{DeclarationKind, LibraryFile, SpecFile};
-use crate::typing::{self, Export, Import};
+use crate::language::load::{Libraries, Library, Loaded};
+use crate::language::syntax;
+use crate::language::syntax::tree::{DeclarationKind, LibraryFile, SpecFile};
+use crate::language::typing::{self, Export, Import};
+use crate::text::diagnostic::Diagnostic;
+use crate::text::source::{FileId, Sources};
 
 /// The library is the first source, and there is no spec. Also gives the library's tree.
 ///

@@ -21,8 +21,8 @@ use std::thread;
 
 pub use shelf::Shelf;
 
-use crate::engine::Prover;
-use crate::solver::Missing;
+use crate::prover::engine::Prover;
+use crate::prover::solver::Missing;
 use background::{Background, Outcome};
 use server::Server;
 use wire::{Client, Incoming};

@@ -7,9 +7,9 @@ use lsp_types::{
 
 use super::Shelf;
 use super::document::{Document, OWN, is_global, touches};
-use crate::source::Span;
-use crate::syntax::tree::Section;
-use crate::typing::{Declaration, DeclarationKind};
+use crate::language::syntax::tree::Section;
+use crate::language::typing::{Declaration, DeclarationKind};
+use crate::text::source::Span;
 
 pub fn markdown(value: String) -> MarkupContent {
     MarkupContent { kind: MarkupKind::Markdown, value }

@@ -2,7 +2,7 @@
 
 use lsp_types::{Position, Range};
 
-use crate::source::{SourceFile, Sources, Span};
+use crate::text::source::{SourceFile, Sources, Span};
 
 pub fn position(file: &SourceFile, offset: usize) -> Position {
     let offset = offset.min(file.text.len());

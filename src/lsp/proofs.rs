@@ -9,12 +9,12 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::time::Duration;
 
 use super::document::OWN;
-use crate::check::{Check, Kind, Status, Subject, Verdict};
-use crate::load::Loaded;
-use crate::source::FileId;
+use crate::language::load::Loaded;
+use crate::language::syntax::tree::Section;
+use crate::language::typing::DeclarationKind;
 use crate::spec::{OperationId, Spec, Universe};
-use crate::syntax::tree::Section;
-use crate::typing::DeclarationKind;
+use crate::text::source::FileId;
+use crate::verify::check::{Check, Kind, Status, Subject, Verdict};
 
 /// What the checks of a spec depend on.
 #[derive(Default)]
@@ -86,9 +86,9 @@ impl Proofs {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::check::{self, Options};
-    use crate::engine::{Engine, Prover};
-    use crate::load::{self, Libraries};
+    use crate::language::load::{self, Libraries};
+    use crate::prover::engine::{Engine, Prover};
+    use crate::verify::check::{self, Options};
 
     const TAGS: &str = "@variables var n: int; var tags: <a>[a]bool;
         @equals <a>[a]bool @as @this == @other;

@@ -21,8 +21,8 @@ use super::document::Document;
 use super::proofs::Proofs;
 use super::wire::{Client, Incoming, Refusal};
 use super::{Ending, Event, Shelf, diagnostics, requests};
+use crate::prover::solver::Missing;
 use crate::report::wording;
-use crate::solver::Missing;
 
 /// How long the findings of the text before an edit stay on show, so that they do not flicker
 /// when the checks are quick. Checks that take longer are shown as in progress.

@@ -8,8 +8,8 @@ use std::path::{Path, PathBuf};
 
 use lsp_types::Uri;
 
-use crate::load::{Libraries, Library};
-use crate::solver::Scratch;
+use crate::language::load::{Libraries, Library};
+use crate::prover::solver::Scratch;
 
 pub struct Shelf {
     pub(super) libraries: Libraries,

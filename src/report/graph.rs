@@ -4,9 +4,9 @@ use itertools::Itertools;
 
 use super::matrix::{self, Mark};
 use super::wording;
-use crate::analysis::Checked;
-use crate::check::Pair;
-use crate::diagnostic::printable;
+use crate::text::diagnostic::printable;
+use crate::verify::analysis::Checked;
+use crate::verify::check::Pair;
 
 /// A quoted DOT string that is only ever text.
 pub fn dot_string(text: &str) -> String {

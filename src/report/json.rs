@@ -6,16 +6,16 @@ use itertools::Itertools;
 use serde_json::{Map, Value as Json, json};
 
 use super::{locks, wording};
-use crate::analysis::{Analysis, Checked, Finding};
-use crate::check::{Check, Pair};
-use crate::coordination::restriction::by_position;
-use crate::coordination::{lock_file, restriction_file};
-use crate::diagnostic::Diagnostic;
-use crate::locks::Advice;
-use crate::query::StateOrigin;
-use crate::source::{Sources, Span};
+use crate::language::coordination::{lock_file, restriction_file};
+use crate::spec::coordination::restriction::by_position;
+use crate::spec::query::StateOrigin;
 use crate::spec::{self, OperationId, Spec, Substitution, Value, print};
-use crate::story::Evidence;
+use crate::text::diagnostic::Diagnostic;
+use crate::text::source::{Sources, Span};
+use crate::verify::analysis::{Analysis, Checked, Finding};
+use crate::verify::check::{Check, Pair};
+use crate::verify::locks::Advice;
+use crate::verify::story::Evidence;
 
 const FORMAT: u32 = 1;
 

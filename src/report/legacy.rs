@@ -5,12 +5,12 @@ use std::collections::{BTreeMap, BTreeSet};
 use itertools::Itertools;
 
 use super::wording::names;
-use crate::analysis::Checked;
-use crate::check::{Check, Kind, Status};
-use crate::coordination::lock::Hold;
-use crate::diagnostic::printable;
-use crate::locks::Advice;
+use crate::spec::coordination::lock::Hold;
 use crate::spec::{Spec, print};
+use crate::text::diagnostic::printable;
+use crate::verify::analysis::Checked;
+use crate::verify::check::{Check, Kind, Status};
+use crate::verify::locks::Advice;
 
 fn line(spec: &Spec, operations: &[usize], test: &str, status: Status) -> String {
     let outcome = match status {

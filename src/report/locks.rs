@@ -4,10 +4,10 @@ use itertools::Itertools;
 
 use super::style::{Style, Tone, columns, wrapped};
 use super::wording::{self, count, names};
-use crate::analysis::Checked;
-use crate::check::Conclusion;
-use crate::locks::{Advice, Route};
 use crate::spec::{OperationId, Spec, print};
+use crate::verify::analysis::Checked;
+use crate::verify::check::Conclusion;
+use crate::verify::locks::{Advice, Route};
 
 /// A longer list is cut short; JSON has it whole.
 const MAX_ROWS: usize = 30;
@@ -27,8 +27,10 @@ pub fn uncoordinated(spec: &Spec, advice: &Advice) -> Vec<OperationId> {
 }
 
 pub fn summary(checked: &Checked, advice: &Advice, conclusion: Conclusion) -> String {
-    let (locks, pairs) =
-        (count(advice.model.names.len(), "lock"), crate::check::pairs(&checked.spec).count());
+    let (locks, pairs) = (
+        count(advice.model.names.len(), "lock"),
+        crate::verify::check::pairs(&checked.spec).count(),
+    );
     match conclusion {
         Conclusion::Safe if advice.model.names.is_empty() => "no lock is needed".into(),
         Conclusion::Safe if pairs == 1 => format!("with {locks}, proved for its one operation"),

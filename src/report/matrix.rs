@@ -7,9 +7,9 @@ use unicode_width::UnicodeWidthStr;
 
 use super::style::{columns, padded};
 use super::wording;
-use crate::analysis::Checked;
-use crate::check::{Kind, Pair, Status};
-use crate::diagnostic::printable;
+use crate::text::diagnostic::printable;
+use crate::verify::analysis::Checked;
+use crate::verify::check::{Kind, Pair, Status};
 
 /// More operations than this do not fit across a page.
 const MAX_COLUMNS: usize = 20;

@@ -1,4 +1,4 @@
-//! An [`crate::analysis::Analysis`] in each output format. Nothing here asks a solver.
+//! An [`crate::verify::analysis::Analysis`] in each output format. Nothing here asks a solver.
 
 pub mod graph;
 pub mod html;

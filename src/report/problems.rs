@@ -1,10 +1,10 @@
 //! Diagnostics and findings as one flat list, for the formats that other programs show.
 
 use super::{story, wording};
-use crate::analysis::{self, Analysis, Checked, Finding};
-use crate::check::Status;
-use crate::diagnostic::{Diagnostic, Label, Severity};
-use crate::source::{FileId, Sources, Span};
+use crate::text::diagnostic::{Diagnostic, Label, Severity};
+use crate::text::source::{FileId, Sources, Span};
+use crate::verify::analysis::{self, Analysis, Checked, Finding};
+use crate::verify::check::Status;
 
 pub struct Problem {
     pub severity: Severity,

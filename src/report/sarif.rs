@@ -5,9 +5,9 @@ use serde_json::{Value as Json, json};
 
 use super::first_sentence;
 use super::problems::{self, Problem, severity_word};
-use crate::analysis::Analysis;
-use crate::diagnostic::catalogue;
-use crate::source::{Sources, Span};
+use crate::text::diagnostic::catalogue;
+use crate::text::source::{Sources, Span};
+use crate::verify::analysis::Analysis;
 
 const SCHEMA: &str =
     "https://docs.oasis-open.org/sarif/sarif/v2.1.0/errata01/os/schemas/sarif-schema-2.1.0.json";

@@ -1,8 +1,8 @@
 //! One line for each problem, for an editor's error list.
 
 use super::problems::{self, Problem, severity_word};
-use crate::analysis::Analysis;
-use crate::diagnostic::printable;
+use crate::text::diagnostic::printable;
+use crate::verify::analysis::Analysis;
 
 pub fn render(analysis: &Analysis) -> String {
     let line = |Problem { severity, code, message, place, .. }: Problem| {

@@ -2,9 +2,9 @@
 
 use super::style::{Style, Tone, columns, wrapped};
 use super::wording;
-use crate::analysis::{Checked, Finding, Severity};
-use crate::diagnostic::{printable, render_labels};
-use crate::story::Story;
+use crate::text::diagnostic::{printable, render_labels};
+use crate::verify::analysis::{Checked, Finding, Severity};
+use crate::verify::story::Story;
 
 /// Entries share a line while they are this short together.
 const SHORT: usize = 44;

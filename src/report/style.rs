@@ -2,7 +2,7 @@
 
 use unicode_width::UnicodeWidthStr;
 
-use crate::diagnostic::printable;
+use crate::text::diagnostic::printable;
 
 /// Whether to use colour.
 #[derive(Clone, Copy, Default)]

@@ -2,9 +2,9 @@
 
 use super::style::{Style, Tone, wrapped};
 use super::{locks, matrix, story, wording};
-use crate::analysis::{Analysis, Severity};
-use crate::check::Conclusion;
-use crate::diagnostic;
+use crate::text::diagnostic;
+use crate::verify::analysis::{Analysis, Severity};
+use crate::verify::check::Conclusion;
 
 pub fn render(analysis: &Analysis, style: Style) -> String {
     let diagnostics = analysis

@@ -6,8 +6,8 @@ use std::time::Duration;
 use itertools::Itertools;
 
 use super::style::columns;
-use crate::analysis::Analysis;
-use crate::check::Check;
+use crate::verify::analysis::Analysis;
+use crate::verify::check::Check;
 
 const SLOWEST: usize = 10;
 

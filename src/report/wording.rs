@@ -2,10 +2,10 @@
 
 use itertools::Itertools;
 
-use crate::analysis::{Analysis, Checked, Finding, Severity};
-use crate::check::{Conclusion, Kind, Pair};
-use crate::coordination::restriction::by_name;
+use crate::spec::coordination::restriction::by_name;
 use crate::spec::{Expr, OperationId, Role, Spec};
+use crate::verify::analysis::{Analysis, Checked, Finding, Severity};
+use crate::verify::check::{Conclusion, Kind, Pair};
 
 /// What every proof takes for granted.
 pub const STORE: &str =

@@ -5,9 +5,9 @@ use std::hash::{Hash, Hasher};
 use std::ops::Deref;
 use std::sync::Arc;
 
+use super::{BinaryOp, Binder, UnaryOp};
 use super::{ConstantId, FunctionId, Type, TypeVar, Value, VariableId};
-use crate::source::Span;
-pub use crate::syntax::tree::{BinaryOp, Binder, UnaryOp};
+use crate::text::source::Span;
 
 /// A shared expression. `==` and hashing are by identity; [`Expr::same_as`] compares structure.
 #[derive(Clone, Debug)]

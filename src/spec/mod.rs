@@ -1,20 +1,25 @@
 //! The typed spec: every name resolved, every synonym expanded, every expression typed.
 
+pub mod coordination;
+pub mod eval;
 mod expr;
 pub mod json;
+mod operators;
 pub mod print;
+pub mod query;
 mod types;
 mod universe;
 mod value;
 
 use std::collections::BTreeMap;
 
-pub use expr::{BinaryOp, Binder, Expr, ExprKind, Local, Side, Time, UnaryOp};
+pub use expr::{Expr, ExprKind, Local, Side, Time};
+pub use operators::{BinaryOp, Binder, KEYWORDS, UnaryOp};
 pub use types::{MapType, Substitution, Type, TypeVar};
 pub use universe::Universe;
 pub use value::{MapValue, State, Table, Value, World};
 
-use crate::source::{Sources, Span};
+use crate::text::source::{Sources, Span};
 
 /// Indices into the lists of [`Spec`].
 pub type ConstantId = usize;

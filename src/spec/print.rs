@@ -11,7 +11,7 @@ use super::{
     BinaryOp, Binder, Expr, ExprKind, FunctionId, Local, MapValue, OperationId, Side, Spec, Time,
     Type, TypeVar, UnaryOp, Value, World,
 };
-use crate::syntax::KEYWORDS;
+use crate::spec::KEYWORDS;
 
 /// Text that parses back to `expr`, with no more parentheses than that takes.
 pub fn expr(spec: &Spec, expr: &Expr, param_name: &dyn Fn(Side, usize) -> String) -> String {

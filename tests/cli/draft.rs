@@ -93,7 +93,7 @@ fn draft(script: Vec<Step>, options: &[&str]) -> (Folder, Run, Vec<Request>) {
 
 #[test]
 fn the_worked_examples_pass() {
-    for path in files_in("src/draft/worked", "spec") {
+    for path in files_in("src/assist/draft/worked", "spec") {
         assert_eq!(cec(&["check", &path, "--format=json"]).json()["result"], "conflicts", "{path}");
     }
 }

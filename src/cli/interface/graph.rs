@@ -1,6 +1,6 @@
 //! An interface for Graphviz and for Mermaid.
 
-use crate::interface::{Interface, text};
+use crate::assist::interface::{Interface, text};
 use crate::report::graph::{dot_string, mermaid_string};
 
 pub fn dot(interface: &Interface) -> String {

@@ -2,14 +2,14 @@
 
 use itertools::Itertools;
 
+use crate::assist::interface::{DEFAULT_REFINEMENTS, MOST_OBSERVATIONS, Options};
 use crate::cli::{Stop, output};
-use crate::diagnostic::Diagnostic;
-use crate::interface::{DEFAULT_REFINEMENTS, MOST_OBSERVATIONS, Options};
-use crate::load::Loaded;
-use crate::source::Span;
+use crate::language::load::Loaded;
+use crate::language::syntax;
+use crate::language::typing::Context;
 use crate::spec::{Expr, ExprKind, Local, Parameter, Spec, Type};
-use crate::syntax;
-use crate::typing::Context;
+use crate::text::diagnostic::Diagnostic;
+use crate::text::source::Span;
 
 #[derive(clap::Args)]
 #[group(id = "question")]

@@ -6,11 +6,11 @@ use itertools::Itertools;
 
 use super::Card;
 use super::diagram::{Diagram, Link};
-use crate::analysis::Checked;
-use crate::check::Pair;
 use crate::report::matrix::{self, Mark};
 use crate::report::{graph, wording};
 use crate::spec::{OperationId, Spec};
+use crate::verify::analysis::Checked;
+use crate::verify::check::Pair;
 
 /// With more operations, only those with a marked cell are shown; with more of those, a list.
 const MAX_COLUMNS: usize = 30;

@@ -1,8 +1,8 @@
 //! The spec's text on the page: quoted clauses, and the whole source.
 
-use crate::diagnostic::Label;
-use crate::source::{FileId, Sources};
-use crate::syntax::{self, Accent};
+use crate::language::syntax::{self, Accent};
+use crate::text::diagnostic::Label;
+use crate::text::source::{FileId, Sources};
 
 /// How many characters of its line stand on each side of a marked part.
 const CONTEXT: usize = 40;

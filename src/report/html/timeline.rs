@@ -1,6 +1,6 @@
 //! A story's steps on a grid: time runs down, with a column for each replica.
 
-use crate::story::{Lane, Step};
+use crate::verify::story::{Lane, Step};
 
 #[derive(Default)]
 pub struct Timeline {

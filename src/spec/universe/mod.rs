@@ -8,7 +8,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use itertools::Itertools;
 
 use super::{Expr, MapType, Spec, Substitution, Type, TypeVar};
-use crate::source::Span;
+use crate::text::source::Span;
 use closed::closed_by;
 
 /// Stand-ins used when a quantifier can tell one unnamed type from another.

@@ -6,8 +6,8 @@ use std::ops::Range;
 use itertools::Itertools;
 
 use super::{Universe, constructor_places, generic_keys, is_bare, is_polymorphic};
-use crate::source::Span;
 use crate::spec::{BinaryOp, Expr, ExprKind, FunctionId, Spec, Substitution, Type, TypeVar};
+use crate::text::source::Span;
 
 /// Of one map, or of quantifiers inside one another.
 const MAX_INSTANCES: usize = 2000;

@@ -1,0 +1,65 @@
+//! Questions as text.
+
+use itertools::Itertools;
+
+use super::{Answer, Findings, Question};
+use crate::text::diagnostic::printable;
+
+/// How many of the readings behind one outcome are named.
+const MOST_NAMED: usize = 2;
+
+fn origin(answer: &Answer) -> String {
+    let unnamed = answer.readings.len().saturating_sub(MOST_NAMED);
+    let own = answer.as_written.then(|| "as written".to_owned());
+    let others = answer.readings.iter().take(MOST_NAMED).cloned();
+    own.into_iter()
+        .chain(others)
+        .chain((unnamed > 0).then(|| format!("{unnamed} more")))
+        .join(", or ")
+}
+
+/// The question with this number, counted from 1, and an empty line.
+pub fn question(number: usize, question: &Question) -> String {
+    let ask = if question.open {
+        "has several outcomes here. Which is meant?"
+    } else {
+        "could be meant in several ways. What should happen here?"
+    };
+    let mut lines =
+        vec![format!("Question {number}: `{}` {ask}", question.operation), String::new()];
+    lines.extend(question.example.lines().map(|line| format!("    {line}")));
+    lines.push(String::new());
+    for (at, answer) in question.outcomes.iter().enumerate() {
+        lines.push(format!("  {}. {}", at + 1, answer.outcome));
+        lines.push(format!("     {}", origin(answer)));
+    }
+    lines.iter().map(|line| printable(line) + "\n").join("") + "\n"
+}
+
+/// What is to be said after the questions.
+pub fn closing(findings: &Findings) -> String {
+    let Findings { questions, more, contradicted, faulty, undecided } = findings;
+    let broken = contradicted.iter().map(|name| {
+        format!("`{name}` breaks an example, so nothing is asked of it; try `cec repair`.\n")
+    });
+    let faulty = faulty.iter().map(|name| {
+        format!("`{name}` fails a check, so questions about it may be missing; try `cec repair`.\n")
+    });
+    let open = undecided.iter().map(|name| {
+        format!("A check of `{name}` is undecided, so there may be more to ask of it.\n")
+    });
+    let count = match (questions.len(), more) {
+        (0, 0) => "No questions.\n".to_owned(),
+        (1, 0) => "1 question.\n".to_owned(),
+        (shown, 0) => format!("{shown} questions.\n"),
+        (shown, more) => {
+            format!("{shown} of {} questions; `--questions` sets how many.\n", shown + more)
+        }
+    };
+    broken.chain(faulty).chain(open).chain([count]).collect()
+}
+
+pub fn text(findings: &Findings) -> String {
+    let questions = findings.questions.iter().enumerate().map(|(at, it)| question(at + 1, it));
+    questions.chain([closing(findings)]).collect()
+}

@@ -1,0 +1,183 @@
+//! Concrete runs that explain an automaton: why it never allows an operation, and what it forbids
+//! needlessly.
+
+use itertools::Itertools;
+
+use super::abstraction::{Abstraction, Cubes, Holds};
+use super::automaton::Letter;
+use super::formula::with_sign;
+use super::knowledge::Gap;
+use super::result::{Uncallable, label};
+use super::system::{StepId, System};
+use super::{Options, Round};
+use crate::prover::engine::Search;
+use crate::spec::query::{Frame, Query, StateId};
+use crate::spec::{Expr, print};
+use crate::verify::check::START;
+
+const MOST_TRIED: usize = 40;
+
+/// The runs that follow `history` with no free call, and their last state.
+fn runs(system: &System, history: &[Letter], options: &Options) -> (Query, StateId) {
+    let (mut query, mut state) = (system.initial(), START);
+    for letter in history {
+        state = system.take(&mut query, letter.step, state);
+        let seen = options.observations.iter().zip(letter.observed(options.observations.len()));
+        seen.for_each(|(observation, value)| {
+            query.assume(with_sign(observation, value), Frame::at(state))
+        });
+    }
+    (query, state)
+}
+
+fn labels(system: &System, history: &[Letter], options: &Options) -> Vec<String> {
+    let count = options.observations.len();
+    history.iter().map(|letter| label(&system.name(letter.step), &letter.observed(count))).collect()
+}
+
+/// A sequence that can happen and is proved safe, and whose last call the automaton forbids.
+pub(super) fn forbidden_but_safe(
+    round: &Round,
+    finer: Option<&Round>,
+    options: &Options,
+) -> Option<Vec<String>> {
+    let (system, automaton) = (round.abstraction.system, &round.automaton);
+    // One query cannot cover any number of free calls.
+    if system.object.is_some() {
+        return None;
+    }
+    let gaps = [Some(round), finer].into_iter().flatten().flat_map(|it| it.gaps.iter().flatten());
+    let gaps = gaps.cloned().collect_vec();
+    let with_one_more_call = |gap: &Gap| {
+        let letters =
+            automaton.rows.iter().flat_map(|row| row.keys().copied()).unique().collect_vec();
+        let Gap { history, forbidden } = gap.clone();
+        (0..=history.len()).cartesian_product(letters).map(move |(at, letter)| Gap {
+            history: [&history[..at], &[letter], &history[at..]].concat(),
+            forbidden,
+        })
+    };
+    let is_forbidden = |gap: &Gap| {
+        automaton.run(0, &gap.history).is_some_and(|at| !automaton.allows(at, gap.forbidden))
+    };
+    let candidates = gaps.iter().cloned().chain(gaps.iter().flat_map(with_one_more_call));
+    for gap in candidates.filter(is_forbidden).unique().take(MOST_TRIED) {
+        let (possible, last) = runs(system, &gap.history, options);
+        let mut safe = possible.clone();
+        safe.prove(Expr::all(system.steps[gap.forbidden].guard.clone()), Frame::at(last));
+        let answer = system.engine.ask(&safe);
+        if answer.is_impossible() && system.engine.ask(&possible).is_possible() {
+            return Some(
+                [labels(system, &gap.history, options), vec![system.name(gap.forbidden)]].concat(),
+            );
+        }
+        if !answer.is_impossible() && !answer.is_possible() {
+            break;
+        }
+    }
+    None
+}
+
+/// The operations that the automaton allows nowhere, each with the reason.
+pub(super) fn uncallable(round: &mut Round, options: &Options) -> Vec<Uncallable> {
+    let system = round.abstraction.system;
+    let is_allowed =
+        |step: StepId| (0..round.automaton.rows.len()).any(|at| round.automaton.allows(at, step));
+    let never = system.own().filter(|&step| !is_allowed(step)).collect_vec();
+    never.into_iter().map(|step| explain(round, step, options)).collect()
+}
+
+fn explain(
+    Round { abstraction, knowledge, .. }: &mut Round,
+    step: StepId,
+    options: &Options,
+) -> Uncallable {
+    let (system, histories) = (abstraction.system, knowledge.graph.histories());
+    let guard = &system.steps[step].guard;
+    // The points at which the operation may be enabled: a history, its cubes, and those it entered.
+    let mut hopeful = vec![(Vec::new(), &knowledge.sets[0], None)];
+    for (&set, history) in &histories {
+        hopeful.extend(knowledge.graph.rows[set].iter().map(|(&letter, &next)| {
+            (
+                [&history[..], &[letter]].concat(),
+                &knowledge.sets[next],
+                knowledge.entered.get(&(set, letter)),
+            )
+        }));
+    }
+    hopeful.retain(|(_, cubes, _)| !abstraction.all_enable(cubes, step, Holds::Never));
+    let observable = hopeful
+        .iter()
+        .position(|(.., entered)| entered.is_some_and(|it| would_help(abstraction, it, step)));
+
+    let operation = system.name(step);
+    let everywhere = |cubes: &Cubes, part: &Expr, holds: Holds| {
+        cubes.iter().all(|&cube| abstraction.holds(cube, step, part) == holds)
+    };
+    let Some((history, cubes, _)) = hopeful.get(observable.unwrap_or(0)) else {
+        let all = knowledge.sets.iter().flatten().copied().collect();
+        let lacking = guard.iter().find(|part| everywhere(&all, part, Holds::Never));
+        let needs = system.print(&lacking.cloned().unwrap_or_else(|| Expr::all(guard.clone())));
+        return Uncallable { operation, needs, history: None, run: None, observe: None };
+    };
+    let lacking = Expr::all(
+        guard.iter().filter(|part| !everywhere(cubes, part, Holds::Always)).cloned().collect(),
+    );
+    Uncallable {
+        operation,
+        needs: system.print(&lacking),
+        history: Some(labels(system, history, options)),
+        run: run_against(abstraction, history, &lacking, options),
+        observe: observable.map(|_| system.print(&lacking)),
+    }
+}
+
+/// Whether a client that sees `step` enabled right after a call can rely on that.
+fn would_help(abstraction: &mut Abstraction, entered: &Cubes, step: StepId) -> bool {
+    let having = |abstraction: &mut Abstraction, holds: Holds| -> Cubes {
+        entered.iter().copied().filter(|&cube| abstraction.enables(cube, step) == holds).collect()
+    };
+    let (enabling, unsure) =
+        (having(abstraction, Holds::Always), having(abstraction, Holds::Maybe));
+    unsure.is_empty()
+        && !enabling.is_empty()
+        && abstraction
+            .closure(&enabling)
+            .is_ok_and(|later| abstraction.all_enable(&later, step, Holds::Always))
+}
+
+/// The smallest run along `history`, with at most one free call at its end, that falsifies `need`.
+fn run_against(
+    abstraction: &Abstraction,
+    history: &[Letter],
+    need: &Expr,
+    options: &Options,
+) -> Option<Vec<String>> {
+    let (system, spec) = (abstraction.system, abstraction.system.spec());
+    if system.doubt().is_some() {
+        return None;
+    }
+    let mut endings = [None].into_iter().chain(abstraction.disturbing.iter().map(Some));
+    endings.find_map(|free| {
+        let (mut query, mut last) = runs(system, history, options);
+        if let Some(&step) = free {
+            last = system.take(&mut query, step, last);
+        }
+        query.prove(need.clone(), Frame::at(last));
+        system.engine.ask(&query).found()?;
+        let model = system.engine.find(&query, &Search::SMALLEST)?.model;
+        let calls = query.calls.iter().zip(&model.arguments).map(|(&id, arguments)| {
+            let operation = &spec.operations[id];
+            let named = operation.declared_params().iter().zip(arguments);
+            let mut shown = named.map(|(param, value)| {
+                format!("{}: {}", param.name, print::value(spec, &model.world, value))
+            });
+            format!("{}({})", operation.name, shown.join(", "))
+        });
+        let mut calls = calls.collect_vec();
+        if let Some(last) = calls.last_mut().filter(|_| free.is_some()) {
+            last.push_str(", by somebody else");
+        }
+        Some(calls)
+    })
+}

@@ -1,0 +1,128 @@
+//! An interface in words.
+
+use itertools::Itertools;
+use unicode_width::UnicodeWidthStr;
+
+use super::{Illegal, Interface, Permissive, Uncallable};
+use crate::text::diagnostic::printable;
+
+pub fn render(interface: &Interface) -> String {
+    let mut paragraphs = vec![heading(interface), table(interface), vec![claim(interface)]];
+    paragraphs.extend(interface.never_callable.iter().map(uncallable));
+    paragraphs.push(listed(
+        "Not assumed, as it may fail in a reachable state:",
+        &interface.unproved_invariant,
+    ));
+    let title = match interface.refinements {
+        0 => "Predicates:".to_string(),
+        count => format!("Predicates, after {}:", counted(count, "refinement")),
+    };
+    paragraphs.push(listed(&title, &interface.predicates));
+    let shown = paragraphs.iter().filter(|lines| !lines.is_empty());
+    shown.map(|lines| lines.iter().map(|line| printable(line) + "\n").join("")).join("\n")
+}
+
+/// What was shown, in a sentence or two.
+pub fn claim(interface: &Interface) -> String {
+    match &interface.permissive {
+        Permissive::Proved => {
+            "Safe, and most permissive: every call that it forbids can fail.".into()
+        }
+        Permissive::Refuted { sequence, reason } => format!(
+            "Safe, but not most permissive ({reason}). It forbids the last call of this safe sequence: {}.",
+            sequence.join(", ")
+        ),
+        Permissive::Unproved { reason } => {
+            format!("Safe, but not shown to be most permissive ({reason}).")
+        }
+        Permissive::Undecided { reason } => {
+            format!(
+                "Safe, but not shown to be most permissive: the solver left a question open ({reason})."
+            )
+        }
+    }
+}
+
+fn counted(count: usize, noun: &str) -> String {
+    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
+}
+
+fn heading(interface: &Interface) -> Vec<String> {
+    let states = counted(interface.states, "state");
+    let first = match interface.per.as_ref().zip(interface.object.as_ref()) {
+        Some((ty, name)) => format!("The calls on one `{name}: {ty}`: {states}, starting in 0."),
+        None => format!("The calls of one client: {states}, starting in 0."),
+    };
+    let seen = interface.observations.iter().map(|it| format!("`{it}`")).join(" / ");
+    let second = (!seen.is_empty()).then(|| format!("After each call the client sees {seen}."));
+    [first].into_iter().chain(second).collect()
+}
+
+fn table(interface: &Interface) -> Vec<String> {
+    let edges = interface.edges();
+    let mut rows = vec![["state".to_string(), "next".to_string(), "calls".to_string()]];
+    for state in 0..interface.states {
+        let leaving = edges.iter().filter(|(from, ..)| *from == state).collect_vec();
+        rows.extend(
+            leaving
+                .iter()
+                .map(|(from, to, calls)| [from.to_string(), to.to_string(), calls.clone()]),
+        );
+        if leaving.is_empty() {
+            rows.push([state.to_string(), String::new(), "(none)".to_string()]);
+        }
+    }
+    let width = rows.iter().map(|[.., calls]| calls.width()).max().unwrap_or(0);
+    let line = |[from, to, calls]: &[String; 3]| {
+        format!("  {from:<5}  {calls}{}  {to}", " ".repeat(width - calls.width()))
+            .trim_end()
+            .to_string()
+    };
+    rows.iter().map(line).collect()
+}
+
+fn listed(title: &str, items: &[String]) -> Vec<String> {
+    let title = (!items.is_empty()).then(|| title.to_string());
+    title.into_iter().chain(items.iter().map(|item| format!("  {item}"))).collect()
+}
+
+/// Why an operation is never allowed, as lines of which all but the first are indented.
+pub fn uncallable(
+    Uncallable { operation, needs, history, run, observe }: &Uncallable,
+) -> Vec<String> {
+    let mut lines = vec![format!("{operation} can never be called. It needs `{needs}`,")];
+    let when = match history.as_deref() {
+        None => {
+            return [lines, vec!["  which is false after every allowed sequence.".into()]].concat();
+        }
+        Some([]) => "at the start".to_string(),
+        Some(calls) => format!("after {}", calls.join(", ")),
+    };
+    match run.as_deref() {
+        None => lines.push(format!("  which was not shown to hold {when}.")),
+        Some([]) => lines.push("  which may be false at the start.".into()),
+        Some(calls) => {
+            lines.push(format!("  which may be false {when}, as in:"));
+            lines.extend(calls.iter().map(|call| format!("    {call}")));
+        }
+    }
+    let quoted = observe.iter().map(|condition| condition.replace('\'', r"'\''"));
+    lines.extend(quoted.map(|condition| {
+        format!("  A client that sees it can make the call: --observe '{condition}'")
+    }));
+    lines
+}
+
+/// The verdict on a log of `calls` calls.
+pub fn render_log(file: &str, calls: usize, illegal: &[Illegal]) -> String {
+    let findings = illegal.iter().map(|Illegal { line, object, call, states, allowed }| {
+        let object = object.as_ref().map(|object| format!(" on {object}")).unwrap_or_default();
+        let allowed = if allowed.is_empty() { "nothing".to_string() } else { allowed.join(", ") };
+        let states = states.iter().join(" or ");
+        format!(
+            "{file}:{line}: {call}{object} is illegal in state {states}, which allows {allowed}"
+        )
+    });
+    let summary = format!("{file}: {} read, {} illegal", counted(calls, "call"), illegal.len());
+    findings.chain([summary]).map(|line| printable(&line) + "\n").collect()
+}

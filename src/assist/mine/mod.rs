@@ -1,0 +1,217 @@
+//! Learns invariants and call rules from runs and logs. Samples propose, and the prover disposes.
+
+mod concurrency;
+mod contracts;
+mod evidence;
+mod houdini;
+mod keys;
+mod needs;
+mod opening;
+mod order;
+mod pool;
+mod prove;
+mod replay;
+pub mod report;
+mod rows;
+mod shapes;
+mod terms;
+mod vocabulary;
+
+use std::io::BufRead;
+
+use itertools::Itertools;
+
+use concurrency::Fate;
+use contracts::Contract;
+use evidence::{Evidence, Position};
+use houdini::Houdini;
+use pool::Clause;
+use replay::{Audit, Replay};
+use rows::Sample;
+use vocabulary::Vocabulary;
+
+use crate::assist::simulate::{self, Rules, Scene, Step};
+use crate::prover::engine::Engine;
+use crate::spec::{Expr, Spec};
+
+/// Past the first few, what is merely likely is mostly chance.
+const MAX_LIKELY: usize = 10;
+
+/// The large world refutes what is true only of short chains and shallow trees.
+pub const WORLD_SIZES: &[usize] = &[2, 3, 5];
+
+pub struct Findings {
+    /// What the spec states comes first, and is never left out.
+    pub invariants: Vec<Invariant>,
+    /// How many states the likely ones have held in.
+    pub states: u64,
+    /// By operation: how many calls were seen, and what they had in common.
+    pub contracts: Vec<(u64, Vec<contracts::Clause>)>,
+    pub rules: Vec<order::Rule>,
+    /// Present if there were logs.
+    pub audit: Option<Audit>,
+    /// Whether some templates were left out for their number.
+    pub is_cut: bool,
+}
+
+pub struct Invariant {
+    pub expr: Expr,
+    pub status: Status,
+    pub is_stated: bool,
+    /// Whether the stated conjuncts that are proved need it to be inductive.
+    pub strengthens: bool,
+    /// The first logged call after which it is false.
+    pub broken_at: Option<Position>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Status {
+    /// It holds at the start, and every call keeps all the proved ones together.
+    Proved(Fate),
+    /// No sample refutes it, and that is all.
+    Likely,
+    /// A stated conjunct that a sample refutes.
+    Refuted,
+    /// A stated conjunct of which the samples say nothing.
+    Untested,
+}
+
+/// Proved invariants come from the spec alone, with `simulation` to weed the candidates. All else
+/// comes from the logs, or from the simulation if there are none. `None` if no state can be found.
+pub fn run(
+    engine: &Engine,
+    simulation: simulate::Options,
+    logs: Vec<impl BufRead>,
+) -> Option<Findings> {
+    let spec = &*engine.spec;
+    let has_start = spec.start.is_some();
+    // Without `@start`, the invariant is all that says where a run may begin.
+    let invariant = if has_start { Vec::new() } else { spec.invariant.clone() };
+    let bare = engine.for_spec(Spec { invariant, ..spec.clone() });
+    let rules = Rules::new(&bare);
+    let scene = Scene::least(&bare, 3, 1)?;
+    let mut words = rules.in_world(&scene.world, Vocabulary::of);
+    let stated = spec
+        .invariant
+        .iter()
+        .map(|part| Clause::unit(words.add_law(spec, part.clone())))
+        .collect_vec();
+
+    let (mut evidence, mut contracts) =
+        sample_runs(&rules, Evidence::new(words, stated.clone()), simulation);
+    let houdini = Houdini { rules: &rules, words: &evidence.words };
+    let proved = if has_start { houdini.run(evidence.pool.clone(), &stated) } else { Vec::new() };
+    let facts = houdini.formulas(&proved);
+    let stated_count = proved.iter().filter(|clause| stated.contains(clause)).count();
+    let needed = strengthening(&bare, &facts, stated_count);
+
+    let (mut order_rules, mut audit) = (Vec::new(), None);
+    let simulated = std::mem::take(&mut evidence.watched);
+    if !logs.is_empty() {
+        let watched = proved.iter().chain(&stated).copied();
+        let mut replay = Replay::new(&rules, &scene, Evidence::new(evidence.words, watched));
+        logs.into_iter().enumerate().for_each(|(index, log)| replay.follow(index, log));
+        replay.evidence.finish(&bare);
+        (evidence, contracts) = (replay.evidence, replay.contracts);
+        (order_rules, audit) = (replay.orders.rules(), Some(replay.audit));
+    }
+
+    let broken_at = |clause: &Clause| evidence.watched.get(clause).copied().flatten();
+    let mut statuses = proved
+        .iter()
+        .copied()
+        .zip(concurrency::fates(&bare, &facts).into_iter().map(Status::Proved))
+        .collect_vec();
+    for &clause in stated.iter().filter(|clause| !proved.contains(clause)) {
+        let status = match simulated[&clause].or(broken_at(&clause)) {
+            Some(_) => Status::Refuted,
+            None if evidence.confirms(&bare, &clause.formula(&evidence.words)) => Status::Likely,
+            None => Status::Untested,
+        };
+        statuses.push((clause, status));
+    }
+    let standing =
+        statuses.iter().filter(|(_, status)| matches!(status, Status::Proved(_) | Status::Likely));
+    let likely = likely(&rules, &evidence, &standing.map(|(clause, _)| *clause).collect_vec());
+    statuses.extend(
+        likely
+            .into_iter()
+            .filter(|clause| !stated.contains(clause))
+            .map(|clause| (clause, Status::Likely)),
+    );
+    let invariants = statuses.into_iter().enumerate().map(|(at, (clause, status))| Invariant {
+        expr: clause.formula(&evidence.words),
+        status,
+        is_stated: stated.contains(&clause),
+        strengthens: needed.contains(&at),
+        broken_at: broken_at(&clause),
+    });
+    Some(Findings {
+        invariants: invariants.collect(),
+        states: evidence.states,
+        contracts: bare
+            .map(&contracts, |contract| (contract.calls, contract.clauses(&bare, &facts))),
+        rules: order_rules,
+        audit,
+        is_cut: evidence.words.is_cut,
+    })
+}
+
+fn sample_runs(
+    rules: &Rules,
+    mut evidence: Evidence,
+    options: simulate::Options,
+) -> (Evidence, Vec<Contract>) {
+    let spec = &rules.engine.spec;
+    let mut contracts =
+        (0..spec.operations.len()).map(|id| Contract::new(spec, &evidence.words, id)).collect_vec();
+    simulate::run(rules, options, &mut |stage, step| match step {
+        Step::Start(state) => evidence.add(Sample::whole(stage, state), &[], Position::default()),
+        Step::Made { call, before, after } => {
+            evidence.add(Sample::whole(stage, after), &call.arguments, Position::default());
+            let contract = &mut contracts[call.operation];
+            let [before, after] =
+                [before, after].map(|state| contract.read(stage, state, &call.arguments, None));
+            contract.add(&before, &after);
+        }
+    });
+    evidence.finish(rules.engine);
+    (evidence, contracts)
+}
+
+/// The indices of a minimal set of the later `facts` with which the first `stated` are inductive.
+fn strengthening(engine: &Engine, facts: &[Expr], stated: usize) -> Vec<usize> {
+    let suffices = |extra: &[usize]| {
+        let chosen = (0..stated).chain(extra.iter().copied()).map(|at| facts[at].clone());
+        prove::not_kept(engine, &chosen.collect_vec()).is_empty()
+    };
+    if suffices(&[]) {
+        return Vec::new();
+    }
+    let mut needed = (stated..facts.len()).collect_vec();
+    // Dropping one may free another that only it rested on.
+    while let Some(fewer) = (0..needed.len())
+        .rev()
+        .map(|at| [&needed[..at], &needed[at + 1..]].concat())
+        .find(|fewer| suffices(fewer))
+    {
+        needed = fewer;
+    }
+    needed
+}
+
+/// The simplest well-supported candidates that do not follow from `known` or from each other.
+fn likely(rules: &Rules, evidence: &Evidence, known: &[Clause]) -> Vec<Clause> {
+    let (words, support) = (&evidence.words, evidence.support());
+    let houdini = Houdini { rules, words };
+    let mut candidates = evidence.pool.sorted(words);
+    candidates.retain(|clause| {
+        support.is_enough_for(clause) && clause.literals(words).any(|l| !l.subjects.is_empty())
+    });
+    let mut basis = known.to_vec();
+    houdini.cover(&mut basis, &candidates, known.len() + MAX_LIKELY, |clause| {
+        evidence.confirms(rules.engine, &clause.formula(words))
+    });
+    houdini.thin(&mut basis, known, |given, clause| houdini.seems_to_follow(given, clause));
+    basis.split_off(known.len())
+}

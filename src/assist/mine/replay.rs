@@ -1,0 +1,366 @@
+//! Follows logs call by call: runs the spec's effects, checks its clauses, and feeds the miners.
+
+use std::collections::BTreeSet;
+use std::io::BufRead;
+
+use itertools::Itertools;
+
+use super::contracts::Contract;
+use super::evidence::{Evidence, Position};
+use super::needs::{Known, Needs};
+use super::opening::{self, Opening};
+use super::order::{Mention, Orders};
+use super::rows::Sample;
+use crate::assist::simulate::{Rules, Scene, Stage, with_call};
+use crate::assist::trace::{Entry, Malformed, Names, Partial, Reader};
+use crate::spec::eval::{Env, Evaluator};
+use crate::spec::{
+    Expr, ExprKind, Operation, OperationId, Role, Spec, State, Time, Type, Value, VariableId,
+    World, print,
+};
+
+/// Of forbidden steps and malformed lines, the first so many are listed and the rest counted.
+pub const MAX_LISTED: usize = 20;
+
+pub struct Forbidden {
+    pub mention: Mention,
+    pub operation: OperationId,
+    pub offence: Offence,
+}
+
+pub enum Offence {
+    Precondition(Expr),
+    /// The logged state does not meet this `ensures`.
+    Effect(Expr),
+    /// The logged state differs in a variable that the operation may not modify.
+    Frame(VariableId),
+}
+
+#[derive(Default)]
+pub struct Audit {
+    pub calls: u64,
+    pub forbidden: Vec<Forbidden>,
+    pub forbidden_count: u64,
+    /// Each with the index of its log.
+    pub malformed: Vec<(usize, Malformed)>,
+    pub malformed_count: u64,
+    /// The operations of which some precondition could not be checked.
+    pub unchecked: BTreeSet<OperationId>,
+}
+
+impl Audit {
+    fn add_malformed(&mut self, log: usize, malformed: Malformed) {
+        self.malformed_count += 1;
+        if self.malformed.len() < MAX_LISTED {
+            self.malformed.push((log, malformed));
+        }
+    }
+}
+
+/// An expression of an operation, with what it depends on.
+struct Part {
+    expr: Expr,
+    needs: Needs,
+    params: Vec<usize>,
+    /// The variables that it mentions outside `old`, and inside.
+    reads: [Vec<VariableId>; 2],
+}
+
+struct Parts {
+    lets: Vec<Part>,
+    requires: Vec<Part>,
+    origin_requires: Vec<Part>,
+    ensures: Vec<Part>,
+}
+
+pub struct Replay<'a> {
+    rules: &'a Rules<'a>,
+    opening: Opening,
+    /// The types of which a log may name ever more elements.
+    open_types: Vec<Type>,
+    enumerations: Vec<Type>,
+    parts: Vec<Parts>,
+    pub evidence: Evidence,
+    pub contracts: Vec<Contract>,
+    pub orders: Orders,
+    pub audit: Audit,
+}
+
+/// One run of a system, as far as it has been followed.
+struct Run {
+    state: State,
+    known: Known,
+    replica: Option<String>,
+    /// Whether all calls so far were made at one replica, so that each has seen all before it.
+    is_serial: bool,
+}
+
+impl Part {
+    fn new(spec: &Spec, expr: &Expr) -> Part {
+        let (mut params, mut reads) = (Vec::new(), [Vec::new(), Vec::new()]);
+        expr.walk(&mut |part| match part.kind {
+            ExprKind::Param(_, index) => params.push(index),
+            ExprKind::Variable(id, time) => reads[usize::from(time == Time::Old)].push(id),
+            _ => {}
+        });
+        Part { expr: expr.clone(), needs: Needs::of(spec, expr), params, reads }
+    }
+}
+
+impl Parts {
+    fn of(spec: &Spec, operation: &Operation) -> Parts {
+        let all =
+            |clauses: &[Expr]| clauses.iter().map(|clause| Part::new(spec, clause)).collect_vec();
+        let lets = operation.params.iter().filter_map(|param| match &param.role {
+            Role::Read(read) => Some(Part::new(spec, read)),
+            _ => None,
+        });
+        Parts {
+            lets: lets.collect(),
+            requires: all(&operation.requires),
+            origin_requires: all(&operation.origin_requires),
+            ensures: all(&operation.ensures),
+        }
+    }
+}
+
+/// A call's arguments; a `let` that the log leaves out may be unknown.
+struct Arguments {
+    values: Vec<Value>,
+    unknown: Vec<usize>,
+}
+
+impl Arguments {
+    fn cover(&self, part: &Part) -> bool {
+        part.params.iter().all(|index| !self.unknown.contains(index))
+    }
+}
+
+impl<'a> Replay<'a> {
+    pub fn new(rules: &'a Rules<'a>, scene: &Scene, evidence: Evidence) -> Replay<'a> {
+        let spec = &*rules.engine.spec;
+        let types = scene.world.sizes.keys().filter(|ty| opening::is_open(spec, &scene.world, ty));
+        Replay {
+            rules,
+            opening: Opening::of(rules.engine, scene),
+            open_types: types.cloned().collect(),
+            enumerations: opening::enumerations(rules.engine),
+            parts: spec.operations.iter().map(|operation| Parts::of(spec, operation)).collect(),
+            contracts: (0..spec.operations.len())
+                .map(|id| Contract::new(spec, &evidence.words, id))
+                .collect(),
+            evidence,
+            orders: Orders::new(spec),
+            audit: Audit::default(),
+        }
+    }
+
+    /// Follows one log, which begins a new run.
+    pub fn follow(&mut self, log: usize, input: impl BufRead) {
+        let rules = self.rules;
+        let mut reader =
+            Reader::new(&rules.engine.spec, input).with_enumerations(self.enumerations.clone());
+        let mut current: Option<(World, Run)> = None;
+        while let Some(entry) = reader.next() {
+            let entry = match entry {
+                Ok(entry) => entry,
+                Err(malformed) => {
+                    self.audit.add_malformed(log, malformed);
+                    continue;
+                }
+            };
+            if entry.start.is_some() {
+                self.end(current.take());
+            }
+            let (world, run) = current.get_or_insert_with(|| {
+                let opening = entry.start.as_ref().map(|start| self.opening.with(start));
+                let Opening { world, state, known } =
+                    opening.unwrap_or_else(|| self.opening.clone());
+                (world, Run { state, known, replica: entry.replica.clone(), is_serial: true })
+            });
+            world.sizes.extend(reader.names().counts().map(|(ty, count)| (ty.clone(), count)));
+            rules.in_world(world, |stage| {
+                if let Some(start) = &entry.start {
+                    self.begin(stage, run, (log, start.line));
+                }
+                self.step(stage, run, &entry, log, reader.names());
+            });
+        }
+        self.end(current);
+    }
+
+    /// Takes a `start` line: its state is a sample, and its constants must meet the axioms.
+    fn begin(&mut self, stage: Stage, run: &Run, (log, line): Position) {
+        let is_broken = |axiom: &&Expr| {
+            let part = Part::new(stage.spec, axiom);
+            run.known.covers(&part.needs)
+                && !part.needs.is_costly
+                && self.judge(stage, &part, Env::at(&run.state)) == Some(false)
+        };
+        if let Some(axiom) = stage.spec.axioms.iter().find(is_broken) {
+            let axiom = print::expr(stage.spec, axiom, &|_, _| String::new());
+            let message = format!("the constants break the axiom `{axiom}`");
+            self.audit.add_malformed(log, Malformed { line, message });
+        }
+        let sample = Sample { known: Some(&run.known), ..Sample::whole(stage, &run.state) };
+        self.evidence.add(sample, &[], (log, line));
+    }
+
+    fn end(&mut self, run: Option<(World, Run)>) {
+        self.orders.restart();
+        let Some((world, run)) = run else { return };
+        self.rules.in_world(&world, |stage| {
+            self.evidence.keep(&Sample {
+                stage,
+                state: &run.state,
+                known: Some(&run.known),
+                is_thorough: true,
+            });
+        });
+    }
+
+    fn step(&mut self, stage: Stage, run: &mut Run, entry: &Entry, log: usize, names: &Names) {
+        let (id, line) = (entry.operation, entry.line);
+        let mention = || {
+            let arguments = entry.arguments.iter().map(|value| names.show(value)).join(", ");
+            Mention { log, line, call: format!("{}({arguments})", stage.spec.operations[id].name) }
+        };
+        self.audit.calls += 1;
+        self.orders.add(id, &entry.arguments, &mention);
+        run.is_serial &= run.replica == entry.replica;
+        let arguments = self.arguments(stage, run, entry);
+        let mut offence = self.refusal(stage, run, id, &arguments);
+        let contract = &self.contracts[id];
+        let before = contract.read(stage, &run.state, &arguments.values, Some(&run.known));
+
+        let logged = entry.state.as_ref();
+        let old = logged.filter(|_| run.is_serial).map(|_| (run.state.clone(), run.known.clone()));
+        self.apply(stage, run, id, &arguments);
+        if let (Some(logged), Some(old)) = (logged, &old) {
+            opening::adopt(&mut run.state, &mut run.known.variables, logged);
+            offence =
+                offence.or_else(|| self.misstep(stage, id, &arguments, old, (&run.state, logged)));
+        }
+        let after = contract.read(stage, &run.state, &arguments.values, Some(&run.known));
+        self.contracts[id].add(&before, &after);
+
+        // Another replica's state is a sample, but the replay cannot go on from it.
+        let elsewhere = logged.filter(|_| !run.is_serial).map(|logged| {
+            let mut known = Known { variables: vec![false; logged.len()], ..run.known.clone() };
+            let mut state = run.state.clone();
+            opening::adopt(&mut state, &mut known.variables, logged);
+            (state, known)
+        });
+        let (state, known) =
+            elsewhere.as_ref().map_or((&run.state, &run.known), |(state, known)| (state, known));
+        let sample = Sample { stage, state, known: Some(known), is_thorough: false };
+        self.evidence.add(sample, &arguments.values, (log, line));
+        if let Some(offence) = offence {
+            self.audit.forbidden_count += 1;
+            if self.audit.forbidden.len() < MAX_LISTED {
+                self.audit.forbidden.push(Forbidden { mention: mention(), operation: id, offence });
+            }
+        }
+    }
+
+    fn arguments(&self, stage: Stage, run: &Run, entry: &Entry) -> Arguments {
+        let mut arguments = Arguments { values: entry.arguments.clone(), unknown: Vec::new() };
+        for (read, logged) in self.parts[entry.operation].lets.iter().zip(&entry.reads) {
+            let value = logged.clone().or_else(|| {
+                (run.known.covers(&read.needs) && arguments.cover(read)).then_some(())?;
+                stage.evaluator.value(&read.expr, with_call(&run.state, &arguments.values)).ok()
+            });
+            arguments.unknown.extend(value.is_none().then_some(arguments.values.len()));
+            arguments.values.push(value.unwrap_or_else(|| Value::default_of(&read.expr.ty)));
+        }
+        arguments
+    }
+
+    /// The first precondition that is false.
+    fn refusal(
+        &mut self,
+        stage: Stage,
+        run: &Run,
+        id: OperationId,
+        arguments: &Arguments,
+    ) -> Option<Offence> {
+        let Parts { requires, origin_requires, .. } = &self.parts[id];
+        let env = with_call(&run.state, &arguments.values);
+        let at_origin = origin_requires
+            .iter()
+            .map(|part| (part, run.is_serial || part.needs.variables.is_empty()));
+        for (part, is_here) in requires.iter().map(|part| (part, true)).chain(at_origin) {
+            let can_tell = is_here && run.known.covers(&part.needs) && arguments.cover(part);
+            match can_tell.then(|| self.judge(stage, part, env)).flatten() {
+                Some(true) => {}
+                Some(false) => return Some(Offence::Precondition(part.expr.clone())),
+                None => _ = self.audit.unchecked.insert(id),
+            }
+        }
+        None
+    }
+
+    /// A clause is false only if it stays so with keys that the log has not named yet.
+    fn judge(&self, stage: Stage, part: &Part, env: Env) -> Option<bool> {
+        let holds = stage.evaluator.holds(&part.expr, env).ok()?;
+        if holds || !part.needs.is_costly {
+            return Some(holds);
+        }
+        let mut larger = stage.world.clone();
+        self.open_types.iter().for_each(|ty| *larger.sizes.entry(ty.clone()).or_insert(1) += 1);
+        let evaluator = Evaluator::new(stage.spec, &self.rules.engine.universe, &larger);
+        evaluator.holds(&part.expr, env).ok()
+    }
+
+    /// Runs an effect. What it computes from unknown values, or leaves open, becomes unknown.
+    fn apply(&self, stage: Stage, run: &mut Run, id: OperationId, arguments: &Arguments) {
+        let modifies = &stage.spec.operations[id].modifies;
+        let is_exact =
+            stage.apply(id, &arguments.values, &mut run.state, 0) && self.rules.is_complete[id];
+        let mut lost = if is_exact { Vec::new() } else { modifies.clone() };
+        for _ in modifies {
+            for part in &self.parts[id].ensures {
+                let is_lost = !run.known.covers(&part.needs)
+                    || part.reads[0].iter().any(|id| lost.contains(id));
+                if is_lost || !arguments.cover(part) {
+                    lost.extend(part.reads[0].iter().filter(|id| modifies.contains(id)));
+                }
+            }
+        }
+        lost.into_iter().for_each(|id| run.known.variables[id] = false);
+    }
+
+    /// How a logged state fails to be an outcome of the effect.
+    fn misstep(
+        &self,
+        stage: Stage,
+        id: OperationId,
+        arguments: &Arguments,
+        (old, known): &(State, Known),
+        (now, logged): (&State, &Partial),
+    ) -> Option<Offence> {
+        let modifies = &stage.spec.operations[id].modifies;
+        let env = Env { old, ..with_call(now, &arguments.values) };
+        let is_known_now =
+            |id: &usize| logged[*id].is_some() || (known.variables[*id] && !modifies.contains(id));
+        let is_broken = |part: &&Part| {
+            part.reads[0].iter().all(is_known_now)
+                && part.reads[1].iter().all(|&id| known.variables[id])
+                && known.covers_world(&part.needs)
+                && arguments.cover(part)
+                && self.judge(stage, part, env) == Some(false)
+        };
+        let has_strayed = |&id: &VariableId| {
+            known.variables[id]
+                && !modifies.contains(&id)
+                && stage.evaluator.equal(&old[id], &now[id], &stage.spec.variables[id].ty)
+                    == Ok(false)
+        };
+        let broken = self.parts[id]
+            .ensures
+            .iter()
+            .find(is_broken)
+            .map(|part| Offence::Effect(part.expr.clone()));
+        broken.or_else(|| (0..old.len()).find(has_strayed).map(Offence::Frame))
+    }
+}

@@ -1,0 +1,259 @@
+//! The terms that candidates are made of. They come from the variables' types and from the
+//! operations, and never from the invariant.
+
+use itertools::Itertools;
+
+use super::keys::{KeySet, Keys};
+use super::needs::Needs;
+use crate::spec::{
+    BinaryOp, Binder, Expr, ExprKind, Local, Operation, Side, Spec, Substitution, Time, Type,
+    Universe,
+};
+use crate::text::source::Span;
+
+/// A record may have a field of its own type.
+const MAX_LEVELS: usize = 5;
+/// The most ways in which one of an operation's terms is generalised.
+const MAX_VARIANTS: usize = 24;
+
+#[derive(Clone, Debug)]
+pub struct Term {
+    pub expr: Expr,
+    pub kind: Kind,
+    pub keys: KeySet,
+    pub needs: Needs,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Kind {
+    /// A quantified variable.
+    Key,
+    /// A constant or a number.
+    Fixed,
+    /// An entry of the state: `stock[i]`.
+    Place,
+    /// A total of a map, or something that an operation mentions: `countOf(enrolled[c])`.
+    Derived,
+    /// A term at a key that the state holds: `bids[l][winner[l]]`.
+    Composed,
+    /// A condition holds of two different keys.
+    Twice,
+    /// A whole candidate, such as that a relation is transitive.
+    Law,
+}
+
+impl Term {
+    pub fn new(spec: &Spec, keys: &Keys, expr: Expr, kind: Kind) -> Term {
+        Term { keys: keys.of(&expr), needs: Needs::of(spec, &expr), expr, kind }
+    }
+
+    /// Whether it sums up a whole variable.
+    pub fn is_total(&self) -> bool {
+        self.keys == 0 && self.needs.is_costly && self.expr.ty.is_number()
+    }
+}
+
+pub fn constant(spec: &Spec, id: usize) -> Expr {
+    Expr::new(ExprKind::Constant(id), spec.constants[id].ty.clone(), Span::default())
+}
+
+/// The simplest first.
+pub fn all(spec: &Spec, universe: &Universe, keys: &mut Keys) -> Vec<Term> {
+    let mut found = Vec::new();
+    for id in 0..spec.variables.len() {
+        descend(spec, universe, keys, spec.variable(id, Time::Now), MAX_LEVELS, &mut found);
+    }
+    let (maps, places): (Vec<_>, Vec<_>) = found.into_iter().partition(|e| e.ty.as_map().is_some());
+    let mut derived = Vec::new();
+    let mut composed = Vec::new();
+    for operation in &spec.operations {
+        mentioned(operation, keys, &places, &mut derived, &mut composed);
+    }
+    derived.extend(maps.iter().flat_map(|map| totals(spec, map)));
+    let swapped = |terms: &[Expr]| terms.iter().filter_map(|term| keys.swapped(term)).collect_vec();
+    let places = [places.clone(), swapped(&places)].concat();
+    derived.extend(swapped(&derived));
+
+    let constants = (0..spec.constants.len()).map(|id| constant(spec, id));
+    let constants = constants.filter(|c| c.ty.as_map().is_none()).collect_vec();
+    let basic = places.iter().chain(&derived);
+    let pointers = places.iter().chain(&constants).cloned().chain(keys.firsts().map(Local::expr));
+    for (pointer, term) in pointers.filter(|p| p.ty.is_opaque()).cartesian_product(basic.clone()) {
+        let targets = keys.members(keys.of(term)).filter(|key| key.ty == pointer.ty);
+        composed.extend(targets.map(|key| substitute(term, key, &pointer)));
+    }
+    let conditions = basic.filter(|term| term.ty == Type::Bool);
+    let twice = conditions.flat_map(|term| twice(keys, term)).collect_vec();
+    composed.extend(places.iter().filter_map(|place| somewhere(keys, place)));
+    let laws = places.iter().flat_map(|place| laws_of_relation(keys, place)).collect_vec();
+    let groups = [
+        (Kind::Key, keys.locals.iter().map(Local::expr).collect()),
+        (Kind::Fixed, constants),
+        (Kind::Place, places),
+        (Kind::Derived, derived),
+        (Kind::Twice, twice),
+        (Kind::Law, laws),
+        (Kind::Composed, composed),
+    ];
+    let terms =
+        groups.into_iter().flat_map(|(kind, exprs)| exprs.into_iter().map(move |e| (e, kind)));
+    terms
+        .map(|(expr, kind)| Term::new(spec, keys, expr, kind))
+        .filter(|term| term.kind == Kind::Key || keys.is_canonical(term.keys))
+        .collect()
+}
+
+/// That a condition holds of two different keys.
+pub fn twice(keys: &Keys, condition: &Expr) -> Vec<Expr> {
+    let twins = keys.twins(condition).into_iter();
+    twins.map(|(differ, twin)| Expr::all(vec![differ, condition.clone(), twin])).collect()
+}
+
+/// That a set within a map has a member: `exists u :: admin[o][u]`.
+fn somewhere(keys: &Keys, place: &Expr) -> Option<Expr> {
+    let ExprKind::Select { keys: indices, .. } = &place.kind else { return None };
+    let ExprKind::Local(key) = &indices.last()?.kind else { return None };
+    let bound = Local::new(&*key.name, key.ty.clone(), Span::default());
+    let body = substitute(place, key, &bound.expr());
+    (place.ty == Type::Bool && key.ty.is_opaque() && keys.of(&body) != 0)
+        .then(|| Expr::quantified(Binder::Exists, vec![bound], body))
+}
+
+pub fn substitute(expr: &Expr, key: &Local, value: &Expr) -> Expr {
+    expr.replace(&mut |part| {
+        matches!(&part.kind, ExprKind::Local(l) if l == key).then(|| value.clone())
+    })
+}
+
+/// Adds `place` and all that is inside it. A type that only names parts, as the fields of a record
+/// do, is spelt out; any other key is quantified.
+fn descend(
+    spec: &Spec,
+    universe: &Universe,
+    keys: &mut Keys,
+    place: Expr,
+    levels: usize,
+    found: &mut Vec<Expr>,
+) {
+    found.push(place.clone());
+    let Some(map) = place.ty.as_map().filter(|_| levels > 0) else { return };
+    for types in universe.map_instances(map) {
+        if types.iter().any(|ty| ty.contains(&|part| matches!(part, Type::Other(_)))) {
+            continue;
+        }
+        let mut used = keys.of(&place);
+        let choices = map.open(&types).0.into_iter().map(|ty| {
+            let is_passed = spec.operations.iter().flat_map(|op| &op.params).any(|p| p.ty == ty);
+            let names = spec.constants.iter().positions(|c| c.unique && c.ty == ty && !is_passed);
+            let names = names.map(|id| constant(spec, id)).collect_vec();
+            if names.is_empty() { keys.next(&ty, &mut used).into_iter().collect() } else { names }
+        });
+        for chosen in choices.collect_vec().into_iter().multi_cartesian_product().take(64) {
+            if let Some(entry) = place.select(types.clone(), chosen) {
+                descend(spec, universe, keys, entry, levels - 1, found);
+            }
+        }
+    }
+}
+
+/// Each function that takes such a map alone to a number, applied to it.
+fn totals<'a>(spec: &'a Spec, map: &'a Expr) -> impl Iterator<Item = Expr> + 'a {
+    spec.functions.iter().enumerate().filter_map(|(id, function)| {
+        let mut types = Substitution::new();
+        let [param] = &function.params[..] else { return None };
+        bind(&param.ty, &map.ty, &mut types);
+        let type_args =
+            function.type_params.iter().map(|var| Type::Var(var.clone()).substitute(&types));
+        let fits = param.ty.substitute(&types) == map.ty
+            && function.result.is_number()
+            && function.type_params.iter().all(|var| types.iter().any(|(bound, _)| bound == var))
+            && types.iter().all(|(_, ty)| ty.is_opaque());
+        let call = ExprKind::Call {
+            function: id,
+            type_args: type_args.collect(),
+            args: vec![map.clone()],
+        };
+        fits.then(|| Expr::new(call, function.result.clone(), Span::default()))
+    })
+}
+
+fn bind(pattern: &Type, ty: &Type, types: &mut Substitution) {
+    match pattern {
+        Type::Var(var) => types.push((var.clone(), ty.clone())),
+        _ => pattern.parts().zip(ty.parts()).for_each(|(pattern, ty)| bind(pattern, ty, types)),
+    }
+}
+
+/// The calls and quantifiers in which an operation reads the state. Its parameters become keys, or
+/// (in `composed`) the entries in which the operation may store them.
+fn mentioned(
+    operation: &Operation,
+    keys: &mut Keys,
+    places: &[Expr],
+    derived: &mut Vec<Expr>,
+    composed: &mut Vec<Expr>,
+) {
+    let guards =
+        operation.requires.iter().chain(&operation.origin_requires).map(|e| (e, Time::Now));
+    let mut parts = Vec::new();
+    for (clause, time) in guards.chain(operation.ensures.iter().map(|e| (e, Time::Old))) {
+        clause.walk(&mut |part| {
+            let is_out_of_time =
+                |e: &Expr| matches!(e.kind, ExprKind::Variable(_, at) if at != time);
+            let is_generic = |e: &Expr| e.ty.contains(&|ty| matches!(ty, Type::Var(_)));
+            if matches!(part.kind, ExprKind::Call { .. } | ExprKind::Bind { .. })
+                && (part.ty == Type::Bool || part.ty.is_number())
+                && !part.variables().is_empty()
+                && !part.contains(&|e| is_out_of_time(e) || is_generic(e))
+            {
+                parts.push(part.read_at(Time::Now));
+            }
+        });
+    }
+    let stores = places
+        .iter()
+        .filter(|place| place.variables().iter().all(|id| operation.modifies.contains(id)));
+    let stores = stores.flat_map(|place| keys.at_params(place, operation)).collect_vec();
+    for part in parts {
+        derived.extend(keys.generalise(&part));
+        let is_used = |&index: &usize| {
+            part.contains(&|e| matches!(e.kind, ExprKind::Param(_, at) if at == index))
+        };
+        let used = (0..operation.params.len()).filter(is_used).collect_vec();
+        let choices = used.iter().map(|&index| {
+            let param = operation.param(Side::First, index);
+            let fitting = stores.iter().filter(|store| store.ty == param.ty).cloned().collect_vec();
+            if fitting.is_empty() { vec![param] } else { fitting }
+        });
+        let choices = choices.multi_cartesian_product().take(MAX_VARIANTS);
+        for chosen in choices.filter(|chosen| part.ty == Type::Bool && chosen.iter().all_unique()) {
+            composed.extend(keys.generalise(&part.replace(&mut |e| match e.kind {
+                ExprKind::Param(_, index) => Some(chosen[used.binary_search(&index).ok()?].clone()),
+                _ => None,
+            })));
+        }
+    }
+}
+
+/// For a relation on one type, the laws that take three keys: it is transitive, and all that are
+/// related to one key are related to each other.
+fn laws_of_relation(keys: &Keys, place: &Expr) -> Vec<Expr> {
+    let pair = keys.members(keys.of(place)).array_combinations().find(|[a, b]| a.ty == b.ty);
+    let Some([first, second]) = pair.filter(|_| place.ty == Type::Bool) else { return Vec::new() };
+    let bound = ["a", "b", "c"].map(|name| Local::new(name, first.ty.clone(), Span::default()));
+    let [a, b, c] = bound.each_ref().map(Local::expr);
+    let related = |x: &Expr, y: &Expr| substitute(&substitute(place, first, x), second, y);
+    let same = Expr::binary(BinaryOp::Eq, a.clone(), b.clone());
+    let laws = [
+        (vec![related(&a, &b), related(&b, &c)], related(&a, &c)),
+        (
+            vec![related(&a, &c), related(&b, &c)],
+            Expr::any(vec![same, related(&a, &b), related(&b, &a)]),
+        ),
+    ];
+    let law = |(given, then)| {
+        let body = Expr::binary(BinaryOp::Implies, Expr::all(given), then);
+        Expr::quantified(Binder::Forall, bound.to_vec(), body)
+    };
+    laws.map(law).into()
+}

@@ -1,0 +1,335 @@
+//! The templates: which comparisons of terms may stand in a candidate, and in what company.
+
+use std::collections::BTreeSet;
+
+use fastrand::Rng;
+use itertools::Itertools;
+
+use super::keys::{KeySet, Keys};
+use super::needs::Needs;
+use super::rows::{Rows, Sample};
+use super::terms::{self, Kind, Term};
+use crate::assist::simulate::Stage;
+use crate::spec::{BinaryOp, Expr, Spec, Type, Value};
+
+/// Past these sizes the simplest are kept.
+const MAX_TERMS: usize = 250;
+const MAX_LITERALS: usize = 4_000;
+const MAX_THRESHOLDS: usize = 8;
+
+pub type TermId = usize;
+pub type LiteralId = u16;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Test {
+    Holds(TermId),
+    Equal(TermId, TermId),
+    AtMost(TermId, TermId),
+    /// `a + b <= c`
+    SumAtMost(TermId, TermId, TermId),
+    /// `a + b >= c`
+    SumAtLeast(TermId, TermId, TermId),
+}
+
+/// A candidate is a disjunction of at most three literals, and ranks keep their number down.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Rank {
+    /// A candidate of three literals has two of these.
+    Guard,
+    /// A candidate of two has one of these, or a guard.
+    WeakGuard,
+    Conclusion,
+    /// A candidate by itself.
+    Alone,
+}
+
+#[derive(Clone, Debug)]
+pub struct Literal {
+    pub test: Test,
+    pub is_positive: bool,
+    pub rank: Rank,
+    pub keys: KeySet,
+    /// Its terms that read the state.
+    pub subjects: Vec<TermId>,
+    pub expr: Expr,
+    /// Of two candidates that say the same, the one that costs less is shown.
+    pub cost: usize,
+}
+
+#[derive(Clone, Default)]
+pub struct Vocabulary {
+    pub keys: Keys,
+    pub terms: Vec<Term>,
+    pub literals: Vec<Literal>,
+    /// Whether some templates were left out for their number.
+    pub is_cut: bool,
+}
+
+impl Vocabulary {
+    pub fn of(stage: Stage) -> Vocabulary {
+        let mut words = Vocabulary::default();
+        words.terms = terms::all(stage.spec, &stage.rules.engine.universe, &mut words.keys);
+        words.is_cut = words.terms.len() > 2 * MAX_TERMS;
+        words.terms.truncate(2 * MAX_TERMS);
+        words.drop_synonyms(stage);
+        words.is_cut |= words.terms.len() > MAX_TERMS;
+        words.terms.truncate(MAX_TERMS);
+        let ids = (0..words.terms.len()).collect_vec();
+        ids.iter().for_each(|&id| words.add_tests_of(stage.spec, id));
+        ids.iter().array_combinations().for_each(|[&a, &b]| words.add_comparison(a, b));
+        words.add_sums(&ids);
+        words.add_margins();
+        words
+    }
+
+    /// Keeps one of the terms that agree in many arbitrary states.
+    fn drop_synonyms(&mut self, stage: Stage) {
+        const STATES: usize = 40;
+        let (mut rows, rng) = (Rows::default(), &mut Rng::with_seed(0));
+        for _ in 0..STATES {
+            let variables = stage.spec.variables.iter();
+            let state =
+                variables.map(|variable| stage.dice().value(rng, &variable.ty, &[])).collect();
+            rows.add_random(self, &Sample::whole(stage, &state), &[], 8, rng);
+        }
+        let mut seen = BTreeSet::new();
+        let terms = std::mem::take(&mut self.terms).into_iter().zip(rows.columns);
+        let is_new = |(term, column): &(Term, Vec<Option<i128>>)| {
+            let is_first = seen.insert((term.expr.ty.clone(), term.keys, column.clone()));
+            is_first || matches!(term.kind, Kind::Key | Kind::Fixed | Kind::Place | Kind::Law)
+        };
+        self.terms = terms.filter(is_new).map(|(term, _)| term).collect();
+    }
+
+    fn add_term(&mut self, spec: &Spec, expr: Expr, kind: Kind) -> TermId {
+        let known =
+            self.terms.iter().position(|term| kind == Kind::Fixed && term.expr.same_as(&expr));
+        known.unwrap_or_else(|| {
+            self.terms.push(Term::new(spec, &self.keys, expr, kind));
+            self.terms.len() - 1
+        })
+    }
+
+    /// Adds a whole candidate, which may mention keys.
+    pub fn add_law(&mut self, spec: &Spec, body: Expr) -> LiteralId {
+        let term = self.add_term(spec, body, Kind::Law);
+        self.push(Test::Holds(term), true, Rank::Alone);
+        (self.literals.len() - 1) as LiteralId
+    }
+
+    /// The ranks are those of the test and of its negation.
+    fn add(&mut self, test: Test, ranks: [Option<Rank>; 2]) {
+        self.is_cut |= self.literals.len() >= MAX_LITERALS;
+        if self.literals.len() < MAX_LITERALS {
+            for (rank, is_positive) in ranks.into_iter().zip([true, false]) {
+                rank.into_iter().for_each(|rank| self.push(test, is_positive, rank));
+            }
+        }
+    }
+
+    fn push(&mut self, test: Test, is_positive: bool, rank: Rank) {
+        let of = |id: TermId| self.terms[id].expr.clone();
+        let (ids, expr) = match test {
+            Test::Holds(a) => (vec![a], of(a)),
+            Test::Equal(a, b) => (vec![a, b], Expr::binary(BinaryOp::Eq, of(a), of(b))),
+            Test::AtMost(a, b) if self.terms[a].kind == Kind::Fixed => {
+                (vec![a, b], Expr::binary(BinaryOp::Ge, of(b), of(a)))
+            }
+            Test::AtMost(a, b) => (vec![a, b], Expr::binary(BinaryOp::Le, of(a), of(b))),
+            Test::SumAtMost(a, b, c) => {
+                let sum = Expr::binary(BinaryOp::Add, of(a), of(b));
+                (vec![a, b, c], Expr::binary(BinaryOp::Le, sum, of(c)))
+            }
+            Test::SumAtLeast(a, b, c) => {
+                let sum = Expr::binary(BinaryOp::Add, of(a), of(b));
+                (vec![a, b, c], Expr::binary(BinaryOp::Le, of(c), sum))
+            }
+        };
+        let terms = ids.iter().map(|&id| &self.terms[id]);
+        let cost = terms.clone().map(|term| match term.kind {
+            Kind::Key | Kind::Fixed => 1,
+            Kind::Place => 3,
+            Kind::Derived => 4,
+            Kind::Twice | Kind::Composed => 6,
+            Kind::Law => 10,
+        });
+        self.literals.push(Literal {
+            test,
+            is_positive,
+            rank,
+            cost: cost.sum(),
+            keys: terms.fold(0, |keys, term| keys | term.keys),
+            subjects: ids.iter().copied().filter(|&id| self.reads_state(id)).collect(),
+            expr: if is_positive { expr } else { expr.opposite() },
+        });
+    }
+
+    /// Whether a literal takes a total over the whole state.
+    pub fn is_total(&self, literal: &Literal) -> bool {
+        literal.subjects.iter().any(|&id| self.terms[id].is_total())
+    }
+
+    fn reads_state(&self, id: TermId) -> bool {
+        !self.terms[id].needs.variables.is_empty()
+    }
+
+    /// Truth, bounds and uniqueness.
+    fn add_tests_of(&mut self, spec: &Spec, id: TermId) {
+        let Term { expr, kind, needs, .. } = self.terms[id].clone();
+        let [guard, conclusion] = [Rank::Guard, Rank::Conclusion].map(Some);
+        match (&expr.ty, kind) {
+            (Type::Bool, Kind::Twice) => self.add(Test::Holds(id), [None, guard]),
+            (Type::Bool, Kind::Law) => self.add(Test::Holds(id), [Some(Rank::Alone), None]),
+            (Type::Bool, Kind::Composed) => self.add(Test::Holds(id), [conclusion; 2]),
+            (Type::Bool, _) => self.add(Test::Holds(id), [guard; 2]),
+            (ty, Kind::Key) if ty.is_number() => {
+                let zero = Expr::literal(Value::default_of(ty), ty.clone());
+                let zero = self.add_term(spec, zero, Kind::Fixed);
+                self.add(Test::AtMost(zero, id), [guard; 2]);
+            }
+            (ty, Kind::Place | Kind::Derived | Kind::Composed) if ty.is_number() => {
+                let (numbers, is_counted) = thresholds(spec, &needs, ty);
+                let is_status = kind == Kind::Place && !is_counted && numbers.len() > 1;
+                for number in numbers {
+                    let is_sign = kind != Kind::Composed && number == Value::default_of(ty);
+                    let fixed = self.add_term(spec, Expr::literal(number, ty.clone()), Kind::Fixed);
+                    let rank = if is_sign { Some(Rank::WeakGuard) } else { conclusion };
+                    self.add(
+                        Test::Equal(id, fixed),
+                        if is_status { [guard; 2] } else { [conclusion, None] },
+                    );
+                    if is_status {
+                        self.add_twice(spec, id, fixed);
+                    }
+                    self.add(Test::AtMost(id, fixed), [rank; 2]);
+                    self.add(Test::AtMost(fixed, id), [conclusion; 2]);
+                }
+            }
+            _ => {}
+        }
+        if kind == Kind::Place && expr.ty != Type::Bool {
+            for (_, twin) in self.keys.twins(&expr) {
+                let twin = self.add_term(spec, twin, Kind::Twice);
+                self.add(Test::Equal(id, twin), [conclusion; 2]);
+                if expr.ty.is_number() {
+                    self.add(Test::AtMost(id, twin), [conclusion; 2]);
+                    self.add(Test::AtMost(twin, id), [conclusion; 2]);
+                }
+            }
+            let names = spec.constants.iter().positions(|it| it.unique && it.ty == expr.ty);
+            for name in names.take(MAX_THRESHOLDS) {
+                let name = self.add_term(spec, terms::constant(spec, name), Kind::Fixed);
+                self.add_twice(spec, id, name);
+            }
+        }
+    }
+
+    /// Two different keys have one status.
+    fn add_twice(&mut self, spec: &Spec, place: TermId, status: TermId) {
+        let [place, status] = [place, status].map(|id| self.terms[id].expr.clone());
+        for twice in terms::twice(&self.keys, &Expr::binary(BinaryOp::Eq, place, status)) {
+            let twice = self.add_term(spec, twice, Kind::Twice);
+            self.add(Test::Holds(twice), [None, Some(Rank::Guard)]);
+        }
+    }
+
+    /// Order and equality of two terms about the same keys, or one about fewer.
+    fn add_comparison(&mut self, a: TermId, b: TermId) {
+        let (one, other) = (&self.terms[a], &self.terms[b]);
+        let (ty, keys) = (&one.expr.ty, one.keys | other.keys);
+        let is_nested = keys == one.keys || keys == other.keys || one.kind == Kind::Key;
+        // How an entry compares with a grand total is seldom more than an accident.
+        let is_lopsided = keys != 0 && (one.is_total() || other.is_total());
+        if *ty != other.expr.ty
+            || *ty == Type::Bool
+            || !is_nested
+            || is_lopsided
+            || !self.keys.is_canonical(keys)
+        {
+            return;
+        }
+        let conclusion = Some(Rank::Conclusion);
+        match (one.kind, other.kind) {
+            (Kind::Fixed, Kind::Fixed) | (Kind::Composed, Kind::Composed) => {}
+            // What holds of two equal keys is better said of one.
+            (Kind::Key, Kind::Key) if ty.is_opaque() => {
+                self.add(Test::Equal(a, b), [Some(Rank::Guard), None]);
+            }
+            (Kind::Key, Kind::Fixed) if ty.is_opaque() => {
+                self.add(Test::Equal(a, b), [Some(Rank::Guard); 2]);
+            }
+            (Kind::Fixed, Kind::Place) if ty.is_opaque() => {
+                self.add(Test::Equal(b, a), [Some(Rank::Guard); 2])
+            }
+            _ if ty.is_opaque() => self.add(Test::Equal(b, a), [conclusion; 2]),
+            (first, _) => {
+                let equal =
+                    if first == Kind::Fixed { Test::Equal(b, a) } else { Test::Equal(a, b) };
+                self.add(equal, [conclusion, None]);
+                self.add(Test::AtMost(a, b), [conclusion; 2]);
+                self.add(Test::AtMost(b, a), [conclusion; 2]);
+            }
+        }
+    }
+
+    /// `a + b <= c`.
+    fn add_sums(&mut self, ids: &[TermId]) {
+        let is_amount = |&&id: &&TermId| {
+            let term = &self.terms[id];
+            term.expr.ty.is_number()
+                && matches!(term.kind, Kind::Place | Kind::Derived | Kind::Fixed)
+        };
+        let amounts = ids.iter().filter(is_amount).copied().collect_vec();
+        for ([&a, &b], &c) in amounts.iter().array_combinations().cartesian_product(&amounts) {
+            let [one, other, bound] = [a, b, c].map(|id| &self.terms[id]);
+            if [a, b].iter().all(|&id| id != c && self.reads_state(id))
+                && one.expr.ty == other.expr.ty
+                && one.expr.ty == bound.expr.ty
+                && one.keys == other.keys
+                && bound.keys & !one.keys == 0
+                && (one.keys == 0 || !bound.is_total())
+            {
+                self.add(Test::SumAtMost(a, b, c), [Some(Rank::Alone), None]);
+            }
+        }
+    }
+
+    /// `c <= a + b`, for two entries and a fixed margin `b`.
+    fn add_margins(&mut self) {
+        let numbers = |kind| {
+            self.terms
+                .iter()
+                .positions(|it| it.kind == kind && it.expr.ty.is_number())
+                .collect_vec()
+        };
+        let (places, fixed) = (numbers(Kind::Place), numbers(Kind::Fixed));
+        for ((&a, &c), &b) in places.iter().cartesian_product(&places).cartesian_product(&fixed) {
+            let [one, margin, other] = [a, b, c].map(|id| &self.terms[id]);
+            let ty = &margin.expr.ty;
+            if a != c
+                && [one, other].iter().all(|it| it.expr.ty == *ty)
+                && [one.keys, other.keys].contains(&(one.keys | other.keys))
+                && !margin.expr.same_as(&Expr::literal(Value::default_of(ty), ty.clone()))
+            {
+                self.add(Test::SumAtLeast(a, b, c), [Some(Rank::Alone), None]);
+            }
+        }
+    }
+}
+
+/// Zero and the numbers in the clauses about a term's variables; and whether those clauses add.
+fn thresholds(spec: &Spec, term: &Needs, ty: &Type) -> (Vec<Value>, bool) {
+    let operations = spec.operations.iter();
+    let clauses = operations.flat_map(|op| [&op.requires, &op.origin_requires, &op.ensures]);
+    let about = clauses
+        .chain(&spec.start)
+        .flatten()
+        .filter(|c| !c.variables().is_disjoint(&term.variables));
+    let about = about.map(|clause| Needs::of(spec, clause)).collect_vec();
+    let zero = Value::default_of(ty);
+    let numbers = about.iter().flat_map(|needs| &needs.numbers).sorted();
+    let numbers =
+        numbers.filter(|number| std::mem::discriminant(*number) == std::mem::discriminant(&zero));
+    let numbers = [&zero].into_iter().chain(numbers).unique().take(MAX_THRESHOLDS);
+    (numbers.cloned().collect(), about.iter().any(|needs| needs.adds))
+}

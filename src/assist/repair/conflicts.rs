@@ -1,0 +1,66 @@
+//! How repairs change the conflict table.
+
+use itertools::Itertools;
+
+use super::{Findings, Repair, Source};
+use crate::prover::engine::Engine;
+use crate::prover::solver::Fault;
+use crate::spec::OperationId;
+use crate::verify::check::{self, Pair, Subject, Verdict};
+
+/// No pair is in two of the lists.
+#[derive(Debug, Default)]
+pub struct ConflictChanges {
+    pub added: Vec<Pair>,
+    pub removed: Vec<Pair>,
+    /// Before the repair, or after it.
+    pub undecided: Vec<Pair>,
+}
+
+/// For each repair. Only pairs that an edit can reach are checked, and those briefly, since the
+/// pairs of a faulty operation can take many time-outs.
+pub fn conflict_changes(
+    engine: &Engine,
+    source: Source,
+    findings: &Findings,
+) -> Result<Vec<ConflictChanges>, Fault> {
+    let engine = engine.hasty();
+    let edited = findings.repairs.iter().map(|it| edited_operations(source, it)).collect_vec();
+    let before = with_pairs(&engine, &findings.verdict, &edited.concat())?;
+    let changes = findings.repairs.iter().zip(&edited).map(|(repair, edited)| {
+        let after = with_pairs(&engine.for_spec(repair.spec.clone()), &repair.verdict, edited)?;
+        let undecided = [&before, &after].into_iter().flat_map(Verdict::undecided);
+        let undecided = undecided.filter(|&it| involves(it, edited)).sorted().dedup().collect_vec();
+        let only_in = |one: &Verdict, other: &Verdict| {
+            let excluded = [other.conflicts(), undecided.clone()].concat();
+            let conflicts = one.conflicts().into_iter();
+            conflicts.filter(|it| involves(*it, edited) && !excluded.contains(it)).collect()
+        };
+        let (added, removed) = (only_in(&after, &before), only_in(&before, &after));
+        Ok(ConflictChanges { added, removed, undecided })
+    });
+    changes.collect()
+}
+
+fn involves((first, second): Pair, operations: &[OperationId]) -> bool {
+    operations.contains(&first) || operations.contains(&second)
+}
+
+/// Adds to `singles` the checks of the pairs that hold one of `operations`.
+fn with_pairs(
+    engine: &Engine,
+    singles: &Verdict,
+    operations: &[OperationId],
+) -> Result<Verdict, Fault> {
+    let known = |subject: &Subject| singles.get(subject).cloned();
+    let is_due = |pair| involves(pair, operations);
+    let options =
+        check::Options { known: Some(&known), only_pairs: Some(&is_due), ..Default::default() };
+    check::run(engine, &options)
+}
+
+/// An edit before the first operation may change the meaning of them all.
+fn edited_operations(source: Source, repair: &Repair) -> Vec<OperationId> {
+    let owners = repair.edits.iter().map(|edit| source.operation_of(edit));
+    owners.collect::<Option<_>>().unwrap_or_else(|| (0..source.spec.operations.len()).collect())
+}

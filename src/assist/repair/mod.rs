@@ -1,0 +1,206 @@
+//! Finds small edits that make a faulty spec pass its checks.
+//!
+//! Faults are mended one place at a time, and every repair is checked again from its whole text.
+
+mod conflicts;
+mod edit;
+mod frames;
+mod guards;
+mod mutations;
+mod places;
+mod rank;
+pub mod report;
+mod rivals;
+mod screen;
+mod search;
+#[cfg(test)]
+mod tests;
+mod variants;
+mod vitals;
+mod writes;
+
+use itertools::Itertools;
+
+pub use conflicts::{ConflictChanges, conflict_changes};
+pub use edit::{Edit, weight};
+pub use rank::still_acts;
+pub use rivals::Rivals;
+pub use screen::Screen;
+pub use search::{Order, Strategy};
+pub use variants::{Source, Variants};
+
+use crate::prover::engine::Engine;
+use crate::prover::solver::Fault;
+use crate::spec::{Expr, Spec};
+use crate::verify::check::{self, Check, Kind, Status, Subject, Verdict};
+use places::{Place, Task};
+use vitals::{Sign, Vitals};
+
+const MOST_REPAIRS: usize = 3;
+
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Options {
+    pub may_edit_invariant: bool,
+    pub strategy: Strategy,
+}
+
+pub struct Repair {
+    pub text: String,
+    pub spec: Spec,
+    pub edits: Vec<Edit>,
+    /// Without the checks of pairs.
+    pub verdict: Verdict,
+    /// What simulated runs of the faulty spec do, and those of this one do not.
+    pub losses: Vec<Sign>,
+}
+
+pub struct Findings {
+    /// Of the spec as it is, without the checks of pairs.
+    pub verdict: Verdict,
+    /// Best first.
+    pub repairs: Vec<Repair>,
+    /// The first fault for which no edit was found.
+    pub stubborn: Option<Subject>,
+    /// Whether only safety fails, and no simulated run shows it.
+    pub may_be_weak_invariant: bool,
+}
+
+/// The ways to mend one fault, best first, each with its score.
+type Choices = Vec<(u32, Vec<Edit>)>;
+
+pub fn repair(engine: &Engine, source: Source, options: &Options) -> Result<Findings, Fault> {
+    let verdict = find_faults(engine)?;
+    let faults = verdict.checks.iter().filter(|check| check.is_fault()).collect_vec();
+    let needs_ranking = !faults.is_empty() && !options.strategy.stops_at_first;
+    let vitals = if needs_ranking { Vitals::of(engine) } else { Vitals::default() };
+    let is_unseen = |Check { subject, .. }: &&Check| {
+        subject.kind == Kind::Safety && vitals.keeps_invariant(engine, subject.operations[0])
+    };
+    let may_be_weak_invariant = !faults.is_empty() && faults.iter().all(is_unseen);
+    let mender = Mender { engine, source, options, vitals };
+    let (repairs, stubborn) = match mender.mend_in_turn(&verdict)? {
+        Progress::Done(best, stages) => (mender.offers(best, &stages)?, None),
+        Progress::Stuck(fault) => (Vec::new(), Some(fault)),
+    };
+    Ok(Findings { verdict, repairs, stubborn, may_be_weak_invariant })
+}
+
+/// The checks but those of pairs. A hard one is given its time only if no other fails.
+fn find_faults(engine: &Engine) -> Result<Verdict, Fault> {
+    let quick = check::run(&engine.hasty(), &check::Options::without_pairs())?;
+    if quick.checks.iter().any(Check::is_fault) {
+        return Ok(quick);
+    }
+    settle(engine, &quick)
+}
+
+/// Asks again what `quick` did not prove. `equals` covers only the effects that were known to be
+/// complete, so its proof is not kept either.
+fn settle(engine: &Engine, quick: &Verdict) -> Result<Verdict, Fault> {
+    let is_final = |it: &&Check| it.status == Status::Proved && it.subject.kind != Kind::Equals;
+    let known = |subject: &Subject| quick.get(subject).filter(is_final).cloned();
+    check::run(engine, &check::Options { known: Some(&known), ..check::Options::without_pairs() })
+}
+
+enum Progress {
+    /// With the best repair, unless there was no fault.
+    Done(Option<Box<Repair>>, Vec<Choices>),
+    Stuck(Subject),
+}
+
+struct Mender<'a> {
+    engine: &'a Engine<'a>,
+    source: Source<'a>,
+    options: &'a Options,
+    vitals: Vitals,
+}
+
+impl Mender<'_> {
+    fn mend_in_turn(&self, verdict: &Verdict) -> Result<Progress, Fault> {
+        let Mender { source, options, ref vitals, .. } = *self;
+        let (mut stages, mut edited) = (Vec::<Choices>::new(), Vec::new());
+        let mut best: Option<Repair> = None;
+        loop {
+            let (spec, verdict, settled) = match &best {
+                Some(Repair { spec, verdict, edits, .. }) => (spec, verdict, &edits[..]),
+                None => (source.spec, verdict, &[][..]),
+            };
+            let Some(fault) = verdict.checks.iter().find(|check| check.is_fault()) else {
+                return Ok(Progress::Done(best.map(Box::new), stages));
+            };
+            let engine = &self.engine.for_spec(spec.clone());
+            let task = Task { source, settled, engine, verdict, fault, options, vitals };
+            let invariant = options.may_edit_invariant.then_some(Place::Invariant);
+            let places = places::blamed_for(fault, spec).into_iter().chain(invariant);
+            let mends = places
+                .filter(|place| !edited.contains(place))
+                .flat_map(|place| task.mends(place).into_iter().map(move |mend| (place, mend)))
+                .sorted_by_key(|(_, mend)| mend.score)
+                .collect_vec();
+            let next = match mends.first() {
+                Some((_, mend)) => self.try_edits([settled, &mend.edits].concat())?,
+                None => None,
+            };
+            if next.is_none() {
+                return Ok(Progress::Stuck(fault.subject.clone()));
+            }
+            edited.push(mends[0].0);
+            stages.push(mends.into_iter().map(|(_, mend)| (mend.score, mend.edits)).collect());
+            best = next;
+        }
+    }
+
+    /// The best repair and its alternatives, as far as they are proved to pass.
+    fn offers(&self, best: Option<Box<Repair>>, stages: &[Choices]) -> Result<Vec<Repair>, Fault> {
+        let is_sound = |repair: &Repair| {
+            let is_unsettled = |it: &Check| it.is_fault() || it.leaves_verdict_open(&repair.spec);
+            let invariant = |spec: &Spec| Expr::all(spec.invariant.clone());
+            !repair.verdict.checks.iter().any(is_unsettled)
+                && (self.options.may_edit_invariant
+                    || invariant(&repair.spec).same_as(&invariant(self.source.spec)))
+        };
+        let mut repairs = Vec::from_iter(best.map(|best| *best).filter(is_sound));
+        for edits in alternatives(stages) {
+            if repairs.len() < MOST_REPAIRS {
+                repairs.extend(self.try_edits(edits)?.filter(is_sound));
+            }
+        }
+        Ok(repairs)
+    }
+
+    fn try_edits(&self, edits: Vec<Edit>) -> Result<Option<Repair>, Fault> {
+        let text = edit::apply(self.source.text(), 0..self.source.text().len(), &edits);
+        let overlaps = edits.iter().array_combinations().any(|[one, other]| one.overlaps(other));
+        let Some(spec) = self.source.load(&text).filter(|_| !overlaps) else { return Ok(None) };
+        let engine = self.engine.for_spec(spec.clone());
+        let (verdict, losses) = (find_faults(&engine)?, self.vitals.lost_in(&engine));
+        Ok(Some(Repair { text, spec, edits, verdict, losses }))
+    }
+}
+
+/// The best choice for every fault but one, by how much worse that one is.
+fn alternatives(stages: &[Choices]) -> impl Iterator<Item = Vec<Edit>> {
+    let swaps = stages.iter().enumerate().flat_map(|(stage, choices)| {
+        (1..choices.len()).map(move |choice| (choices[choice].0 - choices[0].0, stage, choice))
+    });
+    swaps.sorted().map(move |(_, swapped, choice)| {
+        let chosen = |(stage, all): (usize, &Choices)| {
+            all[if stage == swapped { choice } else { 0 }].1.clone()
+        };
+        stages.iter().enumerate().flat_map(chosen).collect()
+    })
+}
+
+/// Whether the operations of two specs with the same declarations are proved to mean the same.
+pub fn have_equivalent_operations(engine: &Engine, other: &Spec) -> bool {
+    let (own, others) = (&engine.spec.operations, &other.operations);
+    let variables = |spec: &Spec| spec.variables.iter().map(|it| it.ty.clone()).collect_vec();
+    variables(&engine.spec) == variables(other)
+        && engine.spec.constants.len() == other.constants.len()
+        && engine.spec.functions.len() == other.functions.len()
+        && own.len() == others.len()
+        && others.iter().enumerate().all(|(id, rival)| {
+            Rivals::take_same_arguments(&own[id], rival)
+                && Rivals::new(engine, id, rival).are_equivalent()
+        })
+}

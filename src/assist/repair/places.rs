@@ -1,0 +1,204 @@
+//! The places that a fault points at, and the search in each.
+
+use itertools::Itertools;
+
+use super::edit::{self, Edit};
+use super::mutations::Mutator;
+use super::screen::Screen;
+use super::search::{GRAVE, Mend, Ruling, search};
+use super::variants::{Source, Variants};
+use super::vitals::Vitals;
+use super::{Options, rank};
+use crate::language::syntax::tree::{self, DeclarationKind};
+use crate::prover::engine::Engine;
+use crate::spec::{Function, OperationId, Outcome, Spec};
+use crate::verify::check::{self, Check, Checker, Kind, OPERATION_KINDS, Part, Status, Verdict};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Place {
+    Axioms,
+    Equals,
+    Invariant,
+    Start,
+    Operation(OperationId),
+}
+
+/// Where an edit could remove a fault, the invariant aside.
+pub fn blamed_for(fault: &Check, spec: &Spec) -> Vec<Place> {
+    let part = fault.failure.as_ref().map(|failure| failure.obligation.part);
+    match (fault.subject.kind, fault.subject.example, part) {
+        (Kind::Axioms, ..) => vec![Place::Axioms],
+        (Kind::Start, ..) => vec![Place::Start],
+        (_, _, Some(Part::PreconditionAgrees(id) | Part::EffectAgrees(id))) => {
+            vec![Place::Equals, Place::Operation(id)]
+        }
+        (Kind::Equals, ..) => vec![Place::Equals],
+        (_, Some(_), Some(Part::Exists)) => Vec::new(),
+        (_, Some(example), _) => {
+            let called = spec.examples[example].calls.iter().rev().map(|(id, _)| *id);
+            called.unique().map(Place::Operation).collect()
+        }
+        _ => fault.subject.operations.iter().copied().map(Place::Operation).collect(),
+    }
+}
+
+/// One fault of a spec in which earlier faults are mended already.
+pub struct Task<'a, 'p> {
+    /// The spec as its author wrote it, to which all edits refer.
+    pub source: Source<'a>,
+    pub settled: &'a [Edit],
+    /// Of the spec with the settled edits.
+    pub engine: &'a Engine<'p>,
+    pub verdict: &'a Verdict,
+    pub fault: &'a Check,
+    pub options: &'a Options,
+    pub vitals: &'a Vitals,
+}
+
+impl<'p> Task<'_, 'p> {
+    pub fn mends(&self, place: Place) -> Vec<Mend<Engine<'p>>> {
+        match place {
+            Place::Operation(id) if self.fault.subject.kind != Kind::Equals => {
+                let (mends, had_doubts) = self.in_operation(&self.engine.hasty(), id);
+                if mends.is_empty() && had_doubts {
+                    self.in_operation(self.engine, id).0
+                } else {
+                    mends
+                }
+            }
+            _ => self.in_whole_text(place),
+        }
+    }
+
+    /// Also says whether a variant was lost to an undecided check.
+    fn in_operation(&self, engine: &Engine<'p>, id: OperationId) -> (Vec<Mend<Engine<'p>>>, bool) {
+        let spec = &self.engine.spec;
+        let is_due = |check: &&Check| {
+            let Some(example) = check.subject.example else {
+                return check.subject.operations == [id];
+            };
+            let mut called = spec.examples[example].calls.iter().map(|(called, _)| *called);
+            let is_ours = check.subject == self.fault.subject || called.clone().all_equal();
+            called.contains(&id) && (is_ours || check.status == Status::Proved)
+        };
+        let due = self.verdict.checks.iter().filter(is_due).sorted_by_key(|it| !it.is_fault());
+        let mut screen =
+            Screen::new(engine, id, due.clone().map(|it| it.subject.clone()).collect());
+        due.clone().for_each(|check| screen.learn(spec, check));
+
+        // No precondition says which of two outcomes was meant.
+        let is_open = { due }.any(|it| it.is_fault() && it.subject.kind == Kind::Completeness);
+        let is_suspect = |edit: &Edit| !(is_open && edit.is_to_precondition);
+        let variants = Variants::of(self.source, id);
+        let mends = search(all_edits(&variants), self.options.strategy, is_suspect, |edits| {
+            if screen.has_given_up() {
+                return Ruling::GiveUp;
+            }
+            let Some(edited) = variants.edited(edits.iter().copied()) else {
+                return Ruling::Invalid;
+            };
+            screen.admit(edited).map_or(Ruling::Fails, |engine| self.rule(engine, id))
+        });
+        (rank::distinct_in_order(mends, id, &spec.operations[id]), screen.has_doubts())
+    }
+
+    fn rule(&self, engine: Engine<'p>, id: OperationId) -> Ruling<Engine<'p>> {
+        if !rank::still_acts(&engine, id, &self.source.spec.operations[id]) {
+            return Ruling::Fails;
+        }
+        if self.options.strategy.stops_at_first {
+            return Ruling::Works(0, engine);
+        }
+        let example = self.fault.subject.example.map(|at| &self.source.spec.examples[at]);
+        let is_to_refuse = example.is_some_and(|it| matches!(it.outcome, Outcome::Refused));
+        let change = rank::harm(&engine, id, &self.source.spec.operations[id], is_to_refuse);
+        let losses = GRAVE * self.vitals.lost_in(&engine).len() as u32;
+        Ruling::Works(rank::oddness(&engine, id) + change + losses, engine)
+    }
+
+    /// An edit here can change any check, so each is judged on the whole spec.
+    fn in_whole_text(&self, place: Place) -> Vec<Mend<Engine<'p>>> {
+        let text = self.source.text();
+        let judge = |edits: &[&Edit]| {
+            let edits = self.settled.iter().chain(edits.iter().copied());
+            let Some(spec) = self.source.load(&edit::apply(text, 0..text.len(), edits)) else {
+                return Ruling::Invalid;
+            };
+            let engine = self.engine.for_spec(spec);
+            match (Checker::new(&engine).check(&self.fault.subject).status, place) {
+                (Status::Unknown, _) => Ruling::GiveUp,
+                (Status::Refuted, _) => Ruling::Fails,
+                _ if !self.leaves_all_else(&engine) => Ruling::Fails,
+                (_, Place::Operation(id)) => self.rule(engine, id),
+                (_, Place::Axioms) if !all_still_act(&engine) => Ruling::Fails,
+                _ => Ruling::Works(0, engine),
+            }
+        };
+        let mut mends = search(self.edits_in(place), self.options.strategy, |_| true, judge);
+        mends.truncate(rank::MOST_KEPT);
+        mends
+    }
+
+    /// Whether the fault is gone, and no other is new.
+    fn leaves_all_else(&self, engine: &Engine) -> bool {
+        let Ok(verdict) = check::run(engine, &check::Options::without_pairs()) else {
+            return false;
+        };
+        let was_there = |check: &Check| {
+            self.verdict.checks.iter().any(|it| it.is_fault() && it.subject == check.subject)
+        };
+        // Under contradictory axioms, the faults of operations could not show.
+        let was_hidden = |check: &Check| {
+            self.fault.subject.kind == Kind::Axioms && OPERATION_KINDS.contains(&check.subject.kind)
+        };
+        let mut faults = verdict.checks.iter().filter(|check| check.is_fault());
+        faults.all(|it| it.subject != self.fault.subject && (was_there(it) || was_hidden(it)))
+    }
+
+    fn edits_in(&self, place: Place) -> Vec<Edit> {
+        let Source { spec, syntax, .. } = self.source;
+        let written: Vec<&tree::Expr> = match place {
+            Place::Operation(id) => return all_edits(&Variants::of(self.source, id)),
+            Place::Axioms => (syntax.init.iter())
+                .flat_map(|declaration| match &declaration.kind {
+                    DeclarationKind::Axiom(axiom) if !defines_function(spec, axiom) => vec![axiom],
+                    DeclarationKind::Constants { bindings, .. } => {
+                        bindings.iter().flat_map(|it| &it.condition).map(|it| &it.1).collect()
+                    }
+                    _ => Vec::new(),
+                })
+                .collect(),
+            Place::Equals => syntax.equals.iter().map(|equals| &equals.body).collect(),
+            Place::Invariant => syntax.invariant.iter().collect(),
+            Place::Start => syntax.start.iter().collect(),
+        };
+        let typed = spec.axioms.iter().chain(&spec.invariant).chain(spec.start.iter().flatten());
+        let mut mutator = Mutator::new(spec, &[], typed);
+        written.into_iter().flat_map(|expr| mutator.edits_of(expr, false)).collect()
+    }
+}
+
+/// Such an axiom is the function's body, and the invariant may rest on it.
+fn defines_function(spec: &Spec, axiom: &tree::Expr) -> bool {
+    let mut bodies = spec.functions.iter().filter_map(Function::body);
+    bodies.any(|body| {
+        body.span.file == axiom.span.file && axiom.span.range().contains(&body.span.range().start)
+    })
+}
+
+fn all_still_act(engine: &Engine) -> bool {
+    let mut operations = engine.spec.operations.iter().enumerate();
+    operations.all(|(id, operation)| rank::still_acts(engine, id, operation))
+}
+
+fn all_edits(variants: &Variants) -> Vec<Edit> {
+    let boundaries = variants.boundary_guards().into_iter().map(|(edit, _)| edit).collect();
+    [
+        variants.mutations(),
+        variants.omissions(),
+        variants.derived_guards(),
+        boundaries,
+        variants.matching_guards(),
+    ]
+    .concat()
+}

@@ -1,0 +1,211 @@
+//! What speaks against a variant that passes its checks.
+
+use itertools::Itertools;
+
+use super::rivals::Rivals;
+use super::search::Mend;
+use super::variants::with_operation;
+use super::writes::writes;
+use crate::prover::engine::Engine;
+use crate::spec::query::{Frame, Query};
+use crate::spec::{
+    BinaryOp, Expr, ExprKind, Operation, OperationId, Side, Spec, Time, Value, VariableId,
+};
+use crate::verify::check::START;
+use crate::verify::check::obligation::prove_equal;
+
+/// How many different mends of one place are kept.
+pub const MOST_KEPT: usize = 3;
+
+/// These add to the weights of the edits.
+mod penalty {
+    pub const UNUSED_PARAMETER: u32 = 4;
+    pub const NO_POSITIVE_ARGUMENT: u32 = 4;
+    pub const PINNED_ARGUMENT: u32 = 3;
+    pub const SELF_COMPARISON: u32 = 5;
+    pub const ALLOWS_MORE_TO_REFUSE: u32 = 7;
+    pub const UNLISTED_VARIABLE: u32 = 5;
+    pub const IDLE_VARIABLE: u32 = 5;
+    pub const ANOTHER_OPERATIONS_EFFECT: u32 = 5;
+}
+
+/// False if the operation of `engine`, unlike its definition `before`, changes nothing or refuses
+/// every positive value of an argument.
+pub fn still_acts(engine: &Engine, id: OperationId, before: &Operation) -> bool {
+    let (spec, operation) = (&*engine.spec, &engine.spec.operations[id]);
+    let looks_back = |part: &Expr| matches!(part.kind, ExprKind::Variable(_, Time::Old));
+    let only_reads = before.modifies.is_empty()
+        && writes(spec, before).is_empty()
+        && !before.ensures.iter().any(|effect| effect.contains(&looks_back));
+    let was_capped =
+        |at| is_capped(&engine.for_spec(with_operation(spec, id, before.clone())), id, at);
+    capped(engine, id).all(was_capped)
+        && (only_reads || engine.ask(&changes(spec, id, &operation.modifies)).is_possible())
+}
+
+/// How odd the operation of `engine` looks.
+pub fn oddness(engine: &Engine, id: OperationId) -> u32 {
+    let (spec, operation) = (&*engine.spec, &engine.spec.operations[id]);
+    let is_idle = |&&variable: &&VariableId| {
+        let mut query = changes(spec, id, &[variable]);
+        query.assumptions.extend(Frame::at(START).claims(start_left_to(spec, id)));
+        engine.ask(&query).is_impossible()
+    };
+    let others = spec.operations.iter().enumerate().filter(|(other, _)| *other != id);
+    let counts = [
+        (penalty::UNUSED_PARAMETER, unused_parameters(operation)),
+        (penalty::NO_POSITIVE_ARGUMENT, capped(engine, id).count()),
+        (penalty::SELF_COMPARISON, guards_like(operation, |_, left, right| left.same_as(right))),
+        (penalty::UNLISTED_VARIABLE, unlisted_variables(spec, operation)),
+        (penalty::IDLE_VARIABLE, operation.modifies.iter().filter(is_idle).count()),
+        (
+            penalty::ANOTHER_OPERATIONS_EFFECT,
+            others.filter(|(_, other)| have_one_effect(operation, other)).count(),
+        ),
+    ];
+    counts.iter().map(|&(penalty, count)| penalty * count as u32).sum()
+}
+
+/// What speaks against the change from `before` to the operation of `engine`. `is_to_refuse` says
+/// that the fault is a call that an example refuses.
+pub fn harm(engine: &Engine, id: OperationId, before: &Operation, is_to_refuse: bool) -> u32 {
+    let pinned = |operation| {
+        guards_like(operation, |op, left, right| {
+            op == BinaryOp::Eq && [left, right].into_iter().any(is_numeric_argument)
+        })
+    };
+    let newly_pinned = pinned(&engine.spec.operations[id]).saturating_sub(pinned(before)) as u32;
+    let is_turned = is_to_refuse && allows_more(engine, id, before);
+    penalty::PINNED_ARGUMENT * newly_pinned + penalty::ALLOWS_MORE_TO_REFUSE * u32::from(is_turned)
+}
+
+/// Whether the operation of `engine` allows a call that `before` refuses.
+fn allows_more(engine: &Engine, id: OperationId, before: &Operation) -> bool {
+    let rivals = Rivals::new(engine, id, before);
+    rivals.engine.ask(&rivals.allowed_only_by(0)).is_possible()
+}
+
+/// Drops each mend that means the same as a better one. Of two with one score, the one that allows
+/// more calls comes first, unless those calls do nothing. If each allows calls that the other does
+/// not, the one that keeps within `before` comes first.
+pub fn distinct_in_order<'p>(
+    mends: Vec<Mend<Engine<'p>>>,
+    id: OperationId,
+    before: &Operation,
+) -> Vec<Mend<Engine<'p>>> {
+    let mut kept: Vec<Mend<Engine>> = Vec::new();
+    for mend in mends {
+        if kept.get(MOST_KEPT - 1).is_some_and(|last| last.score < mend.score) {
+            break;
+        }
+        let operation = &mend.result.spec.operations[id];
+        let rivals = kept.iter().map(|it| Rivals::new(&it.result, id, operation)).collect_vec();
+        if rivals.iter().any(Rivals::are_equivalent) {
+            continue;
+        }
+        let is_beaten = |(earlier, rivals): (&Mend<Engine>, &Rivals)| {
+            let allows = |call| !rivals.engine.ask(&rivals.allowed_only_by(call)).is_impossible();
+            let acts = |call| !rivals.engine.ask(&rivals.acts_alone(call)).is_impossible();
+            earlier.score == mend.score
+                && match (allows(0), allows(1)) {
+                    (false, true) => acts(1),
+                    (true, false) => !acts(0),
+                    (true, true) => {
+                        allows_more(&earlier.result, id, before)
+                            && !allows_more(&mend.result, id, before)
+                    }
+                    (false, false) => false,
+                }
+        };
+        let at = kept.iter().zip(&rivals).position(is_beaten).unwrap_or(kept.len());
+        kept.insert(at, mend);
+        kept.truncate(MOST_KEPT);
+    }
+    kept
+}
+
+/// Its models are the calls that a valid state allows.
+fn made(spec: &Spec, id: OperationId) -> Query {
+    let mut query = Query::default();
+    query.add_valid_state();
+    let call = query.add_call(id);
+    query.assume_made_at(spec, call, START);
+    query
+}
+
+/// Its models are the calls that change one of `variables`.
+fn changes(spec: &Spec, id: OperationId, variables: &[VariableId]) -> Query {
+    let mut query = made(spec, id);
+    let after = query.apply(0, START);
+    query.prove(Expr::bool(true), Frame::at(START));
+    prove_equal(spec, &mut query, variables, after, START);
+    query
+}
+
+/// What `@start` says of the variables that no other operation writes.
+fn start_left_to(spec: &Spec, id: OperationId) -> impl Iterator<Item = &Expr> {
+    let others = spec.operations.iter().enumerate().filter(move |(other, _)| *other != id);
+    let written = others.flat_map(|(_, other)| &other.modifies).collect_vec();
+    let start = spec.start.iter().flatten();
+    start.filter(move |it| it.variables().iter().all(|variable| !written.contains(&variable)))
+}
+
+/// The variables that an `ensures` relates to their old value, though they cannot change.
+fn unlisted_variables(spec: &Spec, operation: &Operation) -> usize {
+    let is_related = |&id: &VariableId| {
+        let reads =
+            |effect: &Expr, time| effect.contains(&|it| it.same_as(&spec.variable(id, time)));
+        operation.ensures.iter().any(|it| reads(it, Time::Now) && reads(it, Time::Old))
+    };
+    (0..spec.variables.len())
+        .filter(|id| !operation.modifies.contains(id))
+        .filter(is_related)
+        .count()
+}
+
+fn unused_parameters(operation: &Operation) -> usize {
+    let is_used = |at: usize| {
+        let is_it = |part: &Expr| matches!(part.kind, ExprKind::Param(_, it) if it == at);
+        // A `let` is always in the precondition that defines it.
+        let least = if at < operation.declared_params().len() { 1 } else { 2 };
+        let clauses = operation.requires.iter().chain(&operation.origin_requires);
+        clauses.chain(&operation.ensures).filter(|clause| clause.contains(&is_it)).count() >= least
+    };
+    (0..operation.params.len()).filter(|&at| !is_used(at)).count()
+}
+
+/// The numeric parameters for which the preconditions allow no positive value.
+fn capped<'e>(engine: &'e Engine, id: OperationId) -> impl Iterator<Item = usize> + 'e {
+    let params = engine.spec.operations[id].declared_params().iter();
+    params.positions(|param| param.ty.is_number()).filter(move |&at| is_capped(engine, id, at))
+}
+
+fn is_capped(engine: &Engine, id: OperationId, at: usize) -> bool {
+    let param = engine.spec.operations[id].param(Side::First, at);
+    let zero = Expr::literal(Value::default_of(&param.ty), param.ty.clone());
+    let mut query = made(&engine.spec, id);
+    query.assume(Expr::binary(BinaryOp::Gt, param, zero), Frame::at(START));
+    engine.is_plainly_impossible(&query)
+}
+
+fn guards_like(operation: &Operation, test: impl Fn(BinaryOp, &Expr, &Expr) -> bool) -> usize {
+    let fits = |condition: &&Expr| matches!(&condition.kind, ExprKind::Binary(op, left, right) if test(*op, left, right));
+    operation.requires.iter().filter(fits).count()
+}
+
+fn is_numeric_argument(expr: &Expr) -> bool {
+    matches!(expr.kind, ExprKind::Param(..)) && expr.ty.is_number()
+}
+
+/// Whether the two are written alike, whatever the order of their parameters.
+fn have_one_effect(one: &Operation, other: &Operation) -> bool {
+    let anonymous = |operation: &Operation| {
+        Expr::all(operation.ensures.clone()).replace(&mut |part| match part.kind {
+            ExprKind::Param(side, _) => {
+                Some(Expr::new(ExprKind::Param(side, 0), part.ty.clone(), part.span))
+            }
+            _ => None,
+        })
+    };
+    anonymous(one).same_as(&anonymous(other))
+}

@@ -1,0 +1,95 @@
+//! What simulated runs show a design to do. A repair that makes it do less has probably hidden the
+//! fault: no driver is booked twice if no ride ever begins.
+
+use std::collections::BTreeSet;
+
+use fastrand::Rng;
+
+use crate::assist::simulate::{self, CROWDED, Options, Outcome, Rules, Scene, Stage, Step};
+use crate::prover::engine::Engine;
+use crate::spec::{Expr, OperationId, Spec, VariableId};
+
+const RUNS: Options = Options { seed: 1, steps: 1_500, replicas: 1, sizes: CROWDED };
+const SCENES: usize = 2;
+/// What is seen less often may be missed by chance in other runs.
+const LEAST_SEEN: usize = 8;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Sign {
+    Runs(OperationId),
+    Changes(OperationId, VariableId),
+}
+
+/// The signs of life of a faulty spec. It has none without `@start`.
+#[derive(Default)]
+pub struct Vitals {
+    /// What the scenes were made to meet.
+    setting: Vec<Expr>,
+    scenes: Vec<Scene>,
+    signs: BTreeSet<Sign>,
+}
+
+fn setting(spec: &Spec) -> Vec<Expr> {
+    spec.axioms.iter().chain(spec.start.iter().flatten()).cloned().collect()
+}
+
+impl Vitals {
+    pub fn of(engine: &Engine) -> Vitals {
+        if engine.spec.start.is_none() {
+            return Vitals::default();
+        }
+        let (numbers, rng) =
+            (Rules::without_solver(engine).numbers, &mut Rng::with_seed(RUNS.seed));
+        let scenes = Scene::several(engine, rng, &numbers, RUNS, SCENES);
+        let mut vitals = Vitals { setting: setting(&engine.spec), scenes, signs: BTreeSet::new() };
+        let seen = vitals.seen_in(engine);
+        let often = seen.chunk_by(Sign::eq).filter(|sightings| sightings.len() >= LEAST_SEEN);
+        vitals.signs = often.map(|sightings| sightings[0]).collect();
+        vitals
+    }
+
+    /// The signs that a variant no longer shows. If it starts elsewhere, nothing can be said.
+    pub fn lost_in(&self, variant: &Engine) -> Vec<Sign> {
+        let (then, now) = (Expr::all(self.setting.clone()), Expr::all(setting(&variant.spec)));
+        if self.signs.is_empty() || !then.same_as(&now) {
+            return Vec::new();
+        }
+        let seen = self.seen_in(variant);
+        let is_seen = |sign: Sign| seen.binary_search(&sign).is_ok();
+        let is_news = |sign: &Sign| match *sign {
+            Sign::Runs(_) => true,
+            Sign::Changes(id, variable) => {
+                is_seen(Sign::Runs(id)) && variant.spec.operations[id].modifies.contains(&variable)
+            }
+        };
+        self.signs.iter().copied().filter(|&sign| !is_seen(sign)).filter(is_news).collect()
+    }
+
+    /// Whether the operation ran often, and no run broke the invariant.
+    pub fn keeps_invariant(&self, engine: &Engine, id: OperationId) -> bool {
+        self.signs.contains(&Sign::Runs(id)) && self.run(engine, &mut |_, _| {}).found_nothing()
+    }
+
+    /// Each sighting, in order. The invariant is left out, so that no fault ends the runs.
+    fn seen_in(&self, engine: &Engine) -> Vec<Sign> {
+        let bare = engine.for_spec(Spec { invariant: Vec::new(), ..Spec::clone(&engine.spec) });
+        let mut seen = Vec::new();
+        self.run(&bare, &mut |stage, step| {
+            let Step::Made { call, before, after } = step else { return };
+            let written = bare.spec.operations[call.operation].modifies.iter();
+            let changed = written.filter(|&&id| {
+                stage.evaluator.equal(&before[id], &after[id], &bare.spec.variables[id].ty)
+                    != Ok(true)
+            });
+            seen.extend(changed.map(|&variable| Sign::Changes(call.operation, variable)));
+            seen.push(Sign::Runs(call.operation));
+        });
+        seen.sort_unstable();
+        seen
+    }
+
+    fn run(&self, engine: &Engine, observe: &mut dyn FnMut(Stage, Step)) -> Outcome {
+        let (rules, rng) = (Rules::without_solver(engine), Rng::with_seed(RUNS.seed));
+        simulate::run_from(&rules, RUNS, self.scenes.clone(), rng, observe)
+    }
+}

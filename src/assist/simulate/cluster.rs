@@ -1,0 +1,194 @@
+//! One run: replicas that make calls, and receive each other's in causal order.
+
+use itertools::Itertools;
+use rustc_hash::FxHashMap;
+
+use super::rules::{Stage, concurrency};
+use crate::spec::eval::Env;
+use crate::spec::query::Claim;
+use crate::spec::{OperationId, State, Value, VariableId};
+
+/// A set of a run's calls, a bit for each.
+type Seen = u128;
+pub const MAX_CALLS: usize = Seen::BITS as usize;
+
+#[derive(Clone, Debug)]
+pub struct Call {
+    pub replica: usize,
+    pub operation: OperationId,
+    /// The declared arguments, and once the call is made the hidden ones too.
+    pub arguments: Vec<Value>,
+    /// Tells it from the run's other calls, and picks its outcomes where it has several.
+    pub tag: u64,
+}
+
+#[derive(Clone, Debug)]
+pub enum Event {
+    Make(Call),
+    Deliver { tag: u64, to: usize },
+}
+
+/// What stops a run.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Problem {
+    /// This conjunct of the invariant is false.
+    Broken { replica: usize, conjunct: usize },
+    /// The two have seen the same calls.
+    Diverged { replicas: [usize; 2], variable: VariableId },
+    /// Neither the evaluator nor the solver found an outcome, which does not show that none exists.
+    NoOutcome(OperationId),
+    /// The evaluator could not tell whether this conjunct holds.
+    Undecided { conjunct: usize },
+}
+
+#[derive(Clone)]
+pub struct Replica {
+    pub state: State,
+    seen: Seen,
+}
+
+pub struct Cluster<'a> {
+    stage: Stage<'a>,
+    pub replicas: Vec<Replica>,
+    /// Each call, with those that its replica had seen.
+    calls: Vec<(Call, Seen)>,
+    pub events: Vec<Event>,
+    /// The state in which the last call was made.
+    pub before: State,
+    concurrency: FxHashMap<(OperationId, OperationId), Vec<Claim>>,
+}
+
+fn members(set: Seen) -> impl Iterator<Item = usize> {
+    let rests = std::iter::successors(Some(set), |rest| Some(rest & rest.wrapping_sub(1)));
+    rests.take_while(|&rest| rest != 0).map(|rest| rest.trailing_zeros() as usize)
+}
+
+impl<'a> Cluster<'a> {
+    pub fn new(stage: Stage<'a>, start: &State, replicas: usize) -> Cluster<'a> {
+        Cluster {
+            stage,
+            replicas: vec![Replica { state: start.clone(), seen: 0 }; replicas],
+            calls: Vec::new(),
+            events: Vec::new(),
+            before: Vec::new(),
+            concurrency: FxHashMap::default(),
+        }
+    }
+
+    pub fn last_call(&self) -> Option<&Call> {
+        self.calls.last().map(|(call, _)| call)
+    }
+
+    pub fn call_count(&self) -> usize {
+        self.calls.len()
+    }
+
+    /// The calls that have not reached a replica yet, oldest first.
+    pub fn unseen(&self, replica: usize) -> impl Iterator<Item = usize> + use<> {
+        let all = Seen::MAX.checked_shr((MAX_CALLS - self.calls.len()) as u32).unwrap_or(0);
+        members(all & !self.replicas[replica].seen)
+    }
+
+    /// Repeats those events that can still happen, and settles.
+    pub fn replay(&mut self, events: &[Event]) -> Result<(), Problem> {
+        events.iter().try_for_each(|event| match event {
+            Event::Make(call) => self.make(call),
+            Event::Deliver { tag, to } => {
+                let index = self.calls.iter().position(|(call, _)| call.tag == *tag);
+                index.map_or(Ok(()), |index| self.deliver(index, *to))
+            }
+        })?;
+        self.settle()
+    }
+
+    /// Delivers every call everywhere, first to the replica that lacks the fewest.
+    pub fn settle(&mut self) -> Result<(), Problem> {
+        let order = (0..self.replicas.len()).sorted_by_key(|&to| self.unseen(to).count());
+        order
+            .into_iter()
+            .try_for_each(|to| self.unseen(to).try_for_each(|index| self.deliver(index, to)))
+    }
+
+    /// Makes a call if its preconditions hold. First, as taking a lock would, it delivers each
+    /// call with which it may not be concurrent.
+    pub fn make(&mut self, call: &Call) -> Result<(), Problem> {
+        let Call { replica, operation, .. } = *call;
+        let declared = self.stage.spec.operations[operation].declared_params().len();
+        loop {
+            let state = &self.replicas[replica].state;
+            let admitted = self.stage.admit(operation, &call.arguments[..declared], state);
+            let Some(arguments) = admitted else { return Ok(()) };
+            let call = Call { arguments, ..*call };
+            if let Some(rival) = self.unseen(replica).find(|&other| !self.may_overlap(&call, other))
+            {
+                self.deliver(rival, replica)?;
+                continue;
+            }
+            self.before.clone_from(&self.replicas[replica].state);
+            self.events.push(Event::Make(call.clone()));
+            self.calls.push((call, self.replicas[replica].seen));
+            return self.apply(self.calls.len() - 1, replica);
+        }
+    }
+
+    fn may_overlap(&mut self, call: &Call, other: usize) -> bool {
+        let (other, stage) = (&self.calls[other].0, self.stage);
+        let pair = (call.operation, other.operation);
+        let claims =
+            self.concurrency.entry(pair).or_insert_with(|| concurrency(stage.spec, pair.0, pair.1));
+        claims.iter().all(|Claim { expr, frame }| {
+            let arguments = frame.calls.map(|side| &[call, other][side].arguments[..]);
+            stage.evaluator.holds(expr, Env { arguments, ..Env::default() }) == Ok(true)
+        })
+    }
+
+    /// Delivers a call, after all that it has seen.
+    pub fn deliver(&mut self, index: usize, to: usize) -> Result<(), Problem> {
+        let missing = (self.calls[index].1 | 1 << index) & !self.replicas[to].seen;
+        members(missing).try_for_each(|index| {
+            self.events.push(Event::Deliver { tag: self.calls[index].0.tag, to });
+            self.apply(index, to)
+        })
+    }
+
+    fn apply(&mut self, index: usize, at: usize) -> Result<(), Problem> {
+        let (Call { operation, arguments, tag, .. }, _) = &self.calls[index];
+        let replica = &mut self.replicas[at];
+        if !self.stage.apply(*operation, arguments, &mut replica.state, tag ^ at as u64) {
+            return Err(Problem::NoOutcome(*operation));
+        }
+        replica.seen |= 1 << index;
+        self.inspect(at)
+    }
+
+    /// Checks a replica against the invariant, and against those that have seen the same calls.
+    pub fn inspect(&self, at: usize) -> Result<(), Problem> {
+        let Stage { spec, evaluator, .. } = self.stage;
+        let Replica { state, seen } = &self.replicas[at];
+        let mut doubt = Ok(());
+        for (conjunct, part) in spec.invariant.iter().enumerate() {
+            match evaluator.holds(part, Env::at(state)) {
+                Ok(true) => {}
+                Ok(false) => return Err(Problem::Broken { replica: at, conjunct }),
+                Err(_) => doubt = Err(Problem::Undecided { conjunct }),
+            }
+        }
+        for (other, twin) in self.replicas.iter().enumerate() {
+            if other == at || twin.seen != *seen {
+                continue;
+            }
+            let env = Env { old: &twin.state, ..Env::at(state) };
+            let differs = |&id: &VariableId| {
+                state[id] != twin.state[id]
+                    && evaluator.holds(&spec.variables[id].equality, env) == Ok(false)
+            };
+            if let Some(variable) = (0..state.len()).find(differs) {
+                return Err(Problem::Diverged {
+                    replicas: [at.min(other), at.max(other)],
+                    variable,
+                });
+            }
+        }
+        doubt
+    }
+}

@@ -1,0 +1,157 @@
+//! A spec prepared for running: its effects, and which calls may be concurrent.
+
+use fastrand::Rng;
+use itertools::Itertools;
+use num_rational::BigRational;
+
+use super::dice::{Dice, numbers_in};
+use crate::prover::engine::{Engine, Search};
+use crate::spec::eval::{Effect, Env, Evaluator, Ran};
+use crate::spec::query::{Claim, Frame, Model, Query, StateOrigin};
+use crate::spec::{BinaryOp, Expr, OperationId, Role, Side, Spec, State, Time, Value, World};
+use crate::verify::check::obligation::{self, START};
+use crate::verify::check::{Checker, Kind, Status, Subject};
+
+/// How many entries are tried at random where an effect leaves its outcome open.
+const OPEN_TRIES: usize = 4;
+
+pub struct Rules<'a> {
+    pub engine: &'a Engine<'a>,
+    pub numbers: Vec<BigRational>,
+    effects: Vec<Effect>,
+    /// Whether each effect is proved to have at most one outcome.
+    pub is_complete: Vec<bool>,
+    asks_solver: bool,
+}
+
+/// The rules in one world.
+#[derive(Clone, Copy)]
+pub struct Stage<'a> {
+    pub rules: &'a Rules<'a>,
+    pub spec: &'a Spec,
+    pub world: &'a World,
+    pub evaluator: Evaluator<'a>,
+}
+
+impl<'a> Rules<'a> {
+    pub fn new(engine: &'a Engine<'a>) -> Rules<'a> {
+        let spec = &*engine.spec;
+        let (checker, ids) = (Checker::new(engine), (0..spec.operations.len()).collect_vec());
+        let is_complete = engine.map(&ids, |&id| {
+            checker.check(&Subject::new(Kind::Completeness, &[id])).status == Status::Proved
+        });
+        Rules { is_complete, asks_solver: true, ..Rules::without_solver(engine) }
+    }
+
+    /// For quick, rough runs: each effect has the one outcome that it spells out, or none.
+    pub fn without_solver(engine: &'a Engine<'a>) -> Rules<'a> {
+        let (spec, count) = (&*engine.spec, engine.spec.operations.len());
+        let effects = (0..count).map(|id| Effect::of(spec, id)).collect();
+        let (numbers, is_complete) = (numbers_in(spec), vec![true; count]);
+        Rules { engine, numbers, effects, is_complete, asks_solver: false }
+    }
+
+    pub fn in_world<T>(&self, world: &World, work: impl FnOnce(Stage) -> T) -> T {
+        let spec = &*self.engine.spec;
+        self.engine.evaluate(world, |evaluator| work(Stage { rules: self, spec, world, evaluator }))
+    }
+}
+
+/// What must hold of two concurrent calls, the first of them call 0 in the claims' frames.
+pub fn concurrency(spec: &Spec, first: OperationId, second: OperationId) -> Vec<Claim> {
+    let mut query = Query { calls: vec![first, second], ..Query::default() };
+    obligation::assume_concurrent(spec, &mut query, 0, 1);
+    query.assumptions
+}
+
+impl<'a> Stage<'a> {
+    pub fn dice(&self) -> Dice<'a> {
+        let (universe, numbers) = (&*self.rules.engine.universe, &self.rules.numbers[..]);
+        Dice { spec: self.spec, universe, world: self.world, numbers }
+    }
+
+    /// All the arguments of a call made in `state`, if its preconditions are known to hold there.
+    pub fn admit(&self, id: OperationId, declared: &[Value], state: &State) -> Option<Vec<Value>> {
+        let operation = &self.spec.operations[id];
+        let mut arguments = declared.to_vec();
+        for param in &operation.params {
+            if let Role::Read(read) = &param.role {
+                arguments.push(self.evaluator.value(read, with_call(state, &arguments)).ok()?);
+            }
+        }
+        let mut clauses = operation.requires.iter().chain(&operation.origin_requires);
+        let env = with_call(state, &arguments);
+        clauses.all(|clause| self.evaluator.holds(clause, env) == Ok(true)).then_some(arguments)
+    }
+
+    /// The least arguments with which a call can be made, for preconditions that chance misses.
+    pub fn solve_arguments(&self, id: OperationId, state: &State) -> Option<Vec<Value>> {
+        let mut query = self.call_in(id, state);
+        query.assume_made_at(self.spec, 0, START);
+        let mut arguments = self.least_model(&query)?.arguments.pop()?;
+        arguments.truncate(self.spec.operations[id].declared_params().len());
+        Some(arguments)
+    }
+
+    /// Applies an effect without the solver, if it spells out its outcome.
+    pub fn run(&self, id: OperationId, arguments: &[Value], state: &mut State) -> bool {
+        self.evaluator.run(&self.rules.effects[id], state, arguments) == Ok(Ran::Done)
+    }
+
+    /// Applies an effect, and says whether an outcome was found. `seed` picks among several.
+    pub fn apply(
+        &self,
+        id: OperationId,
+        arguments: &[Value],
+        state: &mut State,
+        seed: u64,
+    ) -> bool {
+        let before = (!self.rules.is_complete[id]).then(|| state.clone());
+        if !self.run(id, arguments, state) {
+            let Some(after) = self.solve_outcome(id, arguments, state) else { return false };
+            *state = after;
+        }
+        if let Some(old) = &before {
+            let operation = &self.spec.operations[id];
+            let rng = &mut Rng::with_seed(seed);
+            self.dice().vary(rng, state, &operation.modifies, OPEN_TRIES, |now| {
+                let env = Env { old, ..with_call(now, arguments) };
+                operation.ensures.iter().all(|part| self.evaluator.holds(part, env) == Ok(true))
+            });
+        }
+        true
+    }
+
+    fn solve_outcome(&self, id: OperationId, arguments: &[Value], state: &State) -> Option<State> {
+        let mut query = self.call_in(id, state);
+        for (index, value) in arguments.iter().enumerate() {
+            pin(&mut query, self.spec.operations[id].param(Side::First, index), value);
+        }
+        query.apply(0, START);
+        self.least_model(&query)?.states.pop()
+    }
+
+    fn call_in(&self, id: OperationId, state: &State) -> Query {
+        let mut query =
+            Query { calls: vec![id], states: vec![StateOrigin::Free], ..Query::default() };
+        for (variable, value) in state.iter().enumerate() {
+            pin(&mut query, self.spec.variable(variable, Time::Now), value);
+        }
+        query
+    }
+
+    fn least_model(&self, query: &Query) -> Option<Model> {
+        let search = Search { world: Some(self.world), levels: 0..=4, smallest: true };
+        Some(self.rules.asks_solver.then(|| self.rules.engine.find(query, &search))??.model)
+    }
+}
+
+/// One state, and one call's arguments.
+pub fn with_call<'e>(state: &'e [Value], arguments: &'e [Value]) -> Env<'e> {
+    Env { arguments: [arguments; 2], ..Env::at(state) }
+}
+
+fn pin(query: &mut Query, expr: Expr, value: &Value) {
+    let value = Expr::literal(value.clone(), expr.ty.clone());
+    query.assume(Expr::binary(BinaryOp::Eq, expr, value), Frame::at(START));
+}

@@ -1,0 +1,188 @@
+//! Where runs begin: small worlds that meet the axioms, each with a start state.
+
+use std::collections::BTreeMap;
+
+use fastrand::Rng;
+use itertools::Itertools;
+use num_rational::BigRational;
+
+use super::Options;
+use super::dice::Dice;
+use crate::prover::engine::{Engine, Search};
+use crate::spec::eval::{Env, Evaluator};
+use crate::spec::query::{Frame, Query};
+use crate::spec::{
+    BinaryOp, Definition, Expr, ExprKind, Local, Role, Spec, State, Table, Type, World,
+};
+use crate::text::source::Span;
+use crate::verify::check::obligation::{self, START};
+
+const VARIATIONS: usize = 12;
+
+#[derive(Clone, Debug)]
+pub struct Scene {
+    pub world: World,
+    pub state: State,
+}
+
+/// What the first state meets: `@start`, or else the invariant.
+fn conditions(spec: &Spec) -> &[Expr] {
+    spec.start.as_ref().unwrap_or(&spec.invariant)
+}
+
+impl Scene {
+    /// The least scene with `size` elements of each type, as far as the spec allows.
+    pub fn least(engine: &Engine, size: usize, replicas: usize) -> Option<Scene> {
+        Scene::solve(engine, &populated(engine, size, replicas))
+    }
+
+    /// `count` scenes that differ in their sizes and in what the spec leaves open.
+    pub fn several(
+        engine: &Engine,
+        rng: &mut Rng,
+        numbers: &[BigRational],
+        Options { replicas, sizes, .. }: Options,
+        count: usize,
+    ) -> Vec<Scene> {
+        let spec = &*engine.spec;
+        let open = spec.constants.iter().positions(|c| c.ty.is_number() || c.ty == Type::Bool);
+        let open = open.collect_vec();
+        let bases = engine.map(sizes, |&size| {
+            let query = populated(engine, size, replicas);
+            Scene::solve(engine, &query).map(|least| (query, least))
+        });
+        let mut scenes = Vec::new();
+        for (at, (query, least)) in bases.iter().flatten().cycle().take(count).enumerate() {
+            let dice = Dice { spec, universe: &engine.universe, world: &least.world, numbers };
+            let mut pinned = query.clone();
+            for &id in open.iter().filter(|_| at > 0) {
+                let ty = &spec.constants[id].ty;
+                let constant = Expr::new(ExprKind::Constant(id), ty.clone(), Span::default());
+                for _ in 0..VARIATIONS / 2 {
+                    let value = dice.value(rng, ty, &[]);
+                    if ty.is_number() && value == least.world.constants[id] {
+                        continue;
+                    }
+                    let value = Expr::literal(value, ty.clone());
+                    let is_pinned = Expr::binary(BinaryOp::Eq, constant.clone(), value);
+                    pinned.assume(is_pinned, Frame::at(START));
+                    if engine.ask(&pinned).is_possible() {
+                        break;
+                    }
+                    pinned.assumptions.pop();
+                }
+            }
+            let is_pinned = pinned.assumptions.len() > query.assumptions.len();
+            let solved = is_pinned.then(|| Scene::solve(engine, &pinned)).flatten();
+            let mut scene = solved.unwrap_or_else(|| least.clone());
+            if at > 0 {
+                scene.vary(engine, rng, numbers);
+            }
+            scenes.push(scene);
+        }
+        scenes
+    }
+
+    fn solve(engine: &Engine, query: &Query) -> Option<Scene> {
+        let mut model = engine.find(query, &Search::SMALLEST)?.model;
+        Some(Scene { state: model.states.swap_remove(START), world: model.world })
+    }
+
+    /// Changes bodiless functions, constant maps and elements, and the state at random, where the
+    /// spec lets them change.
+    pub(super) fn vary(&mut self, engine: &Engine, rng: &mut Rng, numbers: &[BigRational]) {
+        let (spec, universe) = (&*engine.spec, &*engine.universe);
+        let meets = |world: &World, clauses: &[Expr], state: &State| {
+            let evaluator = Evaluator::new(spec, universe, world);
+            clauses.iter().all(|clause| evaluator.holds(clause, Env::at(state)) == Ok(true))
+        };
+        let is_valid = |world: &World| {
+            meets(world, &spec.axioms, &self.state) && meets(world, conditions(spec), &self.state)
+        };
+        let open = spec.functions.iter().enumerate().filter(|(_, function)| {
+            matches!(function.definition, Definition::Open) && function.type_params.is_empty()
+        });
+        for ((id, function), _) in open.cartesian_product(0..VARIATIONS) {
+            let dice = Dice { spec, universe, world: &self.world, numbers };
+            let key = function.params.iter().map(|param| dice.value(rng, &param.ty, &[])).collect();
+            let mut world = self.world.clone();
+            let table = world
+                .functions
+                .entry((id, Vec::new()))
+                .or_insert_with(|| Table::of_default(&function.result));
+            table.entries.insert(key, dice.value(rng, &function.result, &[]));
+            if is_valid(&world) {
+                self.world = world;
+            }
+        }
+        let open = spec.constants.iter().positions(|it| !it.unique && !it.ty.is_number());
+        for (id, _) in open.cartesian_product(0..VARIATIONS) {
+            let dice = Dice { spec, universe, world: &self.world, numbers };
+            let mut world = self.world.clone();
+            dice.change(rng, &mut world.constants[id], &spec.constants[id].ty);
+            if is_valid(&world) {
+                self.world = world;
+            }
+        }
+        let dice = Dice { spec, universe, world: &self.world, numbers };
+        for variable in 0..spec.variables.len() {
+            dice.vary(rng, &mut self.state, &[variable], VARIATIONS, |state| {
+                meets(&self.world, conditions(spec), state)
+            });
+        }
+    }
+}
+
+/// Asks for a first state in a world that has enough elements for calls to differ, and few enough
+/// for them to collide.
+fn populated(engine: &Engine, size: usize, replicas: usize) -> Query {
+    let spec = &*engine.spec;
+    let mut query = if spec.start.is_some() {
+        obligation::initial(spec)
+    } else {
+        obligation::enabled(spec, &[])
+    };
+    for (ty, wanted) in wanted_sizes(spec, size, replicas) {
+        let mut elements: Vec<Local> = Vec::new();
+        while elements.len() < wanted {
+            let (element, mut larger) =
+                (Local::new("e", ty.clone(), Span::default()), query.clone());
+            for other in &elements {
+                let differs = Expr::binary(BinaryOp::Ne, element.expr(), other.expr());
+                larger.assume(differs, Frame::at(START));
+            }
+            larger.locals.push(element.clone());
+            if !elements.is_empty() && !engine.ask(&larger).is_possible() {
+                break;
+            }
+            elements.push(element);
+            query = larger;
+        }
+    }
+    query
+}
+
+fn wanted_sizes(spec: &Spec, size: usize, replicas: usize) -> BTreeMap<Type, usize> {
+    const MOST: usize = 5;
+    let mut sizes = BTreeMap::new();
+    let mut types = spec.variables.iter().map(|variable| &variable.ty).collect_vec();
+    let params = spec.operations.iter().flat_map(|operation| operation.declared_params());
+    types.extend(params.clone().map(|param| &param.ty));
+    while let Some(ty) = types.pop() {
+        let is_ground = !ty.contains(&|part| matches!(part, Type::Bound { .. }));
+        if ty.is_opaque() && is_ground && !spec.constants.iter().any(|c| c.unique && c.ty == *ty) {
+            sizes.insert(ty.clone(), size);
+        }
+        types.extend(ty.as_map().into_iter().flat_map(|_| ty.parts()));
+    }
+    for param in params.filter(|param| param.ty.is_opaque()) {
+        let wanted = match param.role {
+            Role::Replica => replicas.clamp(size, MOST),
+            Role::Fresh => size + 1,
+            _ => size,
+        };
+        let known = sizes.entry(param.ty.clone()).or_default();
+        *known = wanted.max(*known);
+    }
+    sizes
+}

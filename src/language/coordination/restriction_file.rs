@@ -1,0 +1,118 @@
+//! Restrictions and waivers, in the JSON of the original CEC tool.
+
+use itertools::Itertools;
+use serde_json::json;
+
+use super::json::{Node, Reader, tidied};
+use crate::language::typing::Context;
+use crate::spec::coordination::restriction::{Restrictions, by_position, mirrored, without_lets};
+use crate::spec::coordination::{Coordination, Pair, Stated, Waiver};
+use crate::spec::{BinaryOp, Expr, ExprKind, Side, Spec, Type};
+use crate::text::source::FileId;
+
+const FIELDS: [&str; 5] = ["operation1", "operation2", "restrictions", "waive", "comment"];
+const ENTRY: &str =
+    r#"{"operation1": "withdraw", "operation2": "withdraw", "restrictions": ["@1 != @3"]}"#;
+
+pub(super) fn read(reader: &mut Reader, file: FileId, coordination: &mut Coordination) {
+    let text = tidied(&reader.spec.sources.file(file).text);
+    let Some(document) = reader.document(&text, file) else { return };
+    for node in reader.list(document, &format!("[{ENTRY}]")) {
+        entry(reader, node, coordination);
+    }
+}
+
+fn entry(reader: &mut Reader, node: Node, coordination: &mut Coordination) -> Option<()> {
+    let object = reader.object(node, &FIELDS, ENTRY)?;
+    let [first, second] = [FIELDS[0], FIELDS[1]].map(|field| {
+        let node = reader.field(&object, field, ENTRY)?;
+        let name = reader.string(node)?;
+        reader.operation(&name, node.span)
+    });
+    let (first, second) = (first?, second?);
+    let pair = (first.min(second), first.max(second));
+    if let Some(waive) = object.get("waive") {
+        let reason = serde_json::from_str::<String>(waive.text()).unwrap_or_default();
+        if reason.trim().is_empty() {
+            reader.error(
+                waive.span,
+                "a waiver needs a reason",
+                r#"write `"waive": "why this conflict is acceptable"`"#,
+            );
+        }
+        coordination.waivers.insert(pair, Waiver { reason, span: waive.span });
+        object.get("restrictions")?;
+    }
+    let list = reader.field(&object, "restrictions", ENTRY)?;
+    let context = context(reader.spec, (first, second));
+    let mut conjuncts = Vec::new();
+    for node in reader.strings(list, r#"["@1 != @3"]"#) {
+        let Some(expr) = reader.expression(node, &context) else { continue };
+        if expr.contains(&compares_with_itself) {
+            reader.error(
+                node.span,
+                "this compares a parameter with itself",
+                "the second call's `x` is written `x'`",
+            );
+        }
+        conjuncts.push(if first <= second { expr } else { mirrored(&expr) });
+    }
+    coordination.stated.extend((!conjuncts.is_empty()).then_some(Stated {
+        pair,
+        conjuncts,
+        span: list.span,
+    }));
+    Some(())
+}
+
+fn compares_with_itself(expr: &Expr) -> bool {
+    matches!(&expr.kind, ExprKind::Binary(BinaryOp::Eq | BinaryOp::Ne, a, b) if matches!(a.kind, ExprKind::Param(..)) && a.same_as(b))
+}
+
+/// `x` is the first call's parameter of that name, or else the second's; `x'` is the second's.
+fn context(spec: &Spec, (first, second): Pair) -> Context {
+    let params = |id: usize, side: Side| {
+        let operation = &spec.operations[id];
+        let own = (0..operation.params.len())
+            .map(move |index| without_lets(spec, id, &operation.param(Side::First, index)));
+        let placed = own.map(move |expr| if side == Side::First { expr } else { mirrored(&expr) });
+        operation.params.iter().map(|param| &param.name).zip(placed).collect_vec()
+    };
+    let (mut names, mut positions) = (Vec::new(), Vec::new());
+    for (id, side) in [(second, Side::Second), (first, Side::First)] {
+        let operation = &spec.operations[id];
+        for (name, expr) in params(id, side) {
+            let spellings = [name.clone(), format!("{}.{name}", operation.name)];
+            let primed = spellings
+                .clone()
+                .map(|name| name + "'")
+                .into_iter()
+                .filter(|_| side == Side::Second);
+            names.extend(primed.chain(spellings).map(|name| (name, expr.clone())));
+        }
+        positions.splice(
+            0..0,
+            (0..operation.declared_params().len()).map(|index| operation.param(side, index)),
+        );
+    }
+    Context { expected: Some(Type::Bool), names, positions }
+}
+
+pub fn entries(spec: &Spec, restrictions: &Restrictions) -> Vec<serde_json::Value> {
+    let entry = |(&pair, conjuncts): (&Pair, &Vec<Expr>)| {
+        json!({
+            "operation1": spec.operations[pair.0].name,
+            "operation2": spec.operations[pair.1].name,
+            "restrictions": conjuncts.iter().map(|conjunct| by_position(spec, pair, conjunct)).collect_vec(),
+        })
+    };
+    restrictions.iter().map(entry).collect()
+}
+
+/// One entry a line, so that a change shows as a small diff.
+pub fn write(spec: &Spec, restrictions: &Restrictions) -> String {
+    format!(
+        "[{}\n]\n",
+        entries(spec, restrictions).iter().map(|entry| format!("\n  {entry}")).join(",")
+    )
+}

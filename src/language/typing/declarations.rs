@@ -1,0 +1,255 @@
+//! Types, constants, functions, axioms and state variables. Their order does not matter.
+
+use itertools::Itertools;
+use rustc_hash::FxHashMap;
+
+use super::checker::Place;
+use super::findings::declared_twice;
+use super::index::DeclarationKind as Kind;
+use super::scope::{Entry, Meaning, Namespace};
+use super::types::written;
+use super::unify::BROKEN;
+use super::{Builder, Import, graph, signature, sums};
+use crate::language::syntax::tree::{self, DeclarationKind, Name, TypeKind};
+use crate::spec::{
+    Constant, Definition, Expr, Function, FunctionId, Local, Type, TypeDeclaration, Variable,
+};
+use crate::text::diagnostic::Diagnostic;
+
+/// Types mention no values, so the place is never shown.
+const SIGNATURE: Place = Place::Stateless("a declaration");
+
+struct Synonym<'a> {
+    name: &'a Name,
+    params: &'a [Name],
+    body: &'a tree::Type,
+}
+
+impl Builder<'_> {
+    pub(super) fn declarations(&mut self) {
+        let (file, imports) = (self.file, self.imports);
+        for Import { library, span } in imports {
+            let signature = format!("library {}", library.name.text);
+            self.findings.declare(&library.name, Kind::Library, signature, &library.doc);
+            self.findings.refer(*span, library.name.span);
+        }
+        let imported = imports.iter().flat_map(|import| &import.library.declarations);
+        let all: Vec<_> = imported.chain(&file.init).collect();
+
+        self.types(&all);
+        for tree::Declaration { kind, doc, .. } in &all {
+            match kind {
+                DeclarationKind::Constants { unique, bindings } => {
+                    bindings.iter().for_each(|binding| self.constant(binding, *unique, doc));
+                }
+                DeclarationKind::Function(function) => self.signature(function, doc),
+                DeclarationKind::Type { .. } | DeclarationKind::Axiom(_) => {}
+            }
+        }
+        file.variables.iter().for_each(|binding| self.variable(binding));
+
+        let mut next_function = 0;
+        for declaration in &all {
+            match &declaration.kind {
+                DeclarationKind::Constants { bindings, .. } => {
+                    let conditions = bindings.iter().filter_map(|b| b.condition.as_ref());
+                    // `a, b: T where e` gives each name the one condition.
+                    for (_, condition) in conditions.dedup_by(|a, b| a.0 == b.0) {
+                        self.axiom(condition, "a `where` clause");
+                    }
+                }
+                DeclarationKind::Axiom(axiom) => self.axiom(axiom, "an axiom"),
+                DeclarationKind::Function(function) => {
+                    self.define(next_function, function);
+                    next_function += 1;
+                }
+                DeclarationKind::Type { .. } => {}
+            }
+        }
+    }
+
+    pub(super) fn enter(&mut self, namespace: Namespace, name: &Name, meaning: Meaning) {
+        let names = self.scope.names_mut(namespace);
+        let Some(first) = names.get_mut(&name.text) else {
+            names.insert(name.text.clone(), Entry { meaning, span: name.span });
+            return;
+        };
+        first.meaning = Meaning::Disputed;
+        let first = first.span;
+        let import_of = |file| self.imports.iter().find(|i| i.library.name.span.file == file);
+        let text = &name.text;
+        let error = match (import_of(first.file), import_of(name.span.file)) {
+            (Some(one), Some(other)) if first.file != name.span.file => {
+                let (a, b) = (&one.library.name.text, &other.library.name.text);
+                let message = format!("the libraries `{a}` and `{b}` both declare `{text}`");
+                Diagnostic::error("library-clash", message)
+                    .at(other.span, "imported here")
+                    .at(first, format!("declared in `{a}`"))
+                    .at(name.span, format!("declared in `{b}`"))
+                    .help("import only one of them, and declare what you need of the other")
+            }
+            (Some(import), None) => declared_twice(name, first).help(format!(
+                "the library `{}` declares it too; rename yours",
+                import.library.name.text
+            )),
+            _ => declared_twice(name, first),
+        };
+        self.findings.report(error);
+    }
+
+    fn types(&mut self, all: &[&tree::Declaration]) {
+        let mut synonyms = Vec::new();
+        for declaration in all {
+            let DeclarationKind::Type { name, params, synonym } = &declaration.kind else {
+                continue;
+            };
+            let signature = signature::of_type(name, params, synonym.as_ref());
+            let arity = params.len();
+            if let Some(body) = synonym {
+                synonyms.push(Synonym { name, params, body });
+            } else {
+                self.spec.types.push(TypeDeclaration { name: name.text.clone(), arity });
+            }
+            self.findings.declare(name, Kind::Type, signature, &declaration.doc);
+            self.enter(Namespace::Type, name, Meaning::Constructor { arity });
+        }
+        self.expand_synonyms(&synonyms);
+    }
+
+    /// Expands each synonym once, after those that it mentions.
+    fn expand_synonyms(&mut self, synonyms: &[Synonym]) {
+        let places: FxHashMap<&str, usize> =
+            synonyms.iter().enumerate().map(|(at, s)| (s.name.text.as_str(), at)).collect();
+        let mentioned = |synonym: &Synonym| {
+            let names = free_names(synonym.body, synonym.params);
+            names.into_iter().filter_map(|name| places.get(name).copied()).collect()
+        };
+        let mentions: Vec<Vec<usize>> = synonyms.iter().map(mentioned).collect();
+        for group in graph::components(&mentions) {
+            if graph::is_cycle(&group, &mentions) {
+                let names: Vec<_> = group.iter().map(|&at| synonyms[at].name).collect();
+                self.findings.report(cyclic_synonyms(&names));
+                names.iter().for_each(|name| self.redefine_type(name, Meaning::Disputed));
+            }
+            for Synonym { name, params, body } in group.iter().map(|&at| &synonyms[at]) {
+                let mut checker = self.checker(SIGNATURE);
+                let params = checker.bind_type_params(params);
+                let body = checker.resolve_type(body);
+                self.redefine_type(name, Meaning::Synonym { params, body });
+            }
+        }
+    }
+
+    fn redefine_type(&mut self, name: &Name, meaning: Meaning) {
+        if let Some(entry) = self.scope.names_mut(Namespace::Type).get_mut(&name.text)
+            && !matches!(entry.meaning, Meaning::Disputed)
+        {
+            entry.meaning = meaning;
+        }
+    }
+
+    fn constant(&mut self, binding: &tree::Binding, unique: bool, doc: &str) {
+        let name = &binding.name;
+        let mut checker = self.checker(SIGNATURE);
+        checker.refuse_roles(binding);
+        let ty = checker.resolve_type(&binding.ty);
+        self.findings.declare(name, Kind::Constant, signature::of_constant(binding, unique), doc);
+        self.enter(Namespace::Value, name, Meaning::Constant(self.spec.constants.len()));
+        self.spec.constants.push(Constant { name: name.text.clone(), ty, unique, span: name.span });
+    }
+
+    fn variable(&mut self, binding: &tree::Binding) {
+        let name = &binding.name;
+        let mut checker = self.checker(SIGNATURE);
+        checker.refuse_where(binding, "move the condition to `@invariant`, where it is proved");
+        checker.refuse_roles(binding);
+        let ty = checker.resolve_type(&binding.ty);
+        let signature = format!("var {}: {}", name.text, written(&binding.ty));
+        self.findings.declare(name, Kind::Variable, signature, "");
+        self.enter(Namespace::Value, name, Meaning::Variable(self.spec.variables.len()));
+        // `equalities` chooses the real one, once every function is known.
+        let equality = Expr::bool(true);
+        self.spec.variables.push(Variable {
+            name: name.text.clone(),
+            ty,
+            equality,
+            span: name.span,
+        });
+    }
+
+    fn axiom(&mut self, axiom: &tree::Expr, place: &'static str) {
+        let axiom = self.checker(Place::Stateless(place)).clause(axiom, Some(&Type::Bool));
+        self.spec.axioms.extend(axiom);
+    }
+
+    fn signature(&mut self, function: &tree::Function, doc: &str) {
+        let name = &function.name;
+        let mut checker = self.checker(SIGNATURE);
+        let type_params = checker.bind_type_params(&function.type_params);
+        checker.require_distinct(function.params.iter().filter_map(|(name, _)| name.as_ref()));
+        let mut params = Vec::new();
+        for (at, (name, ty)) in function.params.iter().enumerate() {
+            let resolved = checker.resolve_type(ty);
+            if let Some(name) = name {
+                let text = format!("{}: {}", name.text, written(ty));
+                checker.findings.declare(name, Kind::Parameter, text, "");
+                params.push(Local::new(&name.text, resolved, name.span));
+            } else {
+                params.push(Local::new(format!("_{}", at + 1), resolved, ty.span));
+            }
+        }
+        let mut result = checker.resolve_type(&function.result);
+        let types = params.iter().map(|param| param.ty.clone()).chain([result.clone()]);
+        let (names, place) = (&function.type_params, "the function's parameters or result");
+        if checker.in_order_of_use(&type_params, names, &types.collect_vec(), place).is_none() {
+            result = BROKEN;
+        }
+        self.findings.declare(name, Kind::Function, signature::of_function(function), doc);
+        self.enter(Namespace::Function, name, Meaning::Function(self.spec.functions.len()));
+        let (name, span, definition) = (name.text.clone(), name.span, Definition::Open);
+        self.spec.functions.push(Function { name, type_params, params, result, definition, span });
+    }
+
+    fn define(&mut self, id: FunctionId, source: &tree::Function) {
+        let function = self.spec.functions[id].clone();
+        match sums::is_declared_sum(source, &function) {
+            Ok(true) => self.spec.functions[id].definition = Definition::Sum,
+            Ok(false) => {}
+            Err(error) => self.findings.report(*error),
+        }
+        let Some(body) = &source.body else { return };
+        let mut checker = self.checker(Place::Stateless("a function"));
+        let spans = source.type_params.iter().map(|name| name.span);
+        checker.type_vars = function.type_params.iter().cloned().zip(spans).collect();
+        for (param, _) in function.params.iter().zip(&source.params).filter(|(_, p)| p.0.is_some())
+        {
+            checker.bind(&param.name, param.expr());
+        }
+        if let Some(body) = checker.clause(body, Some(&function.result)) {
+            self.spec.functions[id].definition = Definition::Body(body);
+        }
+    }
+}
+
+/// The names in `ty` that neither `bound` nor a map inside it binds.
+fn free_names<'a>(ty: &'a tree::Type, bound: &[Name]) -> Vec<&'a str> {
+    let mut names = match &ty.kind {
+        TypeKind::Bool | TypeKind::Int | TypeKind::Real => Vec::new(),
+        TypeKind::Named(name, args) => {
+            args.iter().flat_map(|arg| free_names(arg, &[])).chain([name.text.as_str()]).collect()
+        }
+        TypeKind::Map { params, keys, value } => {
+            keys.iter().chain([&**value]).flat_map(|part| free_names(part, params)).collect()
+        }
+    };
+    names.retain(|name| bound.iter().all(|param| param.text != *name));
+    names
+}
+
+fn cyclic_synonyms(names: &[&Name]) -> Diagnostic {
+    const MOST_SHOWN: usize = 5;
+    let message = format!("the type `{}` is defined in terms of itself", names[0].text);
+    let error = Diagnostic::error("cyclic-type", message)
+        .help("declare an opaque type, as in `type Node;`, and keep its contents in maps");
+    names.iter().take(MOST_SHOWN).fold(error, |error, name| error.at(name.span, "on the cycle"))
+}

@@ -1,0 +1,168 @@
+//! Syntax tree to typed spec: resolves names, infers types, and checks what a solver cannot.
+
+mod apply;
+mod checker;
+mod declarations;
+mod definitions;
+mod equals;
+mod expr;
+mod findings;
+mod graph;
+mod index;
+mod limits;
+mod map_axioms;
+mod operations;
+mod scope;
+pub mod signature;
+mod sums;
+mod termination;
+mod types;
+mod unify;
+mod unknown;
+
+pub use index::{Declaration, DeclarationKind, Index};
+pub use scope::{Context, Namespace, Scope};
+pub use unknown::{Export, nearest};
+
+use crate::language::syntax::tree::{LibraryFile, Section, SpecFile};
+use crate::spec::{Definition, Expr, ExprKind, FunctionId, Spec, Universe};
+use crate::text::diagnostic::Diagnostic;
+use crate::text::source::{Sources, Span};
+use checker::{Checker, Place};
+use findings::Findings;
+
+/// A library, and where the spec names it.
+pub struct Import {
+    pub library: LibraryFile,
+    pub span: Span,
+}
+
+pub struct Input<'a> {
+    pub file: &'a SpecFile,
+    pub imports: &'a [Import],
+    /// Whether an import has failed, so that any unknown name may be a consequence.
+    pub lacks_library: bool,
+    /// What reading and parsing have found.
+    pub diagnostics: Vec<Diagnostic>,
+    /// What every available library declares. Asked for only if some name is unknown.
+    pub exports: &'a dyn Fn() -> Vec<Export>,
+}
+
+pub struct Checked {
+    /// Incomplete if there is an error.
+    pub spec: Spec,
+    pub scope: Scope,
+    pub index: Index,
+    /// In source order.
+    pub diagnostics: Vec<Diagnostic>,
+}
+
+/// The spec and its scope while they grow. A clause with an error is left out of the spec.
+struct Builder<'a> {
+    file: &'a SpecFile,
+    imports: &'a [Import],
+    spec: Spec,
+    scope: Scope,
+    findings: Findings,
+}
+
+pub fn check(sources: Sources, input: Input) -> Checked {
+    let Input { file, imports, lacks_library, diagnostics, exports } = input;
+    let was_broken = diagnostics.iter().any(Diagnostic::is_error);
+    let mut builder = Builder {
+        file,
+        imports,
+        spec: Spec { sources, ..Spec::default() },
+        scope: Scope::default(),
+        findings: Findings::new(diagnostics),
+    };
+    builder.declarations();
+    builder.equalities();
+    builder.state_conditions();
+    builder.operations();
+    definitions::turn_into_bodies(&mut builder.spec);
+    builder.calls();
+
+    let Builder { spec, scope, mut findings, .. } = builder;
+    if was_broken {
+        let skipped = imports.iter().flat_map(|import| &import.library.skipped_names);
+        findings.excuse(skipped.chain(&file.skipped_names), lacks_library);
+    }
+    let (diagnostics, index) = findings.finish(file, exports);
+    Checked { spec, scope, index, diagnostics }
+}
+
+impl Builder<'_> {
+    fn checker(&mut self, place: Place) -> Checker<'_> {
+        Checker::new(&self.scope, &self.spec, &mut self.findings, place)
+    }
+
+    fn state_conditions(&mut self) {
+        let file = self.file;
+        self.spec.invariant = self.checker(Place::State).conjuncts(&file.invariant);
+        if file.sections.iter().any(|(section, _)| *section == Section::Start) {
+            self.spec.start = Some(self.checker(Place::State).conjuncts(&file.start));
+        }
+    }
+
+    /// The checks that follow calls from one function into another.
+    fn calls(&mut self) {
+        let Builder { spec, scope, findings, .. } = self;
+        let callees: Vec<_> =
+            spec.functions.iter().map(|f| f.body().map(callees).unwrap_or_default()).collect();
+        let groups = graph::components(&callees);
+        let cycles: Vec<_> = groups.iter().filter(|g| graph::is_cycle(g, &callees)).collect();
+        for &id in cycles.iter().copied().flatten() {
+            if let Definition::Body(body) = &spec.functions[id].definition {
+                spec.functions[id].definition = Definition::Recursive(body.clone());
+            }
+        }
+        let order = groups.concat();
+
+        scope.sums = sums::Sums::of(spec, &groups, findings);
+        clauses(spec).for_each(|clause| scope.sums.check(spec, clause, findings));
+        scope.costs = limits::Costs::of(spec, &order, findings);
+        if scope.costs.admit(clauses(spec), findings) {
+            for cycle in cycles {
+                if let Err(diagnostic) = termination::check(spec, cycle) {
+                    findings.report(*diagnostic);
+                }
+            }
+        }
+        map_axioms::move_to_invariant(spec, &order, findings);
+        if !findings.has_errors()
+            && let Some(span) = Universe::of(spec).excess
+        {
+            findings.report(limits::too_many_instances(span));
+        }
+    }
+}
+
+fn callees(body: &Expr) -> Vec<FunctionId> {
+    let mut found = Vec::new();
+    body.walk(&mut |part| {
+        if let ExprKind::Call { function, .. } = part.kind {
+            found.push(function);
+        }
+    });
+    found
+}
+
+/// Every expression of the spec outside its functions.
+fn clauses(spec: &Spec) -> impl Iterator<Item = &Expr> {
+    let operations = spec.operations.iter().flat_map(|operation| {
+        operation.requires.iter().chain(&operation.origin_requires).chain(&operation.ensures)
+    });
+    spec.axioms
+        .iter()
+        .chain(spec.variables.iter().map(|variable| &variable.equality))
+        .chain(&spec.invariant)
+        .chain(spec.start.iter().flatten())
+        .chain(operations)
+        .chain(spec.examples.iter().flat_map(|example| example.expressions()))
+}
+
+/// "1 key", "2 keys".
+fn counted(count: usize, noun: &str) -> String {
+    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
+}

@@ -1,0 +1,283 @@
+//! Operations and examples.
+
+use std::collections::BTreeMap;
+
+use itertools::Itertools;
+
+use super::apply::wrong_argument_count;
+use super::checker::{Checker, Place};
+use super::index::DeclarationKind;
+use super::scope::{Meaning, Namespace};
+use super::types::written;
+use super::unify::BROKEN;
+use super::{Builder, limits, nearest};
+use crate::language::syntax::tree::{self, Attribute, ClauseKind, Name, Procedure};
+use crate::spec::{
+    BinaryOp, Example, Expr, ExprKind, Operation, OperationId, Outcome, Parameter, Role, Side,
+    Time, Type, VariableId,
+};
+use crate::text::diagnostic::Diagnostic;
+use crate::text::source::Span;
+
+impl Builder<'_> {
+    pub(super) fn operations(&mut self) {
+        let file = self.file;
+        if let Some(first_extra) = file.operations.get(limits::OPERATIONS) {
+            let count = file.operations.len();
+            return self.findings.report(limits::too_many_operations(count, first_extra.name.span));
+        }
+        for (id, procedure) in file.operations.iter().enumerate() {
+            let (name, doc) = (&procedure.name, &procedure.doc);
+            let params = procedure.params.iter().map(written_parameter).join(", ");
+            let signature = format!("procedure {}({params})", name.text);
+            self.findings.declare(name, DeclarationKind::Operation, signature, doc);
+            self.enter(Namespace::Operation, name, Meaning::Operation(id));
+            let operation = self.checker(Place::State).operation(procedure);
+            self.spec.operations.push(operation);
+        }
+        for example in &file.examples {
+            let example = self.checker(Place::State).example(example);
+            self.spec.examples.push(example);
+        }
+    }
+}
+
+impl Checker<'_> {
+    fn operation(&mut self, procedure: &Procedure) -> Operation {
+        let mut operation = Operation {
+            name: procedure.name.text.clone(),
+            params: Vec::new(),
+            modifies: Vec::new(),
+            requires: Vec::new(),
+            origin_requires: Vec::new(),
+            ensures: Vec::new(),
+            span: procedure.name.span,
+        };
+        let modified = self.modifies(procedure);
+        let lets = procedure.clauses.iter().filter_map(|clause| match &clause.kind {
+            ClauseKind::Let(name, value) => Some((name, value, clause.span)),
+            _ => None,
+        });
+        let declared = procedure.params.iter().map(|binding| &binding.name);
+        self.require_distinct(declared.chain(lets.clone().map(|(name, ..)| name)));
+        procedure.params.iter().for_each(|binding| self.parameter(&mut operation, binding));
+        let readings: Vec<_> = lets
+            .map(|(name, value, span)| self.reading(&mut operation, name, value, span))
+            .collect();
+
+        let mut readings = readings.into_iter();
+        for clause in &procedure.clauses {
+            self.place = Place::State;
+            match &clause.kind {
+                ClauseKind::Modifies(_) => {}
+                ClauseKind::Let(..) => operation.requires.extend(readings.next().flatten()),
+                ClauseKind::Requires(attributes, condition) => {
+                    self.warn_of_slips(attributes, &["origin"], "`requires`");
+                    let list = match find(attributes, "origin") {
+                        Some(_) => &mut operation.origin_requires,
+                        None => &mut operation.requires,
+                    };
+                    list.extend(self.conjuncts([condition]));
+                }
+                ClauseKind::Ensures(effect) => {
+                    self.place = Place::Transition;
+                    operation.ensures.extend(self.conjuncts([effect]));
+                }
+            }
+        }
+        if let Some(modified) = modified {
+            operation.modifies = modified;
+            self.warn_of_unlisted_writes(procedure, &operation);
+        }
+        operation
+    }
+
+    fn add_parameter(&mut self, operation: &mut Operation, name: &Name, ty: Type, role: Role) {
+        operation.params.push(Parameter { name: name.text.clone(), ty, role, span: name.span });
+        self.bind(&name.text, operation.param(Side::First, operation.params.len() - 1));
+    }
+
+    fn parameter(&mut self, operation: &mut Operation, binding: &tree::Binding) {
+        self.refuse_where(binding, "move the condition to a `requires`");
+        self.warn_of_slips(&binding.attributes, &["fresh", "replica"], "a parameter");
+        let ty = self.resolve_type(&binding.ty);
+        let role = self.role(&binding.attributes, &ty);
+        let signature = written_parameter(binding);
+        self.findings.declare(&binding.name, DeclarationKind::Parameter, signature, "");
+        self.add_parameter(operation, &binding.name, ty, role);
+    }
+
+    fn role(&mut self, attributes: &[Attribute], ty: &Type) -> Role {
+        let (role, name) = match (find(attributes, "fresh"), find(attributes, "replica")) {
+            (None, None) => return Role::Plain,
+            (Some(name), None) => (Role::Fresh, name),
+            (None, Some(name)) => (Role::Replica, name),
+            (Some(_), Some(name)) => {
+                let message = "a parameter cannot be both `{:fresh}` and `{:replica}`";
+                self.error(
+                    Diagnostic::error("misplaced-attribute", message)
+                        .at(name.span, "a second role")
+                        .help("keep one of them"),
+                );
+                return Role::Plain;
+            }
+        };
+        if matches!(ty, Type::Bool | Type::Map(_)) {
+            let message = format!("a parameter of type `{ty}` cannot be `{{:{}}}`", name.text);
+            self.error(
+                Diagnostic::error("misplaced-attribute", message)
+                    .at(name.span, "this is for identifiers")
+                    .help("use a number, or a type of its own such as `type Id;`"),
+            );
+        }
+        role
+    }
+
+    /// Adds the hidden parameter of a `let`, and gives the precondition that fixes it.
+    fn reading(
+        &mut self,
+        operation: &mut Operation,
+        name: &Name,
+        value: &tree::Expr,
+        span: Span,
+    ) -> Option<Expr> {
+        let value = self.clause(value, None).unwrap_or_else(|| self.broken(span));
+        let is_sound = value.ty != BROKEN;
+        let ty = if is_sound { format!(": {}", value.ty) } else { String::new() };
+        self.findings.declare(name, DeclarationKind::Local, format!("let {}{ty}", name.text), "");
+        self.add_parameter(operation, name, value.ty.clone(), Role::Read(value.clone()));
+        let hidden = operation.param(Side::First, operation.params.len() - 1);
+        is_sound.then(|| Expr::binary(BinaryOp::Eq, hidden, value).at(span))
+    }
+
+    /// The variables in the order written; `None` if one of the names has an error.
+    fn modifies(&mut self, procedure: &Procedure) -> Option<Vec<VariableId>> {
+        let variable = |name: &Name| {
+            let is_parameter = procedure.params.iter().any(|p| p.name.text == name.text);
+            let what = if is_parameter {
+                "a parameter"
+            } else if let &Meaning::Variable(id) = self.global(Namespace::Value, name)? {
+                return Some(id);
+            } else {
+                "a constant"
+            };
+            let message = format!("`{}` is {what}, so it cannot be modified", name.text);
+            self.error(
+                Diagnostic::error("not-a-variable", message)
+                    .at(name.span, "not a state variable")
+                    .help("only what `@variables` declares can change"),
+            );
+            None
+        };
+        let variables: Vec<_> = modified_names(procedure).map(variable).collect();
+        variables.into_iter().unique().collect()
+    }
+
+    fn warn_of_unlisted_writes(&mut self, procedure: &Procedure, operation: &Operation) {
+        let mut unlisted = BTreeMap::new();
+        for effect in operation.ensures.iter().filter(|effect| !says_unchanged(effect)) {
+            let mut reads = BTreeMap::new();
+            effect.walk(&mut |part| {
+                if let ExprKind::Variable(id, time) = part.kind {
+                    reads.entry((id, time)).or_insert(part.span);
+                }
+            });
+            for (&(id, time), &span) in &reads {
+                let is_related = time == Time::Now && reads.contains_key(&(id, Time::Old));
+                if is_related && !operation.modifies.contains(&id) {
+                    unlisted.entry(id).or_insert(span);
+                }
+            }
+        }
+        for (id, span) in unlisted {
+            let name = &self.spec.variables[id].name;
+            let (after, insertion) = match modified_names(procedure).last() {
+                Some(last) => (last.span, format!(", {name}")),
+                None => (procedure.header, format!("\n    modifies {name};")),
+            };
+            let message = format!(
+                "`{}` relates `{name}` to `old({name})` but cannot change it",
+                operation.name
+            );
+            self.findings.report(
+                Diagnostic::warning("missing-modifies", message)
+                    .at(span, "the same as before the call")
+                    .help(format!("add `{name}` to `modifies`"))
+                    .fix(
+                        format!("Add `{name}` to `modifies`"),
+                        Span { start: after.end, ..after },
+                        insertion,
+                    ),
+            );
+        }
+    }
+
+    /// Boogie has many attributes that mean nothing here; only likely slips get a warning.
+    fn warn_of_slips(&mut self, attributes: &[Attribute], known: &[&str], place: &str) {
+        for Attribute { name: Name { text, span }, .. } in attributes {
+            let Some(meant) = nearest(text, ["fresh", "replica", "origin"]) else { continue };
+            let message = format!("`{{:{text}}}` means nothing on {place}");
+            let warning = Diagnostic::warning("unknown-attribute", message).at(*span, "ignored");
+            if !known.contains(&meant) {
+                let home =
+                    if meant == "origin" { "after `requires`" } else { "before a parameter" };
+                self.findings.report(warning.help(format!("`{{:{meant}}}` goes {home}")));
+            } else if meant != text {
+                let warning = warning.help(format!("did you mean `{{:{meant}}}`?"));
+                self.findings.report(warning.fix(format!("Change to `{meant}`"), *span, meant));
+            }
+        }
+    }
+
+    fn example(&mut self, example: &tree::Example) -> Example {
+        let names = self.bind_all(&example.names);
+        let given = self.conjuncts(&example.given);
+        let calls =
+            example.calls.iter().filter_map(|(name, args)| self.example_call(name, args)).collect();
+        self.place = Place::Transition;
+        let outcome = match &example.outcome {
+            tree::Outcome::Expect(expected) => Outcome::Expect(self.conjuncts(expected)),
+            tree::Outcome::Refused => Outcome::Refused,
+            tree::Outcome::Blank => Outcome::Blank,
+        };
+        Example { names, given, calls, outcome, span: example.span }
+    }
+
+    fn example_call(
+        &mut self,
+        name: &Name,
+        args: &[tree::Expr],
+    ) -> Option<(OperationId, Vec<Expr>)> {
+        let &Meaning::Operation(id) = self.global(Namespace::Operation, name)? else { return None };
+        let params = self.spec.operations[id].declared_params();
+        if params.len() != args.len() {
+            let params = params.iter().map(|param| (param.name.as_str(), &param.ty)).collect();
+            self.error(wrong_argument_count(name, params, args.len()));
+            return None;
+        }
+        let args = args.iter().zip(params).map(|(arg, param)| self.clause(arg, Some(&param.ty)));
+        Some((id, args.collect_vec().into_iter().collect::<Option<_>>()?))
+    }
+}
+
+fn find<'a>(attributes: &'a [Attribute], text: &str) -> Option<&'a Name> {
+    attributes.iter().map(|attribute| &attribute.name).find(|name| name.text == text)
+}
+
+fn modified_names(procedure: &Procedure) -> impl Iterator<Item = &Name> {
+    procedure.clauses.iter().flat_map(|clause| match &clause.kind {
+        ClauseKind::Modifies(names) => names.as_slice(),
+        _ => &[],
+    })
+}
+
+/// Whether `effect` is `v == old(v)`, either way round.
+fn says_unchanged(effect: &Expr) -> bool {
+    let ExprKind::Binary(BinaryOp::Eq, left, right) = &effect.kind else { return false };
+    matches!((&left.kind, &right.kind), (ExprKind::Variable(a, _), ExprKind::Variable(b, _)) if a == b)
+}
+
+fn written_parameter(binding: &tree::Binding) -> String {
+    let attributes = binding.attributes.iter().map(|a| format!("{{:{}}} ", a.name.text)).join("");
+    format!("{attributes}{}: {}", binding.name.text, written(&binding.ty))
+}

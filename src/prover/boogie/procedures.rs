@@ -1,0 +1,195 @@
+//! Turns queries into straight-line procedures, and the spec's clauses into functions for them to
+//! call. States and calls become plain locals.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use rustc_hash::FxHashMap;
+
+use crate::spec::query::{CallId, Claim, Frame, Query, StateId, StateOrigin};
+use crate::spec::{
+    Definition, Expr, ExprKind, Function, FunctionId, Local, Operation, Side, Spec, Time, Type,
+    VariableId,
+};
+use crate::text::source::Span;
+
+pub struct Procedure {
+    pub locals: Vec<Local>,
+    pub assumptions: Vec<Expr>,
+    pub goals: Vec<Expr>,
+}
+
+/// What a clause reads, other than constants.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Input {
+    Param(Side, usize),
+    Variable(VariableId, Time),
+}
+
+impl Input {
+    fn of(expr: &Expr) -> Option<Input> {
+        match expr.kind {
+            ExprKind::Param(side, index) => Some(Input::Param(side, index)),
+            ExprKind::Variable(id, time) => Some(Input::Variable(id, time)),
+            _ => None,
+        }
+    }
+}
+
+/// The invariant, and each equality, precondition and effect, as a call of a function.
+pub struct Clauses {
+    /// The user's spec with those functions added.
+    pub spec: Spec,
+    /// A clause's conjuncts and the call that stands for them, under the first conjunct.
+    calls: FxHashMap<Expr, (Vec<Expr>, Expr)>,
+}
+
+impl Clauses {
+    pub fn of(spec: &Spec) -> Clauses {
+        let mut clauses = Clauses { spec: spec.clone(), calls: FxHashMap::default() };
+        for variable in &spec.variables {
+            let name = format!("{}.equals", variable.name);
+            clauses.define(name, std::slice::from_ref(&variable.equality), None);
+        }
+        clauses.define("Invariant".to_owned(), &spec.invariant, None);
+        for operation in &spec.operations {
+            for (part, conjuncts) in [
+                ("requires", &operation.requires),
+                ("requiresAtOrigin", &operation.origin_requires),
+                ("ensures", &operation.ensures),
+            ] {
+                clauses.define(format!("{}.{part}", operation.name), conjuncts, Some(operation));
+            }
+        }
+        clauses
+    }
+
+    fn define(&mut self, name: String, conjuncts: &[Expr], operation: Option<&Operation>) {
+        let Some(first) = conjuncts.first() else { return };
+        let whole = Expr::all(conjuncts.to_vec());
+        let mut inputs = BTreeMap::new();
+        let body = whole.replace(&mut |part| {
+            let input = Input::of(part)?;
+            let param = || Local::new(self.name_of(input, operation), part.ty.clone(), part.span);
+            Some(inputs.entry(input).or_insert_with(|| (param(), part.clone())).0.expr())
+        });
+        let (params, args) = inputs.into_values().unzip();
+        let function: FunctionId = self.spec.functions.len();
+        self.spec.functions.push(Function {
+            name,
+            type_params: Vec::new(),
+            params,
+            result: Type::Bool,
+            definition: Definition::Body(body),
+            span: first.span,
+        });
+        let call = ExprKind::Call { function, type_args: Vec::new(), args };
+        let call = Expr::new(call, Type::Bool, first.span);
+        self.calls.insert(first.clone(), (conjuncts.to_vec(), call));
+    }
+
+    fn name_of(&self, input: Input, operation: Option<&Operation>) -> String {
+        match (input, operation) {
+            (Input::Param(_, index), Some(operation)) => operation.params[index].name.clone(),
+            (Input::Param(..), None) => "argument".to_owned(),
+            (Input::Variable(id, Time::Now), _) => self.spec.variables[id].name.clone(),
+            (Input::Variable(id, Time::Old), _) => {
+                let role = if operation.is_some() { "old" } else { "other" };
+                format!("{}.{role}", self.spec.variables[id].name)
+            }
+        }
+    }
+
+    pub fn procedure(&self, query: &Query) -> Procedure {
+        let mut assumptions = Vec::new();
+        let valid: BTreeSet<_> = query.invariant_at.iter().collect();
+        for (state, origin) in query.states.iter().enumerate() {
+            match *origin {
+                StateOrigin::Free => {}
+                StateOrigin::After { from, call } => {
+                    let effect = &self.spec.operations[query.calls[call]].ensures;
+                    assumptions.extend(Frame::between(from, state).with_call(call).claims(effect));
+                }
+                StateOrigin::EqualTo(this) => {
+                    let equalities = self.spec.variables.iter().map(|variable| &variable.equality);
+                    assumptions.extend(Frame::between(state, this).claims(equalities));
+                }
+            }
+            if valid.contains(&state) {
+                assumptions.extend(Frame::at(state).claims(&self.spec.invariant));
+            }
+        }
+        assumptions.extend_from_slice(&query.assumptions);
+
+        let mut places = Places { spec: &self.spec, query, locals: BTreeMap::new() };
+        let assumptions = self.place(&assumptions, &mut places);
+        let mut goals = self.place(&query.goals, &mut places);
+        if goals.is_empty() {
+            goals.push(Expr::bool(false));
+        }
+        let locals = query.locals.iter().cloned().chain(places.locals.into_values()).collect();
+        Procedure { locals, assumptions, goals }
+    }
+
+    /// The claims over locals. A run of them that makes up a whole clause becomes one call.
+    fn place(&self, mut claims: &[Claim], places: &mut Places) -> Vec<Expr> {
+        let mut placed = Vec::new();
+        while let Some(Claim { expr, frame }) = claims.first() {
+            let run = claims.iter().take_while(|claim| claim.frame == *frame).map(|c| &c.expr);
+            let (length, expr) = match self.calls.get(expr) {
+                Some((parts, call)) if run.take(parts.len()).eq(parts) => (parts.len(), call),
+                _ => (1, expr),
+            };
+            placed.push(expr.replace(&mut |part| Some(places.read(Input::of(part)?, *frame))));
+            claims = &claims[length..];
+        }
+        placed
+    }
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Place {
+    Argument(CallId, usize),
+    Variable(StateId, VariableId),
+}
+
+/// The locals of one procedure, made as they are first read.
+struct Places<'a> {
+    spec: &'a Spec,
+    query: &'a Query,
+    locals: BTreeMap<Place, Local>,
+}
+
+impl Places<'_> {
+    fn read(&mut self, input: Input, frame: Frame) -> Expr {
+        let place = match input {
+            Input::Param(Side::First, index) => Place::Argument(frame.calls[0], index),
+            Input::Param(Side::Second, index) => Place::Argument(frame.calls[1], index),
+            Input::Variable(id, Time::Now) => self.last_write(id, frame.now),
+            Input::Variable(id, Time::Old) => self.last_write(id, frame.old),
+        };
+        let declare = || {
+            let (name, ty) = match place {
+                Place::Argument(call, index) => {
+                    let param = &self.spec.operations[self.query.calls[call]].params[index];
+                    (format!("{}.call{call}", param.name), &param.ty)
+                }
+                Place::Variable(state, id) => {
+                    let variable = &self.spec.variables[id];
+                    (format!("{}.s{state}", variable.name), &variable.ty)
+                }
+            };
+            Local::new(name, ty.clone(), Span::default())
+        };
+        self.locals.entry(place).or_insert_with(declare).expr()
+    }
+
+    /// What an operation does not modify is the same local before and after it.
+    fn last_write(&self, id: VariableId, mut state: StateId) -> Place {
+        while let StateOrigin::After { from, call } = self.query.states[state]
+            && !self.spec.operations[self.query.calls[call]].modifies.contains(&id)
+        {
+            state = from;
+        }
+        Place::Variable(state, id)
+    }
+}

@@ -1,0 +1,80 @@
+//! What the engine says about a query.
+
+use crate::prover::lower::Unsupported;
+use crate::prover::solver::Fault;
+use crate::spec::eval::Rejection;
+use crate::spec::query::Model;
+
+#[derive(Clone, Debug)]
+pub enum Answer {
+    /// There is no model: the goals follow, or the assumptions contradict each other.
+    Impossible,
+    Found(Box<Found>),
+    /// The solver knows of a model, but none could be written down and replayed.
+    Exists,
+    Unknown(Doubt),
+}
+
+/// A model that the evaluator has replayed.
+#[derive(Clone, Debug)]
+pub struct Found {
+    pub model: Model,
+    /// The first goal that is false in it.
+    pub failed_goal: Option<usize>,
+}
+
+/// Why a query was left open.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Doubt {
+    pub reason: Reason,
+    /// What in the query is hard for a solver.
+    pub causes: Vec<Cause>,
+}
+
+#[derive(Clone, Debug, PartialEq, thiserror::Error)]
+pub enum Reason {
+    #[error(transparent)]
+    Solver(#[from] Fault),
+    #[error("the solver's counterexample does not replay: {0}")]
+    NoReplay(#[from] Rejection),
+    #[error("no proof was found, and no counterexample small enough to replay")]
+    NoSmallModel,
+    #[error(transparent)]
+    Unsupported(#[from] Unsupported),
+    #[error("Boogie found no proof, and there is no small counterexample")]
+    BoogieFailed,
+    #[error("the two back ends contradict each other: Boogie has a proof, and Z3 a model")]
+    Contradiction,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Cause {
+    NonlinearArithmetic,
+    AlternatingQuantifiers,
+    QuantifiersOverNumbers,
+    Recursion,
+    MapsAsValues,
+}
+
+impl<R: Into<Reason>> From<R> for Doubt {
+    fn from(reason: R) -> Doubt {
+        Doubt { reason: reason.into(), causes: Vec::new() }
+    }
+}
+
+impl Answer {
+    pub fn is_impossible(&self) -> bool {
+        matches!(self, Answer::Impossible)
+    }
+
+    pub fn is_possible(&self) -> bool {
+        matches!(self, Answer::Found(_) | Answer::Exists)
+    }
+
+    pub fn found(self) -> Option<Found> {
+        match self {
+            Answer::Found(found) => Some(*found),
+            _ => None,
+        }
+    }
+}

@@ -1,0 +1,3 @@
+//! Tests of the crate as a whole that need its private parts.
+
+mod brute_force;

@@ -1,0 +1,4 @@
+//! Texts, places in them, and messages about those places.
+
+pub mod diagnostic;
+pub mod source;

@@ -1,0 +1,90 @@
+//! Which variables each clause reads and writes, and what that alone settles.
+
+use std::collections::BTreeSet;
+
+use itertools::Itertools;
+
+use crate::spec::query::Model;
+use crate::spec::{Expr, OperationId, Spec, VariableId};
+
+type Variables = BTreeSet<VariableId>;
+
+pub struct Footprints {
+    operations: Vec<Footprint>,
+    /// For each variable, the invariant's conjuncts that read it.
+    conjuncts: Vec<Vec<usize>>,
+}
+
+struct Footprint {
+    writes: Variables,
+    /// What the preconditions that must be stable read.
+    guards: Variables,
+    /// What the preconditions and the effect read, and what it writes.
+    touches: Variables,
+    /// `guards`, and all that the invariant ties to them.
+    tied: Variables,
+}
+
+fn read_by<'a>(exprs: impl IntoIterator<Item = &'a Expr>) -> Variables {
+    exprs.into_iter().flat_map(Expr::variables).collect()
+}
+
+impl Footprints {
+    pub fn of(spec: &Spec) -> Footprints {
+        let reads = spec.invariant.iter().map(Expr::variables).collect_vec();
+        let mut conjuncts = vec![Vec::new(); spec.variables.len()];
+        for (index, read) in reads.iter().enumerate() {
+            read.iter().for_each(|&variable| conjuncts[variable].push(index));
+        }
+        let operations = spec.operations.iter().map(|operation| {
+            let (writes, guards) = (
+                operation.modifies.iter().copied().collect::<Variables>(),
+                read_by(&operation.requires),
+            );
+            let touches = &(&writes | &guards) | &read_by(&operation.ensures);
+            let (mut tied, mut open) = (guards.clone(), guards.iter().copied().collect_vec());
+            while let Some(variable) = open.pop() {
+                open.extend(
+                    conjuncts[variable]
+                        .iter()
+                        .flat_map(|&index| &reads[index])
+                        .filter(|&&other| tied.insert(other)),
+                );
+            }
+            Footprint { writes, guards, touches, tied }
+        });
+        Footprints { operations: operations.collect(), conjuncts }
+    }
+
+    /// The invariant's conjuncts that read any of `variables`.
+    pub fn invariant_over<'a>(
+        &self,
+        spec: &'a Spec,
+        variables: &[VariableId],
+    ) -> impl Iterator<Item = &'a Expr> {
+        variables
+            .iter()
+            .flat_map(|&variable| &self.conjuncts[variable])
+            .sorted()
+            .dedup()
+            .map(|&index| &spec.invariant[index])
+    }
+
+    /// Whether `writer` writes what the stable preconditions of `reader` read.
+    pub fn may_disturb(&self, writer: OperationId, reader: OperationId) -> bool {
+        !self.operations[writer].writes.is_disjoint(&self.operations[reader].guards)
+    }
+
+    /// Whether either operation writes what the other reads or writes.
+    pub fn interfere(&self, one: OperationId, other: OperationId) -> bool {
+        let (one, other) = (&self.operations[one], &self.operations[other]);
+        !one.writes.is_disjoint(&other.touches) || !other.writes.is_disjoint(&one.touches)
+    }
+
+    /// Whether the start states of two witnesses can be merged into one that enables both calls.
+    pub fn can_merge(&self, one: (OperationId, &Model), other: (OperationId, &Model)) -> bool {
+        let mut shared = self.operations[one.0].tied.intersection(&self.operations[other.0].tied);
+        one.1.world == other.1.world
+            && shared.all(|&variable| one.1.states[0][variable] == other.1.states[0][variable])
+    }
+}

@@ -1,0 +1,299 @@
+//! What each check asks. This is the one definition that both back ends and replay share.
+
+use itertools::Itertools;
+
+use super::footprint::Footprints;
+use super::{Kind, Subject};
+use crate::spec::query::{CallId, Frame, Query, StateId, StateOrigin};
+use crate::spec::{BinaryOp, Example, Expr, OperationId, Outcome, Role, Side, Spec, VariableId};
+
+/// A check is proved when all of its obligations are met.
+#[derive(Clone, Debug)]
+pub struct Obligation {
+    pub part: Part,
+    pub demand: Demand,
+    pub query: Query,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Demand {
+    /// The query's goals follow.
+    Proof,
+    /// The query has a model.
+    Witness,
+    /// In every model of the query, the first call's effect has an outcome.
+    Outcome,
+}
+
+/// Which of a check's obligations this is.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Part {
+    Whole,
+    /// Stability: this call's effect keeps the other call's precondition.
+    KeptBy(CallId),
+    Reflexive,
+    Symmetric,
+    Transitive,
+    InvariantAgrees,
+    PreconditionAgrees(OperationId),
+    EffectAgrees(OperationId),
+    /// The states of `@start`, or of an example's `given`, exist.
+    Exists,
+    /// This call of an example is allowed.
+    Enabled(CallId),
+}
+
+/// The state in which every check starts.
+pub const START: StateId = 0;
+
+fn proof(part: Part, query: Query) -> Option<Obligation> {
+    (!query.goals.is_empty()).then_some(Obligation { part, demand: Demand::Proof, query })
+}
+
+fn witness(part: Part, query: Query) -> Option<Obligation> {
+    Some(Obligation { part, demand: Demand::Witness, query })
+}
+
+/// A valid state in which each of the calls is enabled.
+pub fn enabled(spec: &Spec, operations: &[OperationId]) -> Query {
+    let mut query = Query::default();
+    query.add_valid_state();
+    for &operation in operations {
+        let call = query.add_call(operation);
+        query.assume_enabled(spec, call, START);
+    }
+    query
+}
+
+/// A valid state, and two calls that may run concurrently from it. The lower id comes first.
+pub fn concurrent(spec: &Spec, first: OperationId, second: OperationId) -> Query {
+    let mut query = enabled(spec, &[first, second]);
+    assume_concurrent(spec, &mut query, 0, 1);
+    query
+}
+
+/// Assumes what holds of two calls that have not seen each other.
+pub fn assume_concurrent(spec: &Spec, query: &mut Query, one: CallId, other: CallId) {
+    let (one, other) =
+        if query.calls[one] <= query.calls[other] { (one, other) } else { (other, one) };
+    let pair = (query.calls[one], query.calls[other]);
+    let frame = Frame::at(START).with_calls(one, other);
+    let restrictions = spec.restrictions.get(&pair).into_iter().flatten();
+    query.assumptions.extend(
+        frame
+            .claims(&parameter_facts(spec, pair.0, pair.1))
+            .chain(frame.claims(restrictions.clone())),
+    );
+    if pair.0 == pair.1 {
+        query.assumptions.extend(frame.with_calls(other, one).claims(restrictions));
+    }
+}
+
+/// What `{:fresh}` and `{:replica}` say of two concurrent calls.
+pub fn parameter_facts(spec: &Spec, first: OperationId, second: OperationId) -> Vec<Expr> {
+    let (first, second) = (&spec.operations[first], &spec.operations[second]);
+    let pairs = first
+        .declared_params()
+        .iter()
+        .enumerate()
+        .cartesian_product(second.declared_params().iter().enumerate());
+    let differing = pairs.filter(|((_, a), (_, b))| {
+        a.ty == b.ty
+            && matches!(
+                (&a.role, &b.role),
+                (Role::Fresh, _) | (_, Role::Fresh) | (Role::Replica, Role::Replica)
+            )
+    });
+    differing
+        .map(|((a, _), (b, _))| {
+            Expr::binary(BinaryOp::Ne, first.param(Side::First, a), second.param(Side::Second, b))
+        })
+        .collect()
+}
+
+/// Adds the goal that two states are equal in `variables`.
+pub fn prove_equal(
+    spec: &Spec,
+    query: &mut Query,
+    variables: &[VariableId],
+    this: StateId,
+    other: StateId,
+) {
+    query.goals.extend(
+        Frame::between(other, this)
+            .claims(variables.iter().map(|&id| &spec.variables[id].equality)),
+    );
+}
+
+/// The variables that any of the query's calls may change.
+pub fn modified(spec: &Spec, query: &Query) -> Vec<VariableId> {
+    query
+        .calls
+        .iter()
+        .flat_map(|&operation| &spec.operations[operation].modifies)
+        .copied()
+        .sorted()
+        .dedup()
+        .collect()
+}
+
+/// Adds the states after both calls, in the order 0 then 1 and in the order 1 then 0.
+pub fn apply_both_ways(query: &mut Query) -> [StateId; 2] {
+    let [after_first, after_second] = [0, 1].map(|call| query.apply(call, START));
+    [query.apply(1, after_first), query.apply(0, after_second)]
+}
+
+/// The obligations of one check. Those of `equals` cover every effect, complete or not.
+pub fn obligations(spec: &Spec, footprints: &Footprints, subject: &Subject) -> Vec<Obligation> {
+    let mut query = match subject.operations[..] {
+        _ if matches!(subject.kind, Kind::Start | Kind::Example) => Query::default(),
+        [first, second] => concurrent(spec, first, second),
+        _ => enabled(spec, &subject.operations),
+    };
+    let variables = modified(spec, &query);
+    let only = match subject.kind {
+        Kind::Axioms | Kind::Opposition => witness(Part::Whole, query),
+        Kind::Equals => return equals(spec),
+        Kind::Start => return start(spec),
+        Kind::Example => {
+            return subject
+                .example
+                .map(|index| example(spec, &spec.examples[index]))
+                .unwrap_or_default();
+        }
+        Kind::Safety => {
+            let after = query.apply(0, START);
+            query
+                .goals
+                .extend(Frame::at(after).claims(footprints.invariant_over(spec, &variables)));
+            proof(Part::Whole, query)
+        }
+        Kind::Absurdity => {
+            query.apply(0, START);
+            witness(Part::Whole, query)
+        }
+        Kind::Completeness => {
+            let [one, other] = [0, 0].map(|call| query.apply(call, START));
+            prove_equal(spec, &mut query, &variables, one, other);
+            proof(Part::Whole, query)
+        }
+        Kind::Totality => Some(Obligation { part: Part::Whole, demand: Demand::Outcome, query }),
+        Kind::Stability => return stability(spec, &query),
+        Kind::Commutativity => {
+            let [one, other] = apply_both_ways(&mut query);
+            prove_equal(spec, &mut query, &variables, one, other);
+            proof(Part::Whole, query)
+        }
+    };
+    only.into_iter().collect()
+}
+
+/// One obligation a direction, so that an effect without an outcome hides nothing about the other.
+fn stability(spec: &Spec, concurrent: &Query) -> Vec<Obligation> {
+    let directions = if concurrent.calls[0] == concurrent.calls[1] { 1 } else { 2 };
+    let kept_by = |call: CallId| {
+        let (mut query, other) = (concurrent.clone(), 1 - call);
+        let after = query.apply(call, START);
+        query.goals.extend(
+            Frame::at(after).with_call(other).claims(&spec.operations[query.calls[other]].requires),
+        );
+        proof(Part::KeptBy(call), query)
+    };
+    (0..directions).filter_map(kept_by).collect()
+}
+
+fn equals(spec: &Spec) -> Vec<Obligation> {
+    let all = (0..spec.variables.len()).collect_vec();
+    let with_twin = |operations: &[OperationId]| {
+        let mut query = enabled(spec, operations);
+        let twin = query.add_state(StateOrigin::EqualTo(START));
+        (query, twin)
+    };
+    let (mut reflexive, (mut symmetric, twin)) = (enabled(spec, &[]), with_twin(&[]));
+    let (mut transitive, mut invariant) = (symmetric.clone(), symmetric.clone());
+    prove_equal(spec, &mut reflexive, &all, START, START);
+    prove_equal(spec, &mut symmetric, &all, twin, START);
+    let third = transitive.add_state(StateOrigin::EqualTo(twin));
+    prove_equal(spec, &mut transitive, &all, START, third);
+    invariant.goals.extend(Frame::at(twin).claims(&spec.invariant));
+    let mut obligations = vec![
+        proof(Part::Reflexive, reflexive),
+        proof(Part::Symmetric, symmetric),
+        proof(Part::Transitive, transitive),
+        proof(Part::InvariantAgrees, invariant),
+    ];
+    for (id, operation) in spec.operations.iter().enumerate() {
+        let (mut effect, twin) = with_twin(&[id]);
+        let mut precondition = effect.clone();
+        precondition.goals.extend(Frame::at(twin).claims(&operation.requires));
+        obligations.push(proof(Part::PreconditionAgrees(id), precondition));
+        if !operation.origin_requires.is_empty() {
+            let mut origin = effect.clone();
+            origin.assumptions.extend(Frame::at(START).claims(&operation.origin_requires));
+            origin.goals.extend(Frame::at(twin).claims(&operation.origin_requires));
+            obligations.push(proof(Part::PreconditionAgrees(id), origin));
+        }
+        let [one, other] = [START, twin].map(|state| effect.apply(0, state));
+        prove_equal(spec, &mut effect, &operation.modifies, one, other);
+        obligations.push(proof(Part::EffectAgrees(id), effect));
+    }
+    obligations.into_iter().flatten().collect()
+}
+
+/// Any state that `@start` allows.
+pub fn initial(spec: &Spec) -> Query {
+    let mut query = Query::default();
+    query.add_state(StateOrigin::Free);
+    query.assumptions.extend(Frame::at(START).claims(spec.start.iter().flatten()));
+    query
+}
+
+fn start(spec: &Spec) -> Vec<Obligation> {
+    let mut valid = initial(spec);
+    valid.goals.extend(Frame::at(START).claims(&spec.invariant));
+    [witness(Part::Exists, initial(spec)), proof(Part::Whole, valid)]
+        .into_iter()
+        .flatten()
+        .collect()
+}
+
+fn example(spec: &Spec, example: &Example) -> Vec<Obligation> {
+    let mut query = enabled(spec, &[]);
+    query.locals.clone_from(&example.names);
+    for [a, b] in
+        example.names.iter().array_combinations().filter(|[a, b]| a.ty == b.ty && a.ty.is_opaque())
+    {
+        query.assume(Expr::binary(BinaryOp::Ne, a.expr(), b.expr()), Frame::at(START));
+    }
+    query.assumptions.extend(Frame::at(START).claims(&example.given));
+    let (mut obligations, mut state) = (vec![witness(Part::Exists, query.clone())], START);
+    for (id, arguments) in &example.calls {
+        let (operation, call) = (&spec.operations[*id], query.add_call(*id));
+        let frame = Frame::at(state).with_call(call);
+        for (index, param) in operation.params.iter().enumerate() {
+            let value = if let Role::Read(read) = &param.role { read } else { &arguments[index] };
+            query.assume(
+                Expr::binary(BinaryOp::Eq, operation.param(Side::First, index), value.clone()),
+                frame,
+            );
+        }
+        let preconditions = [&operation.requires[..], &operation.origin_requires].concat();
+        let mut allowed = query.clone();
+        match (&example.outcome, call + 1 == example.calls.len()) {
+            (Outcome::Blank, true) => break,
+            (Outcome::Refused, true) => {
+                allowed.prove(Expr::all(preconditions).negated().at(example.span), frame);
+                obligations.push(proof(Part::Whole, allowed));
+                break;
+            }
+            _ => allowed.goals.extend(frame.claims(&preconditions)),
+        }
+        obligations.push(proof(Part::Enabled(call), allowed));
+        state = query.apply(call, state);
+    }
+    if let Outcome::Expect(expected) = &example.outcome {
+        query.goals.extend(Frame::between(START, state).claims(expected));
+        obligations.push(proof(Part::Whole, query));
+    }
+    obligations.into_iter().flatten().collect()
+}

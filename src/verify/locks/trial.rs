@@ -1,0 +1,97 @@
+//! Tries restrictions on one pair, and remembers the counterexamples to save asking again.
+
+use crate::prover::engine::{Answer, Engine};
+use crate::spec::Expr;
+use crate::spec::eval::Env;
+use crate::spec::query::{Claim, Frame, Model, Query};
+use crate::verify::check::{Footprints, Kind, Pair, Part, START, Subject, obligation, obligations};
+
+pub struct Trial {
+    pub pair: Pair,
+    /// The pair's obligations that may fail without a restriction.
+    open: Vec<Query>,
+    pub counterexamples: Vec<Model>,
+    /// Whether to give up on a restriction after the cheap attempts.
+    pub is_brief: bool,
+}
+
+impl Trial {
+    /// `kinds` are the checks that are not known to hold.
+    pub fn new(engine: &Engine, footprints: &Footprints, pair: Pair, kinds: &[Kind]) -> Trial {
+        let all = kinds.iter().flat_map(|&kind| {
+            obligations(&engine.spec, footprints, &Subject::new(kind, &[pair.0, pair.1]))
+        });
+        let open = all.filter(|obligation| match (obligation.part, &obligation.query.calls) {
+            (Part::KeptBy(call), calls) => footprints.may_disturb(calls[call], calls[1 - call]),
+            _ => true,
+        });
+        Trial {
+            pair,
+            open: open.map(|obligation| obligation.query).collect(),
+            counterexamples: Vec::new(),
+            is_brief: false,
+        }
+    }
+
+    /// A restriction as claims about the start; for an operation with itself, both ways round.
+    fn claims<'a>(&self, restriction: &'a [Expr]) -> impl Iterator<Item = Claim> + use<'a> {
+        let ways =
+            [(0, 1), (1, 0)].into_iter().take(if self.pair.0 == self.pair.1 { 2 } else { 1 });
+        ways.flat_map(move |(first, second)| {
+            Frame::at(START).with_calls(first, second).claims(restriction)
+        })
+    }
+
+    /// Whether the restriction lets the two calls of a counterexample run concurrently.
+    pub fn allows(&self, engine: &Engine, restriction: &[Expr], model: &Model) -> bool {
+        engine.evaluate(&model.world, |evaluator| {
+            self.claims(restriction).all(|claim| {
+                evaluator.holds(&claim.expr, Env::of(model, claim.frame, &[])) == Ok(true)
+            })
+        })
+    }
+
+    /// Whether the restriction removes the conflict; `None` if that stays unknown. Its terms are
+    /// read at the start. That they stay the same is for the checks of the restricted spec.
+    pub fn suffices(&mut self, engine: &Engine, restriction: &[Expr]) -> Option<bool> {
+        if self.counterexamples.iter().any(|model| self.allows(engine, restriction, model)) {
+            return Some(false);
+        }
+        let mut is_known = true;
+        for query in &self.open {
+            let mut query = query.clone();
+            query.assumptions.extend(self.claims(restriction));
+            match if self.is_brief { engine.ask_briefly(&query) } else { engine.ask(&query) } {
+                Answer::Impossible => {}
+                Answer::Found(found) => {
+                    self.counterexamples.push(found.model);
+                    return Some(false);
+                }
+                Answer::Exists => return Some(false),
+                Answer::Unknown(_) => is_known = false,
+            }
+        }
+        is_known.then_some(true)
+    }
+
+    fn under(&self, engine: &Engine, restriction: &[Expr]) -> Query {
+        let mut query = obligation::concurrent(&engine.spec, self.pair.0, self.pair.1);
+        query.assumptions.extend(self.claims(restriction));
+        query
+    }
+
+    /// Whether two enabled calls can meet the restriction. If not, it is a lock on everything.
+    pub fn can_hold(&self, engine: &Engine, restriction: &[Expr]) -> bool {
+        engine.ask(&self.under(engine, restriction)).is_possible()
+    }
+
+    /// Whether `weaker` allows all that `stronger` does, and more.
+    pub fn is_weaker(&self, engine: &Engine, weaker: &[Expr], stronger: &[Expr]) -> bool {
+        let implies = |premise: &[Expr], conclusion: &[Expr]| {
+            let mut query = self.under(engine, premise);
+            query.goals.extend(self.claims(conclusion));
+            engine.ask(&query)
+        };
+        implies(stronger, weaker).is_impossible() && implies(weaker, stronger).is_possible()
+    }
+}

@@ -1,0 +1,8 @@
+//! The verdict on a spec, the stories of its failures, and the locks that make it safe.
+
+pub mod analysis;
+pub mod check;
+pub mod examples;
+pub mod locks;
+pub mod reach;
+pub mod story;

@@ -1,0 +1,163 @@
+//! Whether a failure can really happen: the shortest history that leads to it from `@start`.
+
+mod story;
+#[cfg(test)]
+mod tests;
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use itertools::Itertools;
+
+use crate::prover::engine::{Answer, Engine, Found, Search};
+use crate::spec::query::{CallId, Query};
+use crate::spec::{Expr, Operation, OperationId, VariableId};
+
+/// Effort is counted, not timed, so that the answer is the same on every machine.
+const MAX_QUERIES: usize = 150;
+const MAX_SEQUENCES: usize = 20_000;
+
+#[derive(Clone, Debug)]
+pub enum Reach {
+    /// In `query` the failure's calls and locals keep their ids. State 0 is a `@start` state, state
+    /// `n` follows the first `n` calls of `prefix`, and the failure's state `s` is
+    /// `s + prefix.len()`. `found` is the least model.
+    Found { query: Query, found: Box<Found>, prefix: Vec<CallId> },
+    /// Proved: no history of this many calls or fewer leads there. It is less than the depth that
+    /// was asked for if the effort ran out.
+    NotWithin(usize),
+    /// There is no `@start`, the failure has no goals, or not even the start states were settled.
+    Undecided,
+}
+
+/// The shortest sequence of at most `depth` calls, each made after the one before, from a `@start`
+/// state to one in which `failure` has a model. State 0 of `failure` is where it begins.
+pub fn history(engine: &Engine, failure: &Query, depth: usize) -> Reach {
+    if engine.spec.start.is_none() || failure.goals.is_empty() {
+        return Reach::Undecided;
+    }
+    let mut hunt = Hunt::new(engine, failure);
+    let mut level = vec![Sequence { calls: Vec::new(), reads: hunt.reads.clone() }];
+    for length in 0..=depth {
+        match hunt.try_all(&level) {
+            Ok(Some(found)) => return found,
+            Ok(None) => {}
+            Err(GaveUp) => return length.checked_sub(1).map_or(Reach::Undecided, Reach::NotWithin),
+        }
+        level = level.iter().flat_map(|rest| hunt.longer(rest)).take(MAX_SEQUENCES + 1).collect();
+        level.sort_by(|a, b| a.calls.cmp(&b.calls));
+        match level.len() {
+            0 => break,
+            1..=MAX_SEQUENCES => {}
+            _ => return Reach::NotWithin(length),
+        }
+    }
+    Reach::NotWithin(depth)
+}
+
+type Variables = BTreeSet<VariableId>;
+
+/// Calls that come just before the failure.
+struct Sequence {
+    calls: Vec<OperationId>,
+    /// What they and the failure depend on.
+    reads: Variables,
+}
+
+struct GaveUp;
+
+struct Hunt<'a> {
+    engine: &'a Engine<'a>,
+    failure: &'a Query,
+    /// What the failure depends on.
+    reads: Variables,
+    /// The invariant's conjuncts about that alone.
+    valid: Vec<Expr>,
+    /// What each operation reads or writes.
+    touches: Vec<Variables>,
+    /// Whether some calls can be made in turn from a start state.
+    can_run: BTreeMap<Vec<OperationId>, bool>,
+    queries: usize,
+}
+
+fn touched_by(operation: &Operation) -> Variables {
+    let clauses = operation.requires.iter().chain(&operation.origin_requires);
+    let read = clauses.chain(&operation.ensures).flat_map(Expr::variables);
+    read.chain(operation.modifies.iter().copied()).collect()
+}
+
+impl<'a> Hunt<'a> {
+    fn new(engine: &'a Engine<'a>, failure: &'a Query) -> Hunt<'a> {
+        let spec = &engine.spec;
+        let touches = spec.operations.iter().map(touched_by).collect_vec();
+        let claims = failure.assumptions.iter().chain(&failure.goals);
+        let mut reads: Variables = claims.flat_map(|claim| claim.expr.variables()).collect();
+        reads.extend(failure.calls.iter().flat_map(|&operation| &touches[operation]));
+        let valid = spec.invariant.iter().filter(|part| part.variables().is_subset(&reads));
+        let valid = valid.cloned().collect();
+        Hunt { engine, failure, reads, valid, touches, can_run: BTreeMap::new(), queries: 0 }
+    }
+
+    fn writes_any(&self, operation: OperationId, variables: &Variables) -> bool {
+        self.engine.spec.operations[operation].modifies.iter().any(|id| variables.contains(id))
+    }
+
+    /// `rest` after each call that can matter to it. Of two calls that ignore each other, one
+    /// order is enough, unless the states between them count.
+    fn longer<'s>(&'s self, rest: &'s Sequence) -> impl Iterator<Item = Sequence> + 's {
+        let may_swap = story::origin_states(self.failure).next().is_none();
+        let is_out_of_order = move |first: OperationId| {
+            rest.calls.first().is_some_and(|&next| {
+                may_swap
+                    && first > next
+                    && !self.writes_any(first, &self.touches[next])
+                    && !self.writes_any(next, &self.touches[first])
+            })
+        };
+        (0..self.touches.len())
+            .filter(move |&first| self.writes_any(first, &rest.reads) && !is_out_of_order(first))
+            .map(|first| Sequence {
+                calls: [&[first], &rest.calls[..]].concat(),
+                reads: &rest.reads | &self.touches[first],
+            })
+    }
+
+    fn try_all(&mut self, level: &[Sequence]) -> Result<Option<Reach>, GaveUp> {
+        for Sequence { calls, .. } in level {
+            if !self.can_begin(calls)? {
+                continue;
+            }
+            let query = story::ending_in(&self.engine.spec, calls, self.failure, &self.valid);
+            if self.is_possible(&query)? {
+                let found = self.engine.find(&query, &Search::SMALLEST).ok_or(GaveUp)?;
+                let prefix = (self.failure.calls.len()..query.calls.len()).collect();
+                return Ok(Some(Reach::Found { query, found: Box::new(found), prefix }));
+            }
+        }
+        Ok(None)
+    }
+
+    /// Whether all but the last of the calls can be made. Many sequences share the answers.
+    fn can_begin(&mut self, calls: &[OperationId]) -> Result<bool, GaveUp> {
+        for beginning in (1..calls.len()).map(|length| &calls[..length]) {
+            if !self.can_run.contains_key(beginning) {
+                let can = self.is_possible(&story::run(&self.engine.spec, &[], beginning))?;
+                self.can_run.insert(beginning.to_vec(), can);
+            }
+            if !self.can_run[beginning] {
+                return Ok(false);
+            }
+        }
+        Ok(true)
+    }
+
+    fn is_possible(&mut self, query: &Query) -> Result<bool, GaveUp> {
+        self.queries += 1;
+        if self.queries > MAX_QUERIES {
+            return Err(GaveUp);
+        }
+        match self.engine.ask_briefly(query) {
+            Answer::Unknown(_) => Err(GaveUp),
+            answer => Ok(answer.is_possible()),
+        }
+    }
+}

@@ -1,0 +1,117 @@
+//! What is no failure, and yet may not be what the author means.
+
+use itertools::Itertools;
+
+use crate::prover::engine::{Engine, Search};
+use crate::spec::coordination::restriction::{is_open, reads_state};
+use crate::spec::query::{Frame, Query, StateOrigin};
+use crate::spec::{BinaryOp, Expr, ExprKind, OperationId, Time, VariableId, print};
+use crate::text::diagnostic::Diagnostic;
+use crate::verify::check::START;
+use crate::verify::check::obligation::{concurrent, enabled, prove_equal};
+
+/// How many concurrent operations are tried against one branch.
+const MAX_WRITERS: usize = 8;
+const QUICK: Search = Search { levels: 0..=1, smallest: false, world: None };
+
+pub fn notes(engine: &Engine) -> Vec<Diagnostic> {
+    let spec = &*engine.spec;
+    let ignored = (0..spec.variables.len()).filter_map(|variable| ignored_write(engine, variable));
+    let branches = engine.map(&(0..spec.operations.len()).collect_vec(), |&operation| {
+        unstable_branch(engine, operation)
+    });
+    ignored.chain(branches.into_iter().flatten()).collect()
+}
+
+fn has_small_model(engine: &Engine, query: &Query) -> bool {
+    !engine.is_plainly_impossible(query) && engine.find(query, &QUICK).is_some()
+}
+
+/// Warns if an effect must change a variable in a way that its `@equals` cannot see.
+fn ignored_write(engine: &Engine, id: VariableId) -> Option<Diagnostic> {
+    let (spec, variable) = (&*engine.spec, &engine.spec.variables[id]);
+    let mut is_lax = Query::default();
+    let state = is_lax.add_state(StateOrigin::Free);
+    let twin = is_lax.add_state(StateOrigin::Free);
+    prove_equal(spec, &mut is_lax, &[id], state, twin);
+    let identical =
+        Expr::binary(BinaryOp::Eq, spec.variable(id, Time::Now), spec.variable(id, Time::Old));
+    is_lax.assumptions = std::mem::take(&mut is_lax.goals);
+    is_lax.prove(identical, Frame::between(twin, state));
+    if engine.is_plainly_impossible(&is_lax) {
+        return None;
+    }
+    let (_, writer) = spec
+        .operations
+        .iter()
+        .enumerate()
+        .filter(|(_, operation)| operation.modifies.contains(&id))
+        .find(|(at, operation)| {
+            let mut query = enabled(spec, &[*at]);
+            let frame = Frame::between(START, query.apply(0, START));
+            let untouched = Expr::all(operation.ensures.clone()).replace(&mut |part| {
+                matches!(part.kind, ExprKind::Variable(of, _) if of == id)
+                    .then(|| spec.variable(id, Time::Old))
+            });
+            query.assume(variable.equality.clone(), frame);
+            query.prove(untouched, frame);
+            has_small_model(engine, &query)
+        })?;
+    let message = format!("`@equals` ignores what `{}` writes to `{}`", writer.name, variable.name);
+    let warning = Diagnostic::warning("ignored-write", message)
+        .at(variable.equality.span, "holds of the old and the new value");
+    Some(
+        warning
+            .at(writer.span, "writes it")
+            .help("replicas may differ there unnoticed; compare it too, unless that is intended"),
+    )
+}
+
+/// The conditions on the old state by which an effect branches.
+fn branches(engine: &Engine, id: OperationId) -> Vec<Expr> {
+    let (operation, mut found) = (&engine.spec.operations[id], Vec::new());
+    let reads_new = |part: &Expr| matches!(part.kind, ExprKind::Variable(of, Time::Now) if operation.modifies.contains(&of));
+    for clause in &operation.ensures {
+        clause.walk(&mut |part| match &part.kind {
+            ExprKind::If(condition, ..) | ExprKind::Binary(BinaryOp::Implies, condition, _)
+                if reads_state(condition)
+                    && !is_open(condition)
+                    && !condition.contains(&reads_new) =>
+            {
+                let at_call = condition.replace(&mut |part| match part.kind {
+                    ExprKind::Variable(of, _) => Some(engine.spec.variable(of, Time::Now)),
+                    _ => None,
+                });
+                found.push(at_call.at(condition.span));
+            }
+            _ => {}
+        });
+    }
+    found
+}
+
+/// Notes a branch that a concurrent call can flip.
+fn unstable_branch(engine: &Engine, id: OperationId) -> Option<Diagnostic> {
+    let spec = &*engine.spec;
+    branches(engine, id).into_iter().find_map(|condition| {
+        let reads = condition.variables();
+        let writers = spec.operations.iter().positions(|other| other.modifies.iter().any(|variable| reads.contains(variable)));
+        let writer = writers.take(MAX_WRITERS).find(|&writer| {
+            let (mut query, own) = (concurrent(spec, id.min(writer), id.max(writer)), usize::from(writer < id));
+            let after = query.apply(1 - own, START);
+            let earlier = condition.replace(&mut |part| match part.kind {
+                ExprKind::Variable(of, _) => Some(spec.variable(of, Time::Old)),
+                _ => None,
+            });
+            query.prove(Expr::binary(BinaryOp::Iff, condition.clone(), earlier), Frame::between(START, after).with_call(own));
+            has_small_model(engine, &query)
+        })?;
+        let message = format!("the effect of `{}` may take another branch at each replica", spec.operations[id].name);
+        let help = format!(
+            "if the caller is told which, its answer may differ between replicas; `let answer = {};` would check that",
+            print::clause(spec, id, &condition)
+        );
+        let label = format!("a concurrent `{}` can change this", spec.operations[writer].name);
+        Some(Diagnostic::note("unstable-branch", message).at(condition.span, label).help(help))
+    })
+}
