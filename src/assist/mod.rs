@@ -3,7 +3,11 @@
 pub mod clarify;
 pub mod draft;
 pub mod interface;
+pub mod interpreter;
 pub mod mine;
+pub mod random_runs;
 pub mod repair;
+pub mod sampler;
 pub mod simulate;
+pub mod start_state;
 pub mod trace;

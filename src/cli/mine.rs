@@ -9,7 +9,7 @@ use itertools::Itertools;
 use super::options::{CoordinationArgs, LibraryArgs, PlainFormat, SolverArgs};
 use super::{Exit, Stop, output};
 use crate::assist::mine::{self, report::Report};
-use crate::assist::simulate::Options;
+use crate::assist::random_runs::RunOptions;
 use crate::prover::engine::Engine;
 use crate::text::diagnostic::printable;
 
@@ -48,7 +48,7 @@ pub fn run(args: Args) -> Exit {
     let engine = Engine::new(&prover, spec);
     let findings = mine::run(
         &engine,
-        Options { seed: args.seed, steps: args.steps, replicas: 1, sizes: mine::WORLD_SIZES },
+        RunOptions { seed: args.seed, steps: args.steps, replicas: 1, sizes: mine::WORLD_SIZES },
         logs,
     );
     let findings = findings.ok_or_else(|| {

@@ -8,8 +8,10 @@ use serde_json::json;
 
 use super::options::{CoordinationArgs, LibraryArgs, PlainFormat, SolverArgs};
 use super::{Exit, Stop, output};
+use crate::assist::interpreter::RunnableSpec;
+use crate::assist::random_runs::{CROWDED, RunEvent, RunOptions, RunSummary};
 use crate::assist::simulate::report::Report;
-use crate::assist::simulate::{self, Options, Outcome, Rules, Step};
+use crate::assist::simulate::simulate;
 use crate::assist::trace::write;
 use crate::prover::engine::Engine;
 use crate::spec::Spec;
@@ -46,18 +48,18 @@ pub fn run(args: Args) -> Exit {
     let (loaded, spec) = args.coordination.load_valid(&args.libraries, &args.spec, args.format)?;
     let plain = loaded.spec.as_ref().ok_or(Stop::Invalid)?;
     let engine = Engine::new(&prover, spec);
-    let rules = Rules::new(&engine);
-    let (replicas, sizes) = (args.replicas.into(), simulate::CROWDED);
-    let options = Options { seed: args.seed, steps: args.steps, replicas, sizes };
-    let outcome = match &args.trace {
+    let runnable = RunnableSpec::new(&engine);
+    let (replicas, sizes) = (args.replicas.into(), CROWDED);
+    let options = RunOptions { seed: args.seed, steps: args.steps, replicas, sizes };
+    let summary = match &args.trace {
         Some(path) if args.reads(path) => {
             return Err(Stop::Usage(format!("the trace would overwrite {}", path.display())));
         }
-        Some(path) => traced(&rules, options, plain, path)
+        Some(path) => traced(&runnable, options, plain, path)
             .map_err(|error| Stop::Usage(format!("cannot write {}: {error}", path.display())))?,
-        None => simulate::run(&rules, options, &mut |_, _| {}),
+        None => simulate(&runnable, options, &mut |_, _| {}),
     };
-    let report = Report { spec: plain, universe: &engine.universe, options, outcome: &outcome };
+    let report = Report { spec: plain, universe: &engine.universe, options, summary: &summary };
     match args.format {
         PlainFormat::Text => output::print(&report.text())?,
         PlainFormat::Json => output::print_json(&report.json())?,
@@ -74,20 +76,27 @@ impl Args {
     }
 }
 
-fn traced(rules: &Rules, options: Options, spec: &Spec, path: &Path) -> io::Result<Outcome> {
+fn traced(
+    runnable: &RunnableSpec,
+    options: RunOptions,
+    spec: &Spec,
+    path: &Path,
+) -> io::Result<RunSummary> {
     let (mut file, mut written) = (BufWriter::new(File::create(path)?), Ok(()));
-    let outcome = simulate::run(rules, options, &mut |stage, step| {
+    let summary = simulate(runnable, options, &mut |interpreter, step| {
         let line = match step {
-            Step::Start(state) => json!({ "start": write::start(spec, stage.world, state) }),
-            Step::Made { call, after, .. } => {
+            RunEvent::Start(state) => {
+                json!({ "start": write::start(spec, interpreter.world, state) })
+            }
+            RunEvent::Call { call, after, .. } => {
                 let mut line = write::call(
                     spec,
-                    stage.world,
+                    interpreter.world,
                     call.operation,
                     &call.arguments,
                     call.replica + 1,
                 );
-                line["state"] = write::state(spec, stage.world, after);
+                line["state"] = write::state(spec, interpreter.world, after);
                 line
             }
         };
@@ -95,5 +104,5 @@ fn traced(rules: &Rules, options: Options, spec: &Spec, path: &Path) -> io::Resu
             written = writeln!(file, "{line}");
         }
     });
-    written.and_then(|()| file.flush()).map(|()| outcome)
+    written.and_then(|()| file.flush()).map(|()| summary)
 }

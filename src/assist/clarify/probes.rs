@@ -8,11 +8,11 @@ use crate::prover::engine::{Engine, Search};
 use crate::spec::OperationId;
 use crate::spec::query::{Model, Query, StateOrigin};
 use crate::verify::check::{Failure, START};
-use crate::verify::examples::{Behaviour, Call, Scene};
+use crate::verify::examples::{Behaviour, ExampleCall, Scenario};
 
 /// One call in one state.
 pub struct Probe {
-    pub scene: Scene,
+    pub scene: Scenario,
     /// What the spec allows here: several outcomes if its effect is open.
     pub as_written: Vec<Behaviour>,
     /// The readings that do something else, by their place in the list.
@@ -22,8 +22,8 @@ pub struct Probe {
 impl Probe {
     fn at(engine: &Engine, query: &Query, model: &Model, as_written: Vec<Behaviour>) -> Probe {
         let (world, state) = (model.world.clone(), model.states[START].clone());
-        let calls = vec![Call::of(&engine.spec, query, model, 0)];
-        Probe { scene: Scene { world, state, calls }, as_written, dissent: BTreeMap::new() }
+        let calls = vec![ExampleCall::of(&engine.spec, query, model, 0)];
+        Probe { scene: Scenario { world, state, calls }, as_written, dissent: BTreeMap::new() }
     }
 
     pub fn is_open(&self) -> bool {
@@ -32,7 +32,7 @@ impl Probe {
 
     /// What the spec of `engine` does here.
     fn run(&self, engine: &Engine) -> Option<Behaviour> {
-        let Scene { world, state, calls } = &self.scene;
+        let Scenario { world, state, calls } = &self.scene;
         engine.evaluate(world, |evaluator| calls[0].behaviour(&engine.spec, &evaluator, state))
     }
 

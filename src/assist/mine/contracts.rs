@@ -8,7 +8,7 @@ use super::rows::encode;
 use super::shapes::number;
 use super::terms::{Kind, constant};
 use super::vocabulary::Vocabulary;
-use crate::assist::simulate::{Stage, with_call};
+use crate::assist::interpreter::{Interpreter, with_call};
 use crate::prover::engine::Engine;
 use crate::spec::query::{Claim, Frame, StateOrigin};
 use crate::spec::{BinaryOp, Expr, ExprKind, OperationId, Side, Spec, State, Time, Type, Value};
@@ -168,14 +168,14 @@ impl Contract {
 
     pub fn read(
         &self,
-        stage: Stage,
+        interpreter: Interpreter,
         state: &State,
         arguments: &[Value],
         known: Option<&Known>,
     ) -> Reading {
         let read = |(term, needs): &(Expr, Needs)| {
             known.is_none_or(|known| known.covers(needs)).then_some(())?;
-            encode(&stage.evaluator.value(term, with_call(state, arguments)).ok()?)
+            encode(&interpreter.evaluator.value(term, with_call(state, arguments)).ok()?)
         };
         self.terms.iter().map(read).collect()
     }

@@ -74,8 +74,8 @@ impl Evidence {
     /// rarely, unless the sample insists.
     pub fn add(&mut self, mut sample: Sample, arguments: &[Value], position: Position) {
         self.states += 1;
-        let gap =
-            self.states.next_power_of_two() / if is_small(sample.stage.world) { 256 } else { 1 };
+        let gap = self.states.next_power_of_two()
+            / if is_small(sample.interpreter.world) { 256 } else { 1 };
         sample.is_thorough |= self.states.is_multiple_of(gap.max(1));
         let count = if self.states <= EARLY_STATES { 6 } else { 2 };
         self.rows.add_random(&self.words, &sample, arguments, count, &mut self.rng);
@@ -90,14 +90,18 @@ impl Evidence {
 
     /// Keeps a whole state: many small ones, but few large ones.
     pub fn keep(&mut self, sample: &Sample) {
-        if !is_small(sample.stage.world)
+        if !is_small(sample.interpreter.world)
             && self.kept.last().is_some_and(|(world, ..)| !is_small(world))
         {
             self.kept.pop();
         } else if self.kept.len() == MAX_KEPT {
             self.kept.swap_remove(self.rng.usize(..MAX_KEPT));
         }
-        self.kept.push((sample.stage.world.clone(), sample.state.clone(), sample.known.cloned()));
+        self.kept.push((
+            sample.interpreter.world.clone(),
+            sample.state.clone(),
+            sample.known.cloned(),
+        ));
     }
 
     fn flush(&mut self) {

@@ -9,7 +9,7 @@ use super::pool::{Clause, Pool};
 use super::prove;
 use super::rows::{Falsity, Rows, Sample};
 use super::vocabulary::Vocabulary;
-use crate::assist::simulate::Rules;
+use crate::assist::interpreter::RunnableSpec;
 use crate::prover::engine::{Engine, Found, Search};
 use crate::spec::Expr;
 use crate::spec::query::{Claim, Frame, Query, StateId};
@@ -24,13 +24,13 @@ const CHUNK: std::ops::Range<usize> = 16..512;
 
 #[derive(Clone, Copy)]
 pub struct Houdini<'a> {
-    pub rules: &'a Rules<'a>,
+    pub runnable: &'a RunnableSpec<'a>,
     pub words: &'a Vocabulary,
 }
 
 impl Houdini<'_> {
     fn engine(&self) -> &Engine<'_> {
-        self.rules.engine
+        self.runnable.engine
     }
 
     pub fn formulas(&self, clauses: &[Clause]) -> Vec<Expr> {
@@ -192,8 +192,8 @@ impl Houdini<'_> {
     }
 
     fn falsity(&self, Found { model, .. }: &Found, state: StateId) -> Falsity {
-        self.rules.in_world(&model.world, |stage| {
-            let sample = Sample::whole(stage, &model.states[state]);
+        self.runnable.in_world(&model.world, |interpreter| {
+            let sample = Sample::whole(interpreter, &model.states[state]);
             Rows::exhaustive(self.words, &sample, &model.locals)
                 .where_literals_are(self.words, false)
         })

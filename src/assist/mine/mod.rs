@@ -30,7 +30,9 @@ use replay::{Audit, Replay};
 use rows::Sample;
 use vocabulary::Vocabulary;
 
-use crate::assist::simulate::{self, Rules, Scene, Step};
+use crate::assist::interpreter::RunnableSpec;
+use crate::assist::random_runs::{self, RunEvent};
+use crate::assist::start_state::StartState;
 use crate::prover::engine::Engine;
 use crate::spec::{Expr, Spec};
 
@@ -80,7 +82,7 @@ pub enum Status {
 /// comes from the logs, or from the simulation if there are none. `None` if no state can be found.
 pub fn run(
     engine: &Engine,
-    simulation: simulate::Options,
+    simulation: random_runs::RunOptions,
     logs: Vec<impl BufRead>,
 ) -> Option<Findings> {
     let spec = &*engine.spec;
@@ -88,9 +90,9 @@ pub fn run(
     // Without `@start`, the invariant is all that says where a run may begin.
     let invariant = if has_start { Vec::new() } else { spec.invariant.clone() };
     let bare = engine.for_spec(Spec { invariant, ..spec.clone() });
-    let rules = Rules::new(&bare);
-    let scene = Scene::least(&bare, 3, 1)?;
-    let mut words = rules.in_world(&scene.world, Vocabulary::of);
+    let runnable = RunnableSpec::new(&bare);
+    let start_state = StartState::least(&bare, 3, 1)?;
+    let mut words = runnable.in_world(&start_state.world, Vocabulary::of);
     let stated = spec
         .invariant
         .iter()
@@ -98,8 +100,8 @@ pub fn run(
         .collect_vec();
 
     let (mut evidence, mut contracts) =
-        sample_runs(&rules, Evidence::new(words, stated.clone()), simulation);
-    let houdini = Houdini { rules: &rules, words: &evidence.words };
+        sample_runs(&runnable, Evidence::new(words, stated.clone()), simulation);
+    let houdini = Houdini { runnable: &runnable, words: &evidence.words };
     let proved = if has_start { houdini.run(evidence.pool.clone(), &stated) } else { Vec::new() };
     let facts = houdini.formulas(&proved);
     let stated_count = proved.iter().filter(|clause| stated.contains(clause)).count();
@@ -109,7 +111,8 @@ pub fn run(
     let simulated = std::mem::take(&mut evidence.watched);
     if !logs.is_empty() {
         let watched = proved.iter().chain(&stated).copied();
-        let mut replay = Replay::new(&rules, &scene, Evidence::new(evidence.words, watched));
+        let mut replay =
+            Replay::new(&runnable, &start_state, Evidence::new(evidence.words, watched));
         logs.into_iter().enumerate().for_each(|(index, log)| replay.follow(index, log));
         replay.evidence.finish(&bare);
         (evidence, contracts) = (replay.evidence, replay.contracts);
@@ -132,7 +135,7 @@ pub fn run(
     }
     let standing =
         statuses.iter().filter(|(_, status)| matches!(status, Status::Proved(_) | Status::Likely));
-    let likely = likely(&rules, &evidence, &standing.map(|(clause, _)| *clause).collect_vec());
+    let likely = likely(&runnable, &evidence, &standing.map(|(clause, _)| *clause).collect_vec());
     statuses.extend(
         likely
             .into_iter()
@@ -158,24 +161,26 @@ pub fn run(
 }
 
 fn sample_runs(
-    rules: &Rules,
+    runnable: &RunnableSpec,
     mut evidence: Evidence,
-    options: simulate::Options,
+    options: random_runs::RunOptions,
 ) -> (Evidence, Vec<Contract>) {
-    let spec = &rules.engine.spec;
+    let spec = &runnable.engine.spec;
     let mut contracts =
         (0..spec.operations.len()).map(|id| Contract::new(spec, &evidence.words, id)).collect_vec();
-    simulate::run(rules, options, &mut |stage, step| match step {
-        Step::Start(state) => evidence.add(Sample::whole(stage, state), &[], Position::default()),
-        Step::Made { call, before, after } => {
-            evidence.add(Sample::whole(stage, after), &call.arguments, Position::default());
+    random_runs::run(runnable, options, &mut |interpreter, step| match step {
+        RunEvent::Start(state) => {
+            evidence.add(Sample::whole(interpreter, state), &[], Position::default())
+        }
+        RunEvent::Call { call, before, after } => {
+            evidence.add(Sample::whole(interpreter, after), &call.arguments, Position::default());
             let contract = &mut contracts[call.operation];
-            let [before, after] =
-                [before, after].map(|state| contract.read(stage, state, &call.arguments, None));
+            let [before, after] = [before, after]
+                .map(|state| contract.read(interpreter, state, &call.arguments, None));
             contract.add(&before, &after);
         }
     });
-    evidence.finish(rules.engine);
+    evidence.finish(runnable.engine);
     (evidence, contracts)
 }
 
@@ -201,16 +206,16 @@ fn strengthening(engine: &Engine, facts: &[Expr], stated: usize) -> Vec<usize> {
 }
 
 /// The simplest well-supported candidates that do not follow from `known` or from each other.
-fn likely(rules: &Rules, evidence: &Evidence, known: &[Clause]) -> Vec<Clause> {
+fn likely(runnable: &RunnableSpec, evidence: &Evidence, known: &[Clause]) -> Vec<Clause> {
     let (words, support) = (&evidence.words, evidence.support());
-    let houdini = Houdini { rules, words };
+    let houdini = Houdini { runnable, words };
     let mut candidates = evidence.pool.sorted(words);
     candidates.retain(|clause| {
         support.is_enough_for(clause) && clause.literals(words).any(|l| !l.subjects.is_empty())
     });
     let mut basis = known.to_vec();
     houdini.cover(&mut basis, &candidates, known.len() + MAX_LIKELY, |clause| {
-        evidence.confirms(rules.engine, &clause.formula(words))
+        evidence.confirms(runnable.engine, &clause.formula(words))
     });
     houdini.thin(&mut basis, known, |given, clause| houdini.seems_to_follow(given, clause));
     basis.split_off(known.len())

@@ -7,7 +7,7 @@ use itertools::Itertools;
 use super::needs::{Known, Needs};
 use super::prove;
 use super::terms::constant;
-use crate::assist::simulate::Scene;
+use crate::assist::start_state::StartState;
 use crate::assist::trace::{Names, Partial, Start};
 use crate::prover::engine::Engine;
 use crate::spec::eval::{Env, Evaluator};
@@ -25,11 +25,11 @@ pub struct Opening {
 
 impl Opening {
     /// `scene` must have elements that no constant names, which stand for all of a log's keys.
-    pub fn of(engine: &Engine, scene: &Scene) -> Opening {
+    pub fn of(engine: &Engine, start_state: &StartState) -> Opening {
         let spec = &*engine.spec;
         let mut known = Known::all(spec);
         known.functions = false;
-        let mut world = scene.world.clone();
+        let mut world = start_state.world.clone();
         let mut names = Names::new(spec);
         for (id, declared) in spec.constants.iter().enumerate() {
             if declared.unique && declared.ty.is_opaque() {
@@ -60,7 +60,7 @@ impl Opening {
             known.variables[id] = false;
         }
 
-        let mut state = scene.state.clone();
+        let mut state = start_state.state.clone();
         state.iter_mut().for_each(|value| widen(spec, &world, value));
         let mut larger = world.clone();
         larger

@@ -11,7 +11,8 @@ use super::needs::{Known, Needs};
 use super::opening::{self, Opening};
 use super::order::{Mention, Orders};
 use super::rows::Sample;
-use crate::assist::simulate::{Rules, Scene, Stage, with_call};
+use crate::assist::interpreter::{Interpreter, RunnableSpec, with_call};
+use crate::assist::start_state::StartState;
 use crate::assist::trace::{Entry, Malformed, Names, Partial, Reader};
 use crate::spec::eval::{Env, Evaluator};
 use crate::spec::{
@@ -74,7 +75,7 @@ struct Parts {
 }
 
 pub struct Replay<'a> {
-    rules: &'a Rules<'a>,
+    runnable: &'a RunnableSpec<'a>,
     opening: Opening,
     /// The types of which a log may name ever more elements.
     open_types: Vec<Type>,
@@ -137,14 +138,22 @@ impl Arguments {
 }
 
 impl<'a> Replay<'a> {
-    pub fn new(rules: &'a Rules<'a>, scene: &Scene, evidence: Evidence) -> Replay<'a> {
-        let spec = &*rules.engine.spec;
-        let types = scene.world.sizes.keys().filter(|ty| opening::is_open(spec, &scene.world, ty));
+    pub fn new(
+        runnable: &'a RunnableSpec<'a>,
+        start_state: &StartState,
+        evidence: Evidence,
+    ) -> Replay<'a> {
+        let spec = &*runnable.engine.spec;
+        let types = start_state
+            .world
+            .sizes
+            .keys()
+            .filter(|ty| opening::is_open(spec, &start_state.world, ty));
         Replay {
-            rules,
-            opening: Opening::of(rules.engine, scene),
+            runnable,
+            opening: Opening::of(runnable.engine, start_state),
             open_types: types.cloned().collect(),
-            enumerations: opening::enumerations(rules.engine),
+            enumerations: opening::enumerations(runnable.engine),
             parts: spec.operations.iter().map(|operation| Parts::of(spec, operation)).collect(),
             contracts: (0..spec.operations.len())
                 .map(|id| Contract::new(spec, &evidence.words, id))
@@ -157,9 +166,9 @@ impl<'a> Replay<'a> {
 
     /// Follows one log, which begins a new run.
     pub fn follow(&mut self, log: usize, input: impl BufRead) {
-        let rules = self.rules;
+        let runnable = self.runnable;
         let mut reader =
-            Reader::new(&rules.engine.spec, input).with_enumerations(self.enumerations.clone());
+            Reader::new(&runnable.engine.spec, input).with_enumerations(self.enumerations.clone());
         let mut current: Option<(World, Run)> = None;
         while let Some(entry) = reader.next() {
             let entry = match entry {
@@ -179,39 +188,39 @@ impl<'a> Replay<'a> {
                 (world, Run { state, known, replica: entry.replica.clone(), is_serial: true })
             });
             world.sizes.extend(reader.names().counts().map(|(ty, count)| (ty.clone(), count)));
-            rules.in_world(world, |stage| {
+            runnable.in_world(world, |interpreter| {
                 if let Some(start) = &entry.start {
-                    self.begin(stage, run, (log, start.line));
+                    self.begin(interpreter, run, (log, start.line));
                 }
-                self.step(stage, run, &entry, log, reader.names());
+                self.step(interpreter, run, &entry, log, reader.names());
             });
         }
         self.end(current);
     }
 
     /// Takes a `start` line: its state is a sample, and its constants must meet the axioms.
-    fn begin(&mut self, stage: Stage, run: &Run, (log, line): Position) {
+    fn begin(&mut self, interpreter: Interpreter, run: &Run, (log, line): Position) {
         let is_broken = |axiom: &&Expr| {
-            let part = Part::new(stage.spec, axiom);
+            let part = Part::new(interpreter.spec, axiom);
             run.known.covers(&part.needs)
                 && !part.needs.is_costly
-                && self.judge(stage, &part, Env::at(&run.state)) == Some(false)
+                && self.judge(interpreter, &part, Env::at(&run.state)) == Some(false)
         };
-        if let Some(axiom) = stage.spec.axioms.iter().find(is_broken) {
-            let axiom = print::expr(stage.spec, axiom, &|_, _| String::new());
+        if let Some(axiom) = interpreter.spec.axioms.iter().find(is_broken) {
+            let axiom = print::expr(interpreter.spec, axiom, &|_, _| String::new());
             let message = format!("the constants break the axiom `{axiom}`");
             self.audit.add_malformed(log, Malformed { line, message });
         }
-        let sample = Sample { known: Some(&run.known), ..Sample::whole(stage, &run.state) };
+        let sample = Sample { known: Some(&run.known), ..Sample::whole(interpreter, &run.state) };
         self.evidence.add(sample, &[], (log, line));
     }
 
     fn end(&mut self, run: Option<(World, Run)>) {
         self.orders.restart();
         let Some((world, run)) = run else { return };
-        self.rules.in_world(&world, |stage| {
+        self.runnable.in_world(&world, |interpreter| {
             self.evidence.keep(&Sample {
-                stage,
+                interpreter,
                 state: &run.state,
                 known: Some(&run.known),
                 is_thorough: true,
@@ -219,29 +228,40 @@ impl<'a> Replay<'a> {
         });
     }
 
-    fn step(&mut self, stage: Stage, run: &mut Run, entry: &Entry, log: usize, names: &Names) {
+    fn step(
+        &mut self,
+        interpreter: Interpreter,
+        run: &mut Run,
+        entry: &Entry,
+        log: usize,
+        names: &Names,
+    ) {
         let (id, line) = (entry.operation, entry.line);
         let mention = || {
             let arguments = entry.arguments.iter().map(|value| names.show(value)).join(", ");
-            Mention { log, line, call: format!("{}({arguments})", stage.spec.operations[id].name) }
+            Mention {
+                log,
+                line,
+                call: format!("{}({arguments})", interpreter.spec.operations[id].name),
+            }
         };
         self.audit.calls += 1;
         self.orders.add(id, &entry.arguments, &mention);
         run.is_serial &= run.replica == entry.replica;
-        let arguments = self.arguments(stage, run, entry);
-        let mut offence = self.refusal(stage, run, id, &arguments);
+        let arguments = self.arguments(interpreter, run, entry);
+        let mut offence = self.refusal(interpreter, run, id, &arguments);
         let contract = &self.contracts[id];
-        let before = contract.read(stage, &run.state, &arguments.values, Some(&run.known));
+        let before = contract.read(interpreter, &run.state, &arguments.values, Some(&run.known));
 
         let logged = entry.state.as_ref();
         let old = logged.filter(|_| run.is_serial).map(|_| (run.state.clone(), run.known.clone()));
-        self.apply(stage, run, id, &arguments);
+        self.apply(interpreter, run, id, &arguments);
         if let (Some(logged), Some(old)) = (logged, &old) {
             opening::adopt(&mut run.state, &mut run.known.variables, logged);
-            offence =
-                offence.or_else(|| self.misstep(stage, id, &arguments, old, (&run.state, logged)));
+            offence = offence
+                .or_else(|| self.misstep(interpreter, id, &arguments, old, (&run.state, logged)));
         }
-        let after = contract.read(stage, &run.state, &arguments.values, Some(&run.known));
+        let after = contract.read(interpreter, &run.state, &arguments.values, Some(&run.known));
         self.contracts[id].add(&before, &after);
 
         // Another replica's state is a sample, but the replay cannot go on from it.
@@ -253,7 +273,7 @@ impl<'a> Replay<'a> {
         });
         let (state, known) =
             elsewhere.as_ref().map_or((&run.state, &run.known), |(state, known)| (state, known));
-        let sample = Sample { stage, state, known: Some(known), is_thorough: false };
+        let sample = Sample { interpreter, state, known: Some(known), is_thorough: false };
         self.evidence.add(sample, &arguments.values, (log, line));
         if let Some(offence) = offence {
             self.audit.forbidden_count += 1;
@@ -263,12 +283,15 @@ impl<'a> Replay<'a> {
         }
     }
 
-    fn arguments(&self, stage: Stage, run: &Run, entry: &Entry) -> Arguments {
+    fn arguments(&self, interpreter: Interpreter, run: &Run, entry: &Entry) -> Arguments {
         let mut arguments = Arguments { values: entry.arguments.clone(), unknown: Vec::new() };
         for (read, logged) in self.parts[entry.operation].lets.iter().zip(&entry.reads) {
             let value = logged.clone().or_else(|| {
                 (run.known.covers(&read.needs) && arguments.cover(read)).then_some(())?;
-                stage.evaluator.value(&read.expr, with_call(&run.state, &arguments.values)).ok()
+                interpreter
+                    .evaluator
+                    .value(&read.expr, with_call(&run.state, &arguments.values))
+                    .ok()
             });
             arguments.unknown.extend(value.is_none().then_some(arguments.values.len()));
             arguments.values.push(value.unwrap_or_else(|| Value::default_of(&read.expr.ty)));
@@ -279,7 +302,7 @@ impl<'a> Replay<'a> {
     /// The first precondition that is false.
     fn refusal(
         &mut self,
-        stage: Stage,
+        interpreter: Interpreter,
         run: &Run,
         id: OperationId,
         arguments: &Arguments,
@@ -291,7 +314,7 @@ impl<'a> Replay<'a> {
             .map(|part| (part, run.is_serial || part.needs.variables.is_empty()));
         for (part, is_here) in requires.iter().map(|part| (part, true)).chain(at_origin) {
             let can_tell = is_here && run.known.covers(&part.needs) && arguments.cover(part);
-            match can_tell.then(|| self.judge(stage, part, env)).flatten() {
+            match can_tell.then(|| self.judge(interpreter, part, env)).flatten() {
                 Some(true) => {}
                 Some(false) => return Some(Offence::Precondition(part.expr.clone())),
                 None => _ = self.audit.unchecked.insert(id),
@@ -301,22 +324,28 @@ impl<'a> Replay<'a> {
     }
 
     /// A clause is false only if it stays so with keys that the log has not named yet.
-    fn judge(&self, stage: Stage, part: &Part, env: Env) -> Option<bool> {
-        let holds = stage.evaluator.holds(&part.expr, env).ok()?;
+    fn judge(&self, interpreter: Interpreter, part: &Part, env: Env) -> Option<bool> {
+        let holds = interpreter.evaluator.holds(&part.expr, env).ok()?;
         if holds || !part.needs.is_costly {
             return Some(holds);
         }
-        let mut larger = stage.world.clone();
+        let mut larger = interpreter.world.clone();
         self.open_types.iter().for_each(|ty| *larger.sizes.entry(ty.clone()).or_insert(1) += 1);
-        let evaluator = Evaluator::new(stage.spec, &self.rules.engine.universe, &larger);
+        let evaluator = Evaluator::new(interpreter.spec, &self.runnable.engine.universe, &larger);
         evaluator.holds(&part.expr, env).ok()
     }
 
     /// Runs an effect. What it computes from unknown values, or leaves open, becomes unknown.
-    fn apply(&self, stage: Stage, run: &mut Run, id: OperationId, arguments: &Arguments) {
-        let modifies = &stage.spec.operations[id].modifies;
-        let is_exact =
-            stage.apply(id, &arguments.values, &mut run.state, 0) && self.rules.is_complete[id];
+    fn apply(
+        &self,
+        interpreter: Interpreter,
+        run: &mut Run,
+        id: OperationId,
+        arguments: &Arguments,
+    ) {
+        let modifies = &interpreter.spec.operations[id].modifies;
+        let is_exact = interpreter.apply(id, &arguments.values, &mut run.state, 0)
+            && self.runnable.is_complete[id];
         let mut lost = if is_exact { Vec::new() } else { modifies.clone() };
         for _ in modifies {
             for part in &self.parts[id].ensures {
@@ -333,13 +362,13 @@ impl<'a> Replay<'a> {
     /// How a logged state fails to be an outcome of the effect.
     fn misstep(
         &self,
-        stage: Stage,
+        interpreter: Interpreter,
         id: OperationId,
         arguments: &Arguments,
         (old, known): &(State, Known),
         (now, logged): (&State, &Partial),
     ) -> Option<Offence> {
-        let modifies = &stage.spec.operations[id].modifies;
+        let modifies = &interpreter.spec.operations[id].modifies;
         let env = Env { old, ..with_call(now, &arguments.values) };
         let is_known_now =
             |id: &usize| logged[*id].is_some() || (known.variables[*id] && !modifies.contains(id));
@@ -348,13 +377,16 @@ impl<'a> Replay<'a> {
                 && part.reads[1].iter().all(|&id| known.variables[id])
                 && known.covers_world(&part.needs)
                 && arguments.cover(part)
-                && self.judge(stage, part, env) == Some(false)
+                && self.judge(interpreter, part, env) == Some(false)
         };
         let has_strayed = |&id: &VariableId| {
             known.variables[id]
                 && !modifies.contains(&id)
-                && stage.evaluator.equal(&old[id], &now[id], &stage.spec.variables[id].ty)
-                    == Ok(false)
+                && interpreter.evaluator.equal(
+                    &old[id],
+                    &now[id],
+                    &interpreter.spec.variables[id].ty,
+                ) == Ok(false)
         };
         let broken = self.parts[id]
             .ensures

@@ -8,7 +8,7 @@ use rustc_hash::FxHashMap;
 
 use super::needs::Known;
 use super::vocabulary::{Test, Vocabulary};
-use crate::assist::simulate::Stage;
+use crate::assist::interpreter::Interpreter;
 use crate::spec::eval::{Env, Evaluator};
 use crate::spec::{Local, State, Value};
 
@@ -32,7 +32,7 @@ pub fn encode(value: &Value) -> Option<i128> {
 }
 
 pub struct Sample<'a> {
-    pub stage: Stage<'a>,
+    pub interpreter: Interpreter<'a>,
     pub state: &'a State,
     /// `None` if everything is known.
     pub known: Option<&'a Known>,
@@ -41,8 +41,8 @@ pub struct Sample<'a> {
 }
 
 impl<'a> Sample<'a> {
-    pub fn whole(stage: Stage<'a>, state: &'a State) -> Sample<'a> {
-        Sample { stage, state, known: None, is_thorough: true }
+    pub fn whole(interpreter: Interpreter<'a>, state: &'a State) -> Sample<'a> {
+        Sample { interpreter, state, known: None, is_thorough: true }
     }
 }
 
@@ -72,8 +72,8 @@ impl Rows {
             if at % 2 == 1 && !passed.is_empty() {
                 passed.remove(0);
             }
-            let drawn =
-                (0..count.min(3)).map(|_| sample.stage.dice().value(rng, &key.ty, sample.state));
+            let drawn = (0..count.min(3))
+                .map(|_| sample.interpreter.sampler().value(rng, &key.ty, sample.state));
             passed.into_iter().take(3).chain(drawn).collect_vec()
         });
         let domains = domains.collect_vec();
@@ -91,9 +91,12 @@ impl Rows {
         let (mut rows, rng) = (Rows::default(), &mut Rng::with_seed(0));
         let used = words.literals.iter().fold(0, |keys, literal| keys | literal.keys);
         let domains = words.keys.locals.iter().zip(first).enumerate().map(|(at, (key, first))| {
-            let drawn =
-                || (0..24).map(|_| sample.stage.dice().value(rng, &key.ty, sample.state)).collect();
-            let others = sample.stage.evaluator.elements(&key.ty).unwrap_or_else(drawn);
+            let drawn = || {
+                (0..24)
+                    .map(|_| sample.interpreter.sampler().value(rng, &key.ty, sample.state))
+                    .collect()
+            };
+            let others = sample.interpreter.evaluator.elements(&key.ty).unwrap_or_else(drawn);
             let count = if used & 1 << at == 0 { 1 } else { 1 << BITS };
             [first.clone()].into_iter().chain(others).unique().take(count).collect_vec()
         });
@@ -118,8 +121,8 @@ impl Rows {
         domains: &[Vec<Value>],
         choices: impl Iterator<Item = Vec<usize>>,
     ) {
-        let Stage { spec, rules, world, .. } = sample.stage;
-        let evaluator = Evaluator::new(spec, &rules.engine.universe, world);
+        let Interpreter { spec, runnable, world, .. } = sample.interpreter;
+        let evaluator = Evaluator::new(spec, &runnable.engine.universe, world);
         let mut values = FxHashMap::default();
         self.columns.resize(words.terms.len(), vec![None; self.count]);
         for choice in choices {

@@ -9,7 +9,7 @@ use super::keys::{KeySet, Keys};
 use super::needs::Needs;
 use super::rows::{Rows, Sample};
 use super::terms::{self, Kind, Term};
-use crate::assist::simulate::Stage;
+use crate::assist::interpreter::Interpreter;
 use crate::spec::{BinaryOp, Expr, Spec, Type, Value};
 
 /// Past these sizes the simplest are kept.
@@ -66,16 +66,17 @@ pub struct Vocabulary {
 }
 
 impl Vocabulary {
-    pub fn of(stage: Stage) -> Vocabulary {
+    pub fn of(interpreter: Interpreter) -> Vocabulary {
         let mut words = Vocabulary::default();
-        words.terms = terms::all(stage.spec, &stage.rules.engine.universe, &mut words.keys);
+        words.terms =
+            terms::all(interpreter.spec, &interpreter.runnable.engine.universe, &mut words.keys);
         words.is_cut = words.terms.len() > 2 * MAX_TERMS;
         words.terms.truncate(2 * MAX_TERMS);
-        words.drop_synonyms(stage);
+        words.drop_synonyms(interpreter);
         words.is_cut |= words.terms.len() > MAX_TERMS;
         words.terms.truncate(MAX_TERMS);
         let ids = (0..words.terms.len()).collect_vec();
-        ids.iter().for_each(|&id| words.add_tests_of(stage.spec, id));
+        ids.iter().for_each(|&id| words.add_tests_of(interpreter.spec, id));
         ids.iter().array_combinations().for_each(|[&a, &b]| words.add_comparison(a, b));
         words.add_sums(&ids);
         words.add_margins();
@@ -83,14 +84,15 @@ impl Vocabulary {
     }
 
     /// Keeps one of the terms that agree in many arbitrary states.
-    fn drop_synonyms(&mut self, stage: Stage) {
+    fn drop_synonyms(&mut self, interpreter: Interpreter) {
         const STATES: usize = 40;
         let (mut rows, rng) = (Rows::default(), &mut Rng::with_seed(0));
         for _ in 0..STATES {
-            let variables = stage.spec.variables.iter();
-            let state =
-                variables.map(|variable| stage.dice().value(rng, &variable.ty, &[])).collect();
-            rows.add_random(self, &Sample::whole(stage, &state), &[], 8, rng);
+            let variables = interpreter.spec.variables.iter();
+            let state = variables
+                .map(|variable| interpreter.sampler().value(rng, &variable.ty, &[]))
+                .collect();
+            rows.add_random(self, &Sample::whole(interpreter, &state), &[], 8, rng);
         }
         let mut seen = BTreeSet::new();
         let terms = std::mem::take(&mut self.terms).into_iter().zip(rows.columns);

@@ -8,7 +8,7 @@ use crate::spec::eval::{Env, Evaluator};
 use crate::spec::query::StateOrigin;
 use crate::spec::{Expr, Operation, OperationId, Role, Spec, State, World};
 use crate::verify::check::{Check, Checker, Kind, START, Status, Subject};
-use crate::verify::examples::{Behaviour, Call};
+use crate::verify::examples::{Behaviour, ExampleCall};
 
 /// Trying more than this costs as much as asking the solver.
 const MOST_WITNESSES: usize = 24;
@@ -20,7 +20,7 @@ const MOST_DOUBTS_IN_HASTE: usize = 12;
 struct Witness {
     world: World,
     state: State,
-    call: Call,
+    call: ExampleCall,
     /// The outcomes that the counterexample had.
     outcomes: Vec<State>,
     /// The variant, if it had no outcome at all.
@@ -62,7 +62,7 @@ impl<'a, 'p> Screen<'a, 'p> {
         let witness = Witness {
             world: found.model.world.clone(),
             state: found.model.states[START].clone(),
-            call: Call::of(spec, query, &found.model, 0),
+            call: ExampleCall::of(spec, query, &found.model, 0),
             outcomes: outcomes.map(|(_, state)| state.clone()).collect(),
             stuck: (check.subject.kind == Kind::Totality).then(|| spec.operations[self.id].clone()),
         };

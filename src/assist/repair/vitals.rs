@@ -5,12 +5,14 @@ use std::collections::BTreeSet;
 
 use fastrand::Rng;
 
-use crate::assist::simulate::{self, CROWDED, Options, Outcome, Rules, Scene, Stage, Step};
+use crate::assist::interpreter::{Interpreter, RunnableSpec};
+use crate::assist::random_runs::{self, CROWDED, RunEvent, RunOptions, RunSummary};
+use crate::assist::start_state::StartState;
 use crate::prover::engine::Engine;
 use crate::spec::{Expr, OperationId, Spec, VariableId};
 
-const RUNS: Options = Options { seed: 1, steps: 1_500, replicas: 1, sizes: CROWDED };
-const SCENES: usize = 2;
+const RUNS: RunOptions = RunOptions { seed: 1, steps: 1_500, replicas: 1, sizes: CROWDED };
+const START_STATES: usize = 2;
 /// What is seen less often may be missed by chance in other runs.
 const LEAST_SEEN: usize = 8;
 
@@ -23,9 +25,9 @@ pub enum Sign {
 /// The signs of life of a faulty spec. It has none without `@start`.
 #[derive(Default)]
 pub struct Vitals {
-    /// What the scenes were made to meet.
+    /// What the start states were made to meet.
     setting: Vec<Expr>,
-    scenes: Vec<Scene>,
+    starts: Vec<StartState>,
     signs: BTreeSet<Sign>,
 }
 
@@ -39,9 +41,10 @@ impl Vitals {
             return Vitals::default();
         }
         let (numbers, rng) =
-            (Rules::without_solver(engine).numbers, &mut Rng::with_seed(RUNS.seed));
-        let scenes = Scene::several(engine, rng, &numbers, RUNS, SCENES);
-        let mut vitals = Vitals { setting: setting(&engine.spec), scenes, signs: BTreeSet::new() };
+            (RunnableSpec::without_solver(engine).numbers, &mut Rng::with_seed(RUNS.seed));
+        let starts =
+            StartState::several(engine, rng, &numbers, RUNS.sizes, RUNS.replicas, START_STATES);
+        let mut vitals = Vitals { setting: setting(&engine.spec), starts, signs: BTreeSet::new() };
         let seen = vitals.seen_in(engine);
         let often = seen.chunk_by(Sign::eq).filter(|sightings| sightings.len() >= LEAST_SEEN);
         vitals.signs = often.map(|sightings| sightings[0]).collect();
@@ -74,11 +77,11 @@ impl Vitals {
     fn seen_in(&self, engine: &Engine) -> Vec<Sign> {
         let bare = engine.for_spec(Spec { invariant: Vec::new(), ..Spec::clone(&engine.spec) });
         let mut seen = Vec::new();
-        self.run(&bare, &mut |stage, step| {
-            let Step::Made { call, before, after } = step else { return };
+        self.run(&bare, &mut |interpreter, step| {
+            let RunEvent::Call { call, before, after } = step else { return };
             let written = bare.spec.operations[call.operation].modifies.iter();
             let changed = written.filter(|&&id| {
-                stage.evaluator.equal(&before[id], &after[id], &bare.spec.variables[id].ty)
+                interpreter.evaluator.equal(&before[id], &after[id], &bare.spec.variables[id].ty)
                     != Ok(true)
             });
             seen.extend(changed.map(|&variable| Sign::Changes(call.operation, variable)));
@@ -88,8 +91,8 @@ impl Vitals {
         seen
     }
 
-    fn run(&self, engine: &Engine, observe: &mut dyn FnMut(Stage, Step)) -> Outcome {
-        let (rules, rng) = (Rules::without_solver(engine), Rng::with_seed(RUNS.seed));
-        simulate::run_from(&rules, RUNS, self.scenes.clone(), rng, observe)
+    fn run(&self, engine: &Engine, observe: &mut dyn FnMut(Interpreter, RunEvent)) -> RunSummary {
+        let (runnable, rng) = (RunnableSpec::without_solver(engine), Rng::with_seed(RUNS.seed));
+        random_runs::run_from(&runnable, RUNS, self.starts.clone(), rng, observe)
     }
 }

@@ -6,9 +6,9 @@ use std::sync::Arc;
 use itertools::Itertools;
 use serde_json::{Value as Json, json};
 
-use super::cluster::{Event, Problem};
-use super::shrink::History;
-use super::{Call, Options, Outcome, Scene};
+use crate::assist::random_runs::cluster::{FailedRun, Move, TaggedCall, Violation};
+use crate::assist::random_runs::{RunOptions, RunSummary};
+use crate::assist::start_state::StartState;
 use crate::assist::trace::write;
 use crate::spec::eval::{Cell, Evaluator};
 use crate::spec::query::{Claim, Frame, Model, Query};
@@ -18,13 +18,13 @@ pub struct Report<'a> {
     /// Without the parameters that restrictions add.
     pub spec: &'a Spec,
     pub universe: &'a Universe,
-    pub options: Options,
-    pub outcome: &'a Outcome,
+    pub options: RunOptions,
+    pub summary: &'a RunSummary,
 }
 
 impl Report<'_> {
     pub fn exit_code(&self) -> u8 {
-        match (&self.outcome.failure, self.doubt()) {
+        match (&self.summary.failure, self.doubt()) {
             (Some(_), _) => 1,
             (None, Some(_)) => 3,
             (None, None) => 0,
@@ -32,8 +32,8 @@ impl Report<'_> {
     }
 
     fn result(&self) -> &'static str {
-        match self.outcome.failure.as_ref().map(|(_, history)| history.problem) {
-            Some(Problem::Diverged { .. }) => "diverged",
+        match self.summary.failure.as_ref().map(|(_, history)| history.violation) {
+            Some(Violation::Diverged { .. }) => "diverged",
             Some(_) => "broken",
             None if self.doubt().is_some() => "unknown",
             None => "nothing-found",
@@ -41,15 +41,15 @@ impl Report<'_> {
     }
 
     fn doubt(&self) -> Option<String> {
-        match self.outcome.doubt {
-            _ if self.outcome.runs == 0 => {
+        match self.summary.doubt {
+            _ if self.summary.runs == 0 => {
                 Some("no start state was found; `cec check` shows whether there is one".into())
             }
-            Some(Problem::NoOutcome(id)) => Some(format!(
+            Some(Violation::NoOutcome(id)) => Some(format!(
                 "some runs were given up, since no outcome was found for the effect of `{}`",
                 self.spec.operations[id].name
             )),
-            Some(Problem::Undecided { conjunct }) => Some(format!(
+            Some(Violation::Undecided { conjunct }) => Some(format!(
                 "some runs were given up, since the invariant on line {} could not be evaluated",
                 self.line(&self.spec.invariant[conjunct])
             )),
@@ -66,13 +66,13 @@ impl Report<'_> {
     }
 
     pub fn text(&self) -> String {
-        let Outcome { steps, runs, tallies, failure, .. } = self.outcome;
+        let RunSummary { steps, runs, tallies, failure, .. } = self.summary;
         let mut text = match (failure, self.doubt()) {
-            (Some((scene, history)), _) => self.story(scene, history),
+            (Some((start, history)), _) => self.story(start, history),
             (None, Some(doubt)) => format!("unknown: {doubt}\n"),
             (None, None) => "Nothing broke. That is no proof: `cec check` gives one.\n".into(),
         };
-        let Options { seed, replicas, .. } = self.options;
+        let RunOptions { seed, replicas, .. } = self.options;
         let _ = writeln!(text, "\nseed {seed}, replicas {replicas}, runs {runs}, steps {steps}");
         let names = self.spec.operations.iter().map(|operation| &operation.name);
         let width = names.clone().map(|name| name.chars().count()).max().unwrap_or(0);
@@ -88,8 +88,8 @@ impl Report<'_> {
         text
     }
 
-    fn story(&self, scene: &Scene, history: &History) -> String {
-        let (spec, world) = (self.spec, &scene.world);
+    fn story(&self, start: &StartState, history: &FailedRun) -> String {
+        let (spec, world) = (self.spec, &start.world);
         let order = replicas_in(history);
         let name = |replica| number_of(&order, replica);
         let evaluator = Evaluator::new(spec, self.universe, world);
@@ -100,8 +100,8 @@ impl Report<'_> {
                 cells.iter().map(|cell| format!("{} = {}", cell.show(spec, world), read(cell)));
             format!("  replica {} has {}\n", name(replica), shown.take(8).join(", "))
         };
-        let (title, ending) = match history.problem {
-            Problem::Diverged { replicas, variable } => {
+        let (title, ending) = match history.violation {
+            Violation::Diverged { replicas, variable } => {
                 let [one, other] = replicas.map(|replica| &history.states[replica]);
                 let mut cells = evaluator.differences(one, other);
                 cells.retain(|cell| cell.variable == variable);
@@ -112,7 +112,7 @@ impl Report<'_> {
                 );
                 (title, both.map(|replica| entries(replica, &cells)).collect())
             }
-            Problem::Broken { replica, conjunct } => {
+            Violation::Broken { replica, conjunct } => {
                 let expr = spec.invariant[conjunct].clone();
                 let title = format!("broken: {} (line {})", self.clause(&expr), self.line(&expr));
                 let model =
@@ -121,25 +121,25 @@ impl Report<'_> {
                 let cells = evaluator.pinpoint(&Query::default(), &model, &claim).reads;
                 (title, if cells.is_empty() { String::new() } else { entries(replica, &cells) })
             }
-            Problem::NoOutcome(_) | Problem::Undecided { .. } => Default::default(),
+            Violation::NoOutcome(_) | Violation::Undecided { .. } => Default::default(),
         };
         let mut text = format!("{title}\n\n");
         let constants = spec.constants.iter().zip(&world.constants).filter(|(c, _)| !c.unique);
-        let variables = spec.variables.iter().map(|it| (&it.name, &it.ty)).zip(&scene.state);
+        let variables = spec.variables.iter().map(|it| (&it.name, &it.ty)).zip(&start.state);
         for ((name, ty), value) in
             constants.map(|(c, value)| ((&c.name, &c.ty), value)).chain(variables)
         {
             let value = &spelt_out(value.clone(), ty);
             let _ = writeln!(text, "  at the start, {name} = {}", print::value(spec, world, value));
         }
-        for (index, event) in history.events.iter().enumerate() {
-            let line = match event {
-                Event::Make(call) => {
-                    format!("replica {} calls {}", name(call.replica), self.call(scene, call))
+        for (index, step) in history.moves.iter().enumerate() {
+            let line = match step {
+                Move::Make(call) => {
+                    format!("replica {} calls {}", name(call.replica), self.call(start, call))
                 }
-                Event::Deliver { tag, to } => {
+                Move::Deliver { tag, to } => {
                     let made =
-                        origin(history, *tag).map(|(at, call)| (at + 1, self.call(scene, call)));
+                        origin(history, *tag).map(|(at, call)| (at + 1, self.call(start, call)));
                     let (at, call) = made.unwrap_or_default();
                     format!("replica {} receives {call} from step {at}", name(*to))
                 }
@@ -149,10 +149,10 @@ impl Report<'_> {
         format!("{text}{ending}\nThe same options with `--seed {}` replay it.\n", self.options.seed)
     }
 
-    fn call(&self, scene: &Scene, call: &Call) -> String {
+    fn call(&self, start: &StartState, call: &TaggedCall) -> String {
         let operation = &self.spec.operations[call.operation];
         let declared = operation.declared_params().len();
-        let show = |value| print::value(self.spec, &scene.world, value);
+        let show = |value| print::value(self.spec, &start.world, value);
         let arguments = call.arguments[..declared].iter().map(show).join(", ");
         let reads = operation.params.iter().zip(&call.arguments).skip(declared);
         let reads =
@@ -162,7 +162,7 @@ impl Report<'_> {
     }
 
     pub fn json(&self) -> Json {
-        let Outcome { steps, runs, tallies, failure, .. } = self.outcome;
+        let RunSummary { steps, runs, tallies, failure, .. } = self.summary;
         let operations = self.spec.operations.iter().zip(tallies).map(|(operation, tally)| {
             json!({ "operation": operation.name, "calls": tally.calls, "attempts": tally.attempts })
         });
@@ -174,41 +174,41 @@ impl Report<'_> {
             "runs": runs,
             "steps": steps,
             "operations": operations.collect_vec(),
-            "failure": failure.as_ref().map(|(scene, history)| self.failure(scene, history)),
+            "failure": failure.as_ref().map(|(start, history)| self.failure(start, history)),
             "reason": self.doubt(),
         })
     }
 
-    fn failure(&self, scene: &Scene, history: &History) -> Json {
-        let (spec, world, order) = (self.spec, &scene.world, replicas_in(history));
-        let events = history.events.iter().map(|event| match event {
-            Event::Make(call) => {
+    fn failure(&self, start: &StartState, history: &FailedRun) -> Json {
+        let (spec, world, order) = (self.spec, &start.world, replicas_in(history));
+        let moves = history.moves.iter().map(|step| match step {
+            Move::Make(call) => {
                 let replica = number_of(&order, call.replica);
                 write::call(spec, world, call.operation, &call.arguments, replica)
             }
-            Event::Deliver { tag, to } => json!({
+            Move::Deliver { tag, to } => json!({
                 "receives": origin(history, *tag).map(|(at, _)| at),
                 "replica": number_of(&order, *to),
             }),
         });
-        let (replicas, violated, variable) = match history.problem {
-            Problem::Broken { replica, conjunct } => {
+        let (replicas, violated, variable) = match history.violation {
+            Violation::Broken { replica, conjunct } => {
                 let clause = &spec.invariant[conjunct];
                 let violated = json!({ "text": self.clause(clause), "line": self.line(clause) });
                 (vec![replica], Some(violated), None)
             }
-            Problem::Diverged { replicas, variable } => {
+            Violation::Diverged { replicas, variable } => {
                 (replicas.into(), None, Some(&spec.variables[variable].name))
             }
-            Problem::NoOutcome(_) | Problem::Undecided { .. } => Default::default(),
+            Violation::NoOutcome(_) | Violation::Undecided { .. } => Default::default(),
         };
         let states = replicas.into_iter().map(|replica| {
             let state = write::state(spec, world, &history.states[replica]);
             json!({ "replica": number_of(&order, replica), "state": state })
         });
         json!({
-            "start": write::start(spec, world, &scene.state),
-            "history": events.collect_vec(),
+            "start": write::start(spec, world, &start.state),
+            "history": moves.collect_vec(),
             "states": states.collect_vec(),
             "violated": violated,
             "variable": variable,
@@ -217,10 +217,10 @@ impl Report<'_> {
 }
 
 /// In the order in which they first appear, which is how a story numbers them.
-fn replicas_in(history: &History) -> Vec<usize> {
-    let places = history.events.iter().map(|event| match event {
-        Event::Make(call) => call.replica,
-        Event::Deliver { to, .. } => *to,
+fn replicas_in(history: &FailedRun) -> Vec<usize> {
+    let places = history.moves.iter().map(|step| match step {
+        Move::Make(call) => call.replica,
+        Move::Deliver { to, .. } => *to,
     });
     places.chain(0..history.states.len()).unique().collect()
 }
@@ -230,9 +230,9 @@ fn number_of(order: &[usize], replica: usize) -> usize {
 }
 
 /// The event that made a call, by its index.
-fn origin(history: &History, tag: u64) -> Option<(usize, &Call)> {
-    history.events.iter().enumerate().find_map(|(at, event)| match event {
-        Event::Make(call) if call.tag == tag => Some((at, call)),
+fn origin(history: &FailedRun, tag: u64) -> Option<(usize, &TaggedCall)> {
+    history.moves.iter().enumerate().find_map(|(at, step)| match step {
+        Move::Make(call) if call.tag == tag => Some((at, call)),
         _ => None,
     })
 }

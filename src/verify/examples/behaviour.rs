@@ -8,14 +8,14 @@ use crate::spec::{OperationId, Role, Spec, State, Value, World};
 
 /// A state, and calls to make from it in turn.
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Scene {
+pub struct Scenario {
     pub world: World,
     pub state: State,
-    pub calls: Vec<Call>,
+    pub calls: Vec<ExampleCall>,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Call {
+pub struct ExampleCall {
     pub operation: OperationId,
     /// For the declared parameters.
     pub arguments: Vec<Value>,
@@ -27,7 +27,7 @@ pub enum Behaviour {
     Ends(State),
 }
 
-impl Scene {
+impl Scenario {
     /// The entries in which any of `states` differs from the first state.
     pub fn changes<'a>(
         &self,
@@ -39,11 +39,11 @@ impl Scene {
     }
 }
 
-impl Call {
-    pub fn of(spec: &Spec, query: &Query, model: &Model, call: CallId) -> Call {
+impl ExampleCall {
+    pub fn of(spec: &Spec, query: &Query, model: &Model, call: CallId) -> ExampleCall {
         let operation = query.calls[call];
         let declared = spec.operations[operation].declared_params().len();
-        Call { operation, arguments: model.arguments[call][..declared].to_vec() }
+        ExampleCall { operation, arguments: model.arguments[call][..declared].to_vec() }
     }
 
     /// The arguments, followed by the value of each `let` in `state`.

@@ -1,14 +1,14 @@
 //! Concrete inputs, written as entries of `@examples`.
 
 mod behaviour;
-mod facts;
+mod conditions;
 mod sketch;
 #[cfg(test)]
 mod tests;
 
 use itertools::Itertools;
 
-pub use behaviour::{Behaviour, Call, Scene};
+pub use behaviour::{Behaviour, ExampleCall, Scenario};
 pub use sketch::Sketch;
 
 use crate::prover::engine::Engine;
@@ -20,21 +20,21 @@ use crate::verify::check::START;
 /// A query's start state and calls, with the outcome that the spec gives them now. The calls end
 /// at the first that is refused. `None` if there is no call, or an argument cannot be written.
 pub fn from_counterexample(engine: &Engine, query: &Query, model: &Model) -> Option<String> {
-    let (scene, end, cells, shown) = engine.evaluate(&model.world, |evaluator| {
-        let (scene, end) = play(engine, &evaluator, query, model)?;
+    let (scenario, end, cells, shown) = engine.evaluate(&model.world, |evaluator| {
+        let (scenario, end) = play(engine, &evaluator, query, model)?;
         let mut reached = outcomes(query, model).collect_vec();
         reached.extend(end.as_ref().and_then(Behaviour::state));
-        let cells = scene.changes(&evaluator, reached);
+        let cells = scenario.changes(&evaluator, reached);
         let mut shown = [cells.clone(), read_by_broken_goal(&evaluator, query, model)].concat();
         if end.is_none() {
             // No outcome says which entries matter, so all that the effect mentions do.
-            let effect = &engine.spec.operations[scene.calls.last()?.operation].ensures;
+            let effect = &engine.spec.operations[scenario.calls.last()?.operation].ensures;
             let variables = effect.iter().flat_map(Expr::variables);
-            shown.extend(variables.flat_map(|id| evaluator.cells(&scene.state, id)));
+            shown.extend(variables.flat_map(|id| evaluator.cells(&scenario.state, id)));
         }
-        Some((scene, end, cells, shown))
+        Some((scenario, end, cells, shown))
     })?;
-    let mut sketch = Sketch::new(engine, &scene, &shown)?;
+    let mut sketch = Sketch::new(engine, &scenario, &shown)?;
     let outcome = end.map(|end| sketch.outcome(&end, &cells));
     let outcome = outcome.filter(|outcome| sketch.holds(engine, outcome));
     let allowed = Outcome::Expect(Vec::new());
@@ -62,22 +62,23 @@ fn play(
     evaluator: &Evaluator,
     query: &Query,
     model: &Model,
-) -> Option<(Scene, Option<Behaviour>)> {
+) -> Option<(Scenario, Option<Behaviour>)> {
     let start = model.states.get(START)?;
-    let mut scene = Scene { world: model.world.clone(), state: start.clone(), calls: Vec::new() };
+    let mut scenario =
+        Scenario { world: model.world.clone(), state: start.clone(), calls: Vec::new() };
     let (mut end, mut from) = (Some(Behaviour::Ends(start.clone())), Some(START));
     for id in call_order(query) {
         let Some(Behaviour::Ends(state)) = &end else { break };
-        let call = Call::of(&engine.spec, query, model, id);
+        let call = ExampleCall::of(&engine.spec, query, model, id);
         // The model knows the outcome of an effect that the evaluator cannot run.
         from = from.and_then(|from| {
             query.states.iter().position(|origin| *origin == StateOrigin::After { from, call: id })
         });
         let known = from.map(|state| Behaviour::Ends(model.states[state].clone()));
         end = call.behaviour(&engine.spec, evaluator, state).or(known);
-        scene.calls.push(call);
+        scenario.calls.push(call);
     }
-    (!scene.calls.is_empty()).then_some((scene, end))
+    (!scenario.calls.is_empty()).then_some((scenario, end))
 }
 
 fn read_by_broken_goal(evaluator: &Evaluator, query: &Query, model: &Model) -> Vec<Cell> {

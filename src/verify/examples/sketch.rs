@@ -2,8 +2,8 @@
 
 use itertools::Itertools;
 
-use super::facts::Facts;
-use super::{Behaviour, Scene};
+use super::conditions::Conditions;
+use super::{Behaviour, Scenario};
 use crate::prover::engine::Engine;
 use crate::spec::KEYWORDS;
 use crate::spec::eval::Cell;
@@ -15,8 +15,8 @@ use crate::verify::check::{self, Demand, Footprints, Kind, Subject};
 
 pub struct Sketch<'a> {
     engine: &'a Engine<'a>,
-    scene: &'a Scene,
-    facts: Facts<'a>,
+    scenario: &'a Scenario,
+    conditions: Conditions<'a>,
     /// The conditions that stay, needed or not.
     shown: Vec<Expr>,
     /// The others, the widest first.
@@ -26,22 +26,26 @@ pub struct Sketch<'a> {
 
 impl<'a> Sketch<'a> {
     /// The example will state the `shown` entries. `None` if an argument cannot be written.
-    pub fn new(engine: &'a Engine<'a>, scene: &'a Scene, shown: &[Cell]) -> Option<Sketch<'a>> {
-        let (spec, mut facts) = (&engine.spec, Facts::new(engine, &scene.world));
+    pub fn new(
+        engine: &'a Engine<'a>,
+        scenario: &'a Scenario,
+        shown: &[Cell],
+    ) -> Option<Sketch<'a>> {
+        let (spec, mut conditions) = (&engine.spec, Conditions::new(engine, &scenario.world));
         let mut calls = Vec::new();
-        for call in &scene.calls {
+        for call in &scenario.calls {
             let arguments = call.arguments.iter().zip(&spec.operations[call.operation].params);
-            let arguments = arguments.map(|(value, param)| facts.term(value, &param.ty));
+            let arguments = arguments.map(|(value, param)| conditions.term(value, &param.ty));
             calls.push((call.operation, arguments.collect::<Option<_>>()?));
         }
-        facts.describe_world();
-        for (id, value) in scene.state.iter().enumerate() {
-            facts.describe(&spec.variable(id, Time::Now), value);
+        conditions.describe_world();
+        for (id, value) in scenario.state.iter().enumerate() {
+            conditions.describe(&spec.variable(id, Time::Now), value);
         }
         let (stated, optional) = Default::default();
-        let mut sketch = Sketch { engine, scene, facts, shown: stated, optional, calls };
-        sketch.shown = sketch.entries(&scene.state, shown.iter().sorted().dedup());
-        let found = sketch.facts.found.drain(..).sorted_by_key(|(reach, _)| *reach);
+        let mut sketch = Sketch { engine, scenario, conditions, shown: stated, optional, calls };
+        sketch.shown = sketch.entries(&scenario.state, shown.iter().sorted().dedup());
+        let found = sketch.conditions.found.drain(..).sorted_by_key(|(extent, _)| *extent);
         sketch.optional = found.map(|(_, fact)| fact).collect();
         Some(sketch)
     }
@@ -51,8 +55,8 @@ impl<'a> Sketch<'a> {
         state: &State,
         cells: impl IntoIterator<Item = &'c Cell>,
     ) -> Vec<Expr> {
-        self.engine.evaluate(&self.scene.world, |evaluator| {
-            let entry = |cell| self.facts.entry(cell, &evaluator.read(state, cell));
+        self.engine.evaluate(&self.scenario.world, |evaluator| {
+            let entry = |cell| self.conditions.entry(cell, &evaluator.read(state, cell));
             cells.into_iter().filter_map(entry).collect()
         })
     }
@@ -79,7 +83,7 @@ impl<'a> Sketch<'a> {
             outcome: outcome.clone(),
             span: Span::default(),
         };
-        let names = self.facts.names.iter().map(|(_, name)| name).filter(|&name| {
+        let names = self.conditions.names.iter().map(|(_, name)| name).filter(|&name| {
             let is_it = |part: &Expr| matches!(&part.kind, ExprKind::Local(it) if it == name);
             example.expressions().any(|expr| expr.contains(&is_it))
         });
@@ -145,7 +149,7 @@ impl<'a> Sketch<'a> {
     }
 }
 
-/// The scene itself shows that the example's states exist, so that is not asked.
+/// The scenario itself shows that the example's states exist, so that is not asked.
 fn is_proved(engine: &Engine, example: Example) -> bool {
     let spec = Spec { examples: vec![example], ..Spec::clone(&engine.spec) };
     let subject = Subject { example: Some(0), ..Subject::new(Kind::Example, &[]) };

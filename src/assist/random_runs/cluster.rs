@@ -3,17 +3,18 @@
 use itertools::Itertools;
 use rustc_hash::FxHashMap;
 
-use super::rules::{Stage, concurrency};
+use crate::assist::interpreter::Interpreter;
 use crate::spec::eval::Env;
-use crate::spec::query::Claim;
-use crate::spec::{OperationId, State, Value, VariableId};
+use crate::spec::query::{Claim, Query};
+use crate::spec::{OperationId, Spec, State, Value, VariableId};
+use crate::verify::check::obligation;
 
 /// A set of a run's calls, a bit for each.
 type Seen = u128;
 pub const MAX_CALLS: usize = Seen::BITS as usize;
 
 #[derive(Clone, Debug)]
-pub struct Call {
+pub struct TaggedCall {
     pub replica: usize,
     pub operation: OperationId,
     /// The declared arguments, and once the call is made the hidden ones too.
@@ -22,15 +23,16 @@ pub struct Call {
     pub tag: u64,
 }
 
+/// One step of a run, in a form that can be replayed with other steps left out.
 #[derive(Clone, Debug)]
-pub enum Event {
-    Make(Call),
+pub enum Move {
+    Make(TaggedCall),
     Deliver { tag: u64, to: usize },
 }
 
 /// What stops a run.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Problem {
+pub enum Violation {
     /// This conjunct of the invariant is false.
     Broken { replica: usize, conjunct: usize },
     /// The two have seen the same calls.
@@ -41,6 +43,15 @@ pub enum Problem {
     Undecided { conjunct: usize },
 }
 
+/// A run whose last move causes its violation.
+#[derive(Clone, Debug)]
+pub struct FailedRun {
+    pub moves: Vec<Move>,
+    pub violation: Violation,
+    /// Of each replica, at the end.
+    pub states: Vec<State>,
+}
+
 #[derive(Clone)]
 pub struct Replica {
     pub state: State,
@@ -48,14 +59,21 @@ pub struct Replica {
 }
 
 pub struct Cluster<'a> {
-    stage: Stage<'a>,
+    interpreter: Interpreter<'a>,
     pub replicas: Vec<Replica>,
     /// Each call, with those that its replica had seen.
-    calls: Vec<(Call, Seen)>,
-    pub events: Vec<Event>,
+    calls: Vec<(TaggedCall, Seen)>,
+    pub moves: Vec<Move>,
     /// The state in which the last call was made.
     pub before: State,
     concurrency: FxHashMap<(OperationId, OperationId), Vec<Claim>>,
+}
+
+/// What must hold of two concurrent calls, the first of them call 0 in the claims' frames.
+fn concurrency(spec: &Spec, first: OperationId, second: OperationId) -> Vec<Claim> {
+    let mut query = Query { calls: vec![first, second], ..Query::default() };
+    obligation::assume_concurrent(spec, &mut query, 0, 1);
+    query.assumptions
 }
 
 fn members(set: Seen) -> impl Iterator<Item = usize> {
@@ -64,18 +82,23 @@ fn members(set: Seen) -> impl Iterator<Item = usize> {
 }
 
 impl<'a> Cluster<'a> {
-    pub fn new(stage: Stage<'a>, start: &State, replicas: usize) -> Cluster<'a> {
+    pub fn new(interpreter: Interpreter<'a>, start: &State, replicas: usize) -> Cluster<'a> {
         Cluster {
-            stage,
+            interpreter,
             replicas: vec![Replica { state: start.clone(), seen: 0 }; replicas],
             calls: Vec::new(),
-            events: Vec::new(),
+            moves: Vec::new(),
             before: Vec::new(),
             concurrency: FxHashMap::default(),
         }
     }
 
-    pub fn last_call(&self) -> Option<&Call> {
+    pub fn failed_with(self, violation: Violation) -> FailedRun {
+        let states = self.replicas.into_iter().map(|replica| replica.state).collect();
+        FailedRun { moves: self.moves, violation, states }
+    }
+
+    pub fn last_call(&self) -> Option<&TaggedCall> {
         self.calls.last().map(|(call, _)| call)
     }
 
@@ -89,11 +112,11 @@ impl<'a> Cluster<'a> {
         members(all & !self.replicas[replica].seen)
     }
 
-    /// Repeats those events that can still happen, and settles.
-    pub fn replay(&mut self, events: &[Event]) -> Result<(), Problem> {
-        events.iter().try_for_each(|event| match event {
-            Event::Make(call) => self.make(call),
-            Event::Deliver { tag, to } => {
+    /// Repeats those moves that can still happen, and settles.
+    pub fn replay(&mut self, moves: &[Move]) -> Result<(), Violation> {
+        moves.iter().try_for_each(|step| match step {
+            Move::Make(call) => self.make(call),
+            Move::Deliver { tag, to } => {
                 let index = self.calls.iter().position(|(call, _)| call.tag == *tag);
                 index.map_or(Ok(()), |index| self.deliver(index, *to))
             }
@@ -102,7 +125,7 @@ impl<'a> Cluster<'a> {
     }
 
     /// Delivers every call everywhere, first to the replica that lacks the fewest.
-    pub fn settle(&mut self) -> Result<(), Problem> {
+    pub fn settle(&mut self) -> Result<(), Violation> {
         let order = (0..self.replicas.len()).sorted_by_key(|&to| self.unseen(to).count());
         order
             .into_iter()
@@ -111,66 +134,68 @@ impl<'a> Cluster<'a> {
 
     /// Makes a call if its preconditions hold. First, as taking a lock would, it delivers each
     /// call with which it may not be concurrent.
-    pub fn make(&mut self, call: &Call) -> Result<(), Problem> {
-        let Call { replica, operation, .. } = *call;
-        let declared = self.stage.spec.operations[operation].declared_params().len();
+    pub fn make(&mut self, call: &TaggedCall) -> Result<(), Violation> {
+        let TaggedCall { replica, operation, .. } = *call;
+        let declared = self.interpreter.spec.operations[operation].declared_params().len();
         loop {
             let state = &self.replicas[replica].state;
-            let admitted = self.stage.admit(operation, &call.arguments[..declared], state);
+            let admitted = self.interpreter.admit(operation, &call.arguments[..declared], state);
             let Some(arguments) = admitted else { return Ok(()) };
-            let call = Call { arguments, ..*call };
+            let call = TaggedCall { arguments, ..*call };
             if let Some(rival) = self.unseen(replica).find(|&other| !self.may_overlap(&call, other))
             {
                 self.deliver(rival, replica)?;
                 continue;
             }
             self.before.clone_from(&self.replicas[replica].state);
-            self.events.push(Event::Make(call.clone()));
+            self.moves.push(Move::Make(call.clone()));
             self.calls.push((call, self.replicas[replica].seen));
             return self.apply(self.calls.len() - 1, replica);
         }
     }
 
-    fn may_overlap(&mut self, call: &Call, other: usize) -> bool {
-        let (other, stage) = (&self.calls[other].0, self.stage);
+    fn may_overlap(&mut self, call: &TaggedCall, other: usize) -> bool {
+        let (other, interpreter) = (&self.calls[other].0, self.interpreter);
         let pair = (call.operation, other.operation);
-        let claims =
-            self.concurrency.entry(pair).or_insert_with(|| concurrency(stage.spec, pair.0, pair.1));
+        let claims = self
+            .concurrency
+            .entry(pair)
+            .or_insert_with(|| concurrency(interpreter.spec, pair.0, pair.1));
         claims.iter().all(|Claim { expr, frame }| {
             let arguments = frame.calls.map(|side| &[call, other][side].arguments[..]);
-            stage.evaluator.holds(expr, Env { arguments, ..Env::default() }) == Ok(true)
+            interpreter.evaluator.holds(expr, Env { arguments, ..Env::default() }) == Ok(true)
         })
     }
 
     /// Delivers a call, after all that it has seen.
-    pub fn deliver(&mut self, index: usize, to: usize) -> Result<(), Problem> {
+    pub fn deliver(&mut self, index: usize, to: usize) -> Result<(), Violation> {
         let missing = (self.calls[index].1 | 1 << index) & !self.replicas[to].seen;
         members(missing).try_for_each(|index| {
-            self.events.push(Event::Deliver { tag: self.calls[index].0.tag, to });
+            self.moves.push(Move::Deliver { tag: self.calls[index].0.tag, to });
             self.apply(index, to)
         })
     }
 
-    fn apply(&mut self, index: usize, at: usize) -> Result<(), Problem> {
-        let (Call { operation, arguments, tag, .. }, _) = &self.calls[index];
+    fn apply(&mut self, index: usize, at: usize) -> Result<(), Violation> {
+        let (TaggedCall { operation, arguments, tag, .. }, _) = &self.calls[index];
         let replica = &mut self.replicas[at];
-        if !self.stage.apply(*operation, arguments, &mut replica.state, tag ^ at as u64) {
-            return Err(Problem::NoOutcome(*operation));
+        if !self.interpreter.apply(*operation, arguments, &mut replica.state, tag ^ at as u64) {
+            return Err(Violation::NoOutcome(*operation));
         }
         replica.seen |= 1 << index;
         self.inspect(at)
     }
 
     /// Checks a replica against the invariant, and against those that have seen the same calls.
-    pub fn inspect(&self, at: usize) -> Result<(), Problem> {
-        let Stage { spec, evaluator, .. } = self.stage;
+    pub fn inspect(&self, at: usize) -> Result<(), Violation> {
+        let Interpreter { spec, evaluator, .. } = self.interpreter;
         let Replica { state, seen } = &self.replicas[at];
         let mut doubt = Ok(());
         for (conjunct, part) in spec.invariant.iter().enumerate() {
             match evaluator.holds(part, Env::at(state)) {
                 Ok(true) => {}
-                Ok(false) => return Err(Problem::Broken { replica: at, conjunct }),
-                Err(_) => doubt = Err(Problem::Undecided { conjunct }),
+                Ok(false) => return Err(Violation::Broken { replica: at, conjunct }),
+                Err(_) => doubt = Err(Violation::Undecided { conjunct }),
             }
         }
         for (other, twin) in self.replicas.iter().enumerate() {
@@ -183,7 +208,7 @@ impl<'a> Cluster<'a> {
                     && evaluator.holds(&spec.variables[id].equality, env) == Ok(false)
             };
             if let Some(variable) = (0..state.len()).find(differs) {
-                return Err(Problem::Diverged {
+                return Err(Violation::Diverged {
                     replicas: [at.min(other), at.max(other)],
                     variable,
                 });

@@ -16,7 +16,7 @@ const MAX_DEPTH: usize = 4;
 const MAX_ENTRIES: usize = 64;
 
 #[derive(Clone, Copy)]
-pub struct Dice<'a> {
+pub struct ValueSampler<'a> {
     pub spec: &'a Spec,
     pub universe: &'a Universe,
     pub world: &'a World,
@@ -48,7 +48,7 @@ pub fn number(value: &Value) -> Option<BigRational> {
     }
 }
 
-impl Dice<'_> {
+impl ValueSampler<'_> {
     /// A value of type `ty`. It may be one that `state` holds, such as a whole balance.
     pub fn value(&self, rng: &mut Rng, ty: &Type, state: &[Value]) -> Value {
         self.value_within(rng, ty, state, MAX_DEPTH)

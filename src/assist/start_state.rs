@@ -6,8 +6,7 @@ use fastrand::Rng;
 use itertools::Itertools;
 use num_rational::BigRational;
 
-use super::Options;
-use super::dice::Dice;
+use super::sampler::ValueSampler;
 use crate::prover::engine::{Engine, Search};
 use crate::spec::eval::{Env, Evaluator};
 use crate::spec::query::{Frame, Query};
@@ -20,7 +19,7 @@ use crate::verify::check::obligation::{self, START};
 const VARIATIONS: usize = 12;
 
 #[derive(Clone, Debug)]
-pub struct Scene {
+pub struct StartState {
     pub world: World,
     pub state: State,
 }
@@ -30,36 +29,38 @@ fn conditions(spec: &Spec) -> &[Expr] {
     spec.start.as_ref().unwrap_or(&spec.invariant)
 }
 
-impl Scene {
-    /// The least scene with `size` elements of each type, as far as the spec allows.
-    pub fn least(engine: &Engine, size: usize, replicas: usize) -> Option<Scene> {
-        Scene::solve(engine, &populated(engine, size, replicas))
+impl StartState {
+    /// The least start state with `size` elements of each type, as far as the spec allows.
+    pub fn least(engine: &Engine, size: usize, replicas: usize) -> Option<StartState> {
+        StartState::solve(engine, &populated(engine, size, replicas))
     }
 
-    /// `count` scenes that differ in their sizes and in what the spec leaves open.
+    /// `count` start states that differ in their sizes and in what the spec leaves open.
     pub fn several(
         engine: &Engine,
         rng: &mut Rng,
         numbers: &[BigRational],
-        Options { replicas, sizes, .. }: Options,
+        sizes: &[usize],
+        replicas: usize,
         count: usize,
-    ) -> Vec<Scene> {
+    ) -> Vec<StartState> {
         let spec = &*engine.spec;
         let open = spec.constants.iter().positions(|c| c.ty.is_number() || c.ty == Type::Bool);
         let open = open.collect_vec();
         let bases = engine.map(sizes, |&size| {
             let query = populated(engine, size, replicas);
-            Scene::solve(engine, &query).map(|least| (query, least))
+            StartState::solve(engine, &query).map(|least| (query, least))
         });
-        let mut scenes = Vec::new();
+        let mut starts = Vec::new();
         for (at, (query, least)) in bases.iter().flatten().cycle().take(count).enumerate() {
-            let dice = Dice { spec, universe: &engine.universe, world: &least.world, numbers };
+            let sampler =
+                ValueSampler { spec, universe: &engine.universe, world: &least.world, numbers };
             let mut pinned = query.clone();
             for &id in open.iter().filter(|_| at > 0) {
                 let ty = &spec.constants[id].ty;
                 let constant = Expr::new(ExprKind::Constant(id), ty.clone(), Span::default());
                 for _ in 0..VARIATIONS / 2 {
-                    let value = dice.value(rng, ty, &[]);
+                    let value = sampler.value(rng, ty, &[]);
                     if ty.is_number() && value == least.world.constants[id] {
                         continue;
                     }
@@ -73,24 +74,24 @@ impl Scene {
                 }
             }
             let is_pinned = pinned.assumptions.len() > query.assumptions.len();
-            let solved = is_pinned.then(|| Scene::solve(engine, &pinned)).flatten();
-            let mut scene = solved.unwrap_or_else(|| least.clone());
+            let solved = is_pinned.then(|| StartState::solve(engine, &pinned)).flatten();
+            let mut start = solved.unwrap_or_else(|| least.clone());
             if at > 0 {
-                scene.vary(engine, rng, numbers);
+                start.vary(engine, rng, numbers);
             }
-            scenes.push(scene);
+            starts.push(start);
         }
-        scenes
+        starts
     }
 
-    fn solve(engine: &Engine, query: &Query) -> Option<Scene> {
+    fn solve(engine: &Engine, query: &Query) -> Option<StartState> {
         let mut model = engine.find(query, &Search::SMALLEST)?.model;
-        Some(Scene { state: model.states.swap_remove(START), world: model.world })
+        Some(StartState { state: model.states.swap_remove(START), world: model.world })
     }
 
     /// Changes bodiless functions, constant maps and elements, and the state at random, where the
     /// spec lets them change.
-    pub(super) fn vary(&mut self, engine: &Engine, rng: &mut Rng, numbers: &[BigRational]) {
+    pub fn vary(&mut self, engine: &Engine, rng: &mut Rng, numbers: &[BigRational]) {
         let (spec, universe) = (&*engine.spec, &*engine.universe);
         let meets = |world: &World, clauses: &[Expr], state: &State| {
             let evaluator = Evaluator::new(spec, universe, world);
@@ -103,30 +104,31 @@ impl Scene {
             matches!(function.definition, Definition::Open) && function.type_params.is_empty()
         });
         for ((id, function), _) in open.cartesian_product(0..VARIATIONS) {
-            let dice = Dice { spec, universe, world: &self.world, numbers };
-            let key = function.params.iter().map(|param| dice.value(rng, &param.ty, &[])).collect();
+            let sampler = ValueSampler { spec, universe, world: &self.world, numbers };
+            let key =
+                function.params.iter().map(|param| sampler.value(rng, &param.ty, &[])).collect();
             let mut world = self.world.clone();
             let table = world
                 .functions
                 .entry((id, Vec::new()))
                 .or_insert_with(|| Table::of_default(&function.result));
-            table.entries.insert(key, dice.value(rng, &function.result, &[]));
+            table.entries.insert(key, sampler.value(rng, &function.result, &[]));
             if is_valid(&world) {
                 self.world = world;
             }
         }
         let open = spec.constants.iter().positions(|it| !it.unique && !it.ty.is_number());
         for (id, _) in open.cartesian_product(0..VARIATIONS) {
-            let dice = Dice { spec, universe, world: &self.world, numbers };
+            let sampler = ValueSampler { spec, universe, world: &self.world, numbers };
             let mut world = self.world.clone();
-            dice.change(rng, &mut world.constants[id], &spec.constants[id].ty);
+            sampler.change(rng, &mut world.constants[id], &spec.constants[id].ty);
             if is_valid(&world) {
                 self.world = world;
             }
         }
-        let dice = Dice { spec, universe, world: &self.world, numbers };
+        let sampler = ValueSampler { spec, universe, world: &self.world, numbers };
         for variable in 0..spec.variables.len() {
-            dice.vary(rng, &mut self.state, &[variable], VARIATIONS, |state| {
+            sampler.vary(rng, &mut self.state, &[variable], VARIATIONS, |state| {
                 meets(&self.world, conditions(spec), state)
             });
         }

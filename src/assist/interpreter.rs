@@ -1,21 +1,22 @@
-//! A spec prepared for running: its effects, and which calls may be concurrent.
+//! Runs a spec's calls on concrete states, with the solver for what the evaluator cannot do.
 
 use fastrand::Rng;
 use itertools::Itertools;
 use num_rational::BigRational;
 
-use super::dice::{Dice, numbers_in};
+use super::sampler::{ValueSampler, numbers_in};
 use crate::prover::engine::{Engine, Search};
 use crate::spec::eval::{Effect, Env, Evaluator, Ran};
-use crate::spec::query::{Claim, Frame, Model, Query, StateOrigin};
+use crate::spec::query::{Frame, Model, Query, StateOrigin};
 use crate::spec::{BinaryOp, Expr, OperationId, Role, Side, Spec, State, Time, Value, World};
-use crate::verify::check::obligation::{self, START};
+use crate::verify::check::obligation::START;
 use crate::verify::check::{Checker, Kind, Status, Subject};
 
 /// How many entries are tried at random where an effect leaves its outcome open.
 const OPEN_TRIES: usize = 4;
 
-pub struct Rules<'a> {
+/// A spec with its effects prepared for running.
+pub struct RunnableSpec<'a> {
     pub engine: &'a Engine<'a>,
     pub numbers: Vec<BigRational>,
     effects: Vec<Effect>,
@@ -24,50 +25,45 @@ pub struct Rules<'a> {
     asks_solver: bool,
 }
 
-/// The rules in one world.
+/// Runs calls in one world.
 #[derive(Clone, Copy)]
-pub struct Stage<'a> {
-    pub rules: &'a Rules<'a>,
+pub struct Interpreter<'a> {
+    pub runnable: &'a RunnableSpec<'a>,
     pub spec: &'a Spec,
     pub world: &'a World,
     pub evaluator: Evaluator<'a>,
 }
 
-impl<'a> Rules<'a> {
-    pub fn new(engine: &'a Engine<'a>) -> Rules<'a> {
+impl<'a> RunnableSpec<'a> {
+    pub fn new(engine: &'a Engine<'a>) -> RunnableSpec<'a> {
         let spec = &*engine.spec;
         let (checker, ids) = (Checker::new(engine), (0..spec.operations.len()).collect_vec());
         let is_complete = engine.map(&ids, |&id| {
             checker.check(&Subject::new(Kind::Completeness, &[id])).status == Status::Proved
         });
-        Rules { is_complete, asks_solver: true, ..Rules::without_solver(engine) }
+        RunnableSpec { is_complete, asks_solver: true, ..RunnableSpec::without_solver(engine) }
     }
 
     /// For quick, rough runs: each effect has the one outcome that it spells out, or none.
-    pub fn without_solver(engine: &'a Engine<'a>) -> Rules<'a> {
+    pub fn without_solver(engine: &'a Engine<'a>) -> RunnableSpec<'a> {
         let (spec, count) = (&*engine.spec, engine.spec.operations.len());
         let effects = (0..count).map(|id| Effect::of(spec, id)).collect();
         let (numbers, is_complete) = (numbers_in(spec), vec![true; count]);
-        Rules { engine, numbers, effects, is_complete, asks_solver: false }
+        RunnableSpec { engine, numbers, effects, is_complete, asks_solver: false }
     }
 
-    pub fn in_world<T>(&self, world: &World, work: impl FnOnce(Stage) -> T) -> T {
+    pub fn in_world<T>(&self, world: &World, work: impl FnOnce(Interpreter) -> T) -> T {
         let spec = &*self.engine.spec;
-        self.engine.evaluate(world, |evaluator| work(Stage { rules: self, spec, world, evaluator }))
+        self.engine.evaluate(world, |evaluator| {
+            work(Interpreter { runnable: self, spec, world, evaluator })
+        })
     }
 }
 
-/// What must hold of two concurrent calls, the first of them call 0 in the claims' frames.
-pub fn concurrency(spec: &Spec, first: OperationId, second: OperationId) -> Vec<Claim> {
-    let mut query = Query { calls: vec![first, second], ..Query::default() };
-    obligation::assume_concurrent(spec, &mut query, 0, 1);
-    query.assumptions
-}
-
-impl<'a> Stage<'a> {
-    pub fn dice(&self) -> Dice<'a> {
-        let (universe, numbers) = (&*self.rules.engine.universe, &self.rules.numbers[..]);
-        Dice { spec: self.spec, universe, world: self.world, numbers }
+impl<'a> Interpreter<'a> {
+    pub fn sampler(&self) -> ValueSampler<'a> {
+        let (universe, numbers) = (&*self.runnable.engine.universe, &self.runnable.numbers[..]);
+        ValueSampler { spec: self.spec, universe, world: self.world, numbers }
     }
 
     /// All the arguments of a call made in `state`, if its preconditions are known to hold there.
@@ -95,7 +91,7 @@ impl<'a> Stage<'a> {
 
     /// Applies an effect without the solver, if it spells out its outcome.
     pub fn run(&self, id: OperationId, arguments: &[Value], state: &mut State) -> bool {
-        self.evaluator.run(&self.rules.effects[id], state, arguments) == Ok(Ran::Done)
+        self.evaluator.run(&self.runnable.effects[id], state, arguments) == Ok(Ran::Done)
     }
 
     /// Applies an effect, and says whether an outcome was found. `seed` picks among several.
@@ -106,7 +102,7 @@ impl<'a> Stage<'a> {
         state: &mut State,
         seed: u64,
     ) -> bool {
-        let before = (!self.rules.is_complete[id]).then(|| state.clone());
+        let before = (!self.runnable.is_complete[id]).then(|| state.clone());
         if !self.run(id, arguments, state) {
             let Some(after) = self.solve_outcome(id, arguments, state) else { return false };
             *state = after;
@@ -114,7 +110,7 @@ impl<'a> Stage<'a> {
         if let Some(old) = &before {
             let operation = &self.spec.operations[id];
             let rng = &mut Rng::with_seed(seed);
-            self.dice().vary(rng, state, &operation.modifies, OPEN_TRIES, |now| {
+            self.sampler().vary(rng, state, &operation.modifies, OPEN_TRIES, |now| {
                 let env = Env { old, ..with_call(now, arguments) };
                 operation.ensures.iter().all(|part| self.evaluator.holds(part, env) == Ok(true))
             });
@@ -142,7 +138,7 @@ impl<'a> Stage<'a> {
 
     fn least_model(&self, query: &Query) -> Option<Model> {
         let search = Search { world: Some(self.world), levels: 0..=4, smallest: true };
-        Some(self.rules.asks_solver.then(|| self.rules.engine.find(query, &search))??.model)
+        Some(self.runnable.asks_solver.then(|| self.runnable.engine.find(query, &search))??.model)
     }
 }
 

@@ -16,7 +16,7 @@ const MOST_LEVELS: usize = 6;
 
 /// How much a fact says. An example does without the widest ones if it can.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Reach {
+pub enum Extent {
     /// A type has no other elements.
     Type,
     /// What all the other entries of a map hold.
@@ -24,12 +24,12 @@ pub enum Reach {
     Entry,
 }
 
-pub struct Facts<'a> {
+pub struct Conditions<'a> {
     engine: &'a Engine<'a>,
     world: &'a World,
     /// The values that have needed a name so far.
     pub names: Vec<(Value, Local)>,
-    pub found: Vec<(Reach, Expr)>,
+    pub found: Vec<(Extent, Expr)>,
 }
 
 fn can_be_written(ty: &Type) -> bool {
@@ -40,9 +40,9 @@ fn differs(left: &Expr, right: &Expr) -> Expr {
     Expr::binary(BinaryOp::Ne, left.clone(), right.clone())
 }
 
-impl<'a> Facts<'a> {
-    pub fn new(engine: &'a Engine<'a>, world: &'a World) -> Facts<'a> {
-        Facts { engine, world, names: Vec::new(), found: Vec::new() }
+impl<'a> Conditions<'a> {
+    pub fn new(engine: &'a Engine<'a>, world: &'a World) -> Conditions<'a> {
+        Conditions { engine, world, names: Vec::new(), found: Vec::new() }
     }
 
     fn constant(&self, id: usize) -> Expr {
@@ -85,7 +85,7 @@ impl<'a> Facts<'a> {
         let local = self.fresh_local(name, ty);
         self.names.push((value.clone(), local.clone()));
         for id in unique {
-            self.found.push((Reach::Entry, differs(&local.expr(), &self.constant(id))));
+            self.found.push((Extent::Entry, differs(&local.expr(), &self.constant(id))));
         }
         if ty.as_map().is_some() {
             self.describe(&local.expr(), value);
@@ -155,7 +155,7 @@ impl<'a> Facts<'a> {
             let cases = elements.iter().map(|element| self.equation(&any.expr(), element));
             if let Some(cases) = cases.collect::<Option<Vec<_>>>().filter(|it| !it.is_empty()) {
                 let closed = Expr::quantified(Binder::Forall, vec![any], Expr::any(cases));
-                self.found.push((Reach::Type, closed));
+                self.found.push((Extent::Type, closed));
             }
         }
     }
@@ -169,9 +169,9 @@ impl<'a> Facts<'a> {
         }
     }
 
-    fn about(&mut self, place: &Expr, value: &Value, level: usize) -> Vec<(Reach, Expr)> {
+    fn about(&mut self, place: &Expr, value: &Value, level: usize) -> Vec<(Extent, Expr)> {
         let (Value::Map(map), Some(ty)) = (value, place.ty.as_map()) else {
-            return Vec::from_iter(self.equation(place, value).map(|fact| (Reach::Entry, fact)));
+            return Vec::from_iter(self.equation(place, value).map(|fact| (Extent::Entry, fact)));
         };
         let mut facts = Vec::new();
         for types in self.engine.universe.map_instances(ty) {
@@ -190,7 +190,7 @@ impl<'a> Facts<'a> {
         types: &[Type],
         table: &Table,
         level: usize,
-    ) -> Vec<(Reach, Expr)> {
+    ) -> Vec<(Extent, Expr)> {
         if level > MOST_LEVELS || !types.iter().all(can_be_written) {
             return Vec::new();
         }
@@ -221,7 +221,7 @@ impl<'a> Facts<'a> {
             if !exceptions.is_empty() {
                 fact = Expr::binary(BinaryOp::Implies, Expr::all(exceptions.clone()), fact);
             }
-            facts.push((Reach::Rest, Expr::quantified(Binder::Forall, any.clone(), fact)));
+            facts.push((Extent::Rest, Expr::quantified(Binder::Forall, any.clone(), fact)));
         }
         facts
     }
