@@ -63,7 +63,7 @@ pub fn content(checked: &Checked, advice: &Advice) -> Vec<Section> {
     });
     let listed = [
         ("must not be applied twice", &advice.not_idempotent.shown),
-        ("undecided", &advice.not_idempotent.undecided),
+        ("undecided, so drop their repeats too", &advice.not_idempotent.undecided),
     ];
     let remarks = listed
         .iter()

@@ -237,6 +237,73 @@ fn bad_usage_names_the_option() {
     }
 }
 
+fn report_of(spec: &str) -> Value {
+    Folder::with(&[("a.spec", spec)]).cec(&["check", "a.spec", "--format=json"]).json()
+}
+
+#[test]
+fn harm_is_found_where_only_a_large_state_has_it() {
+    // Two calls for one guest break a precondition in the smallest state, and do no harm there.
+    let report = report_of(
+        "@import Table, Aggregates; @init type Guest; @variables var aboard: Table Guest bool;
+        @invariant countOf(aboard) <= 5;
+        @operations procedure board(g: Guest) modifies aboard;
+            requires !aboard[g] && countOf(aboard) < 5; ensures aboard == old(aboard)[g := true];",
+    );
+    assert_eq!(find(&report, "stability board board")["harm"], "breaks_invariant");
+}
+
+#[test]
+fn harm_is_ruled_out_only_as_far_as_it_is_proved() {
+    let notes = |invariant: &str, effect: &str| {
+        let spec = format!(
+            "@variables var n: int; @invariant {invariant}; @operations
+            procedure go(x: int, y: int) modifies n; requires n == 0; ensures n == {effect};"
+        );
+        let run = Folder::with(&[("a.spec", &spec)]).cec(&["check", "a.spec", "--timeout=2"]);
+        run.exits(1).stdout.split_whitespace().join(" ")
+    };
+    let third_call_harms = notes("n <= 2", "old(n) + 1");
+    assert!(third_call_harms.contains("converges, even with two more calls"), "{third_call_harms}");
+    assert!(third_call_harms.contains("a third concurrent call may still do harm"));
+
+    let cubes = "(if old(n) != 0 && x > 0 && y > 0 && x * x * x == 2 * y * y * y then 2 else 1)";
+    let undecided = notes("n <= 1", cubes);
+    assert!(undecided.contains("it is undecided whether this race can break"), "{undecided}");
+    assert!(!undecided.contains("keeps the invariant"), "{undecided}");
+}
+
+#[test]
+fn an_attribute_that_alone_keeps_calls_apart_is_warned_of() {
+    let warnings = |params: &str, precondition: &str| {
+        let report = report_of(&format!(
+            "@import Table; @init type Site; @variables var serial: Table Site int; var boss: Site;
+            @operations procedure stamp({params}) requires {precondition};"
+        ));
+        let diagnostics = report["diagnostics"].as_array().unwrap().iter();
+        let vacuous = diagnostics.filter(|it| it["code"] == "vacuous-pair");
+        vacuous.map(|it| it["message"].as_str().unwrap().to_owned()).join("\n")
+    };
+    for (params, precondition, start) in [
+        ("{:fresh} n: int", "n == serial[boss]", "`{:fresh}` alone keeps two `stamp` calls from"),
+        ("{:replica} s: Site", "s == boss", "`{:replica}` alone keeps two `stamp` calls from"),
+        (
+            "{:fresh} n: int, s: Site",
+            "n == serial[s]",
+            "`{:fresh}` alone keeps two `stamp` calls with",
+        ),
+    ] {
+        let found = warnings(params, precondition);
+        assert!(found.starts_with(start) && found.lines().count() == 1, "{params}: {found}");
+    }
+    assert_eq!(warnings("{:fresh} n: int, s: Site", "n > serial[s]"), "");
+    let counter = "@variables var next: int; @operations
+        procedure take({:fresh} id: int) modifies next; requires id == next; ensures next == id + 1;";
+    let run = Folder::with(&[("a.spec", counter)]).cec(&["check", "a.spec"]).exits(0);
+    assert!((run.stdout + &run.stderr).contains("warning[vacuous-pair]"));
+    assert_eq!(warnings("{:fresh} n: int, {:replica} s: Site", "n == serial[s]"), "");
+}
+
 #[test]
 fn a_counterexample_becomes_an_example() {
     let path = "tests/stories/safety_through_a_function.spec";

@@ -169,7 +169,27 @@ fn routing_names_the_key_and_what_crosses_it() {
 fn redelivery_harms_only_effects_that_count() {
     let report = advice(&["tests/locks/crossing_keys.spec"]);
     assert_eq!(report["not_idempotent"], json!(["bottle", "pour"]));
-    assert_eq!(advice(&[COURSEWARE])["not_idempotent"], json!([]));
+}
+
+#[test]
+fn a_late_duplicate_counts_as_harm() {
+    assert_eq!(advice(&[COURSEWARE])["not_idempotent"], json!(["addCourse", "deleteCourse"]));
+    let listed = |operations: &str| {
+        let spec = format!("@variables var level: int; var armed: bool; @operations {operations}");
+        let folder = Folder::with(&[("a.spec", &spec)]);
+        folder.cec(&["locks", "a.spec", "--format=json"]).exits(0).json()["not_idempotent"].clone()
+    };
+    let raise = "procedure raise(n: int) modifies level;
+        ensures level == (if n > old(level) then n else old(level));";
+    let set = "procedure set(n: int) modifies level; ensures level == n;";
+    let arm = "procedure arm() modifies armed; ensures armed;";
+    let trip =
+        "procedure trip() modifies level; ensures level == (if armed then 1 else old(level));";
+    let drain = "procedure drain() modifies level; requires armed; ensures level == 0;";
+    assert_eq!(listed(raise), json!([]));
+    assert_eq!(listed(set), json!(["set"]), "another call of its own comes between");
+    assert_eq!(listed(&[arm, trip].concat()), json!(["trip"]), "what it reads has changed");
+    assert_eq!(listed(&[raise, arm, drain].concat()), json!(["raise", "drain"]));
 }
 
 #[test]

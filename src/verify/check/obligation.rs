@@ -65,6 +65,14 @@ pub fn enabled(spec: &Spec, operations: &[OperationId]) -> Query {
     query
 }
 
+/// A call that was made in some valid state reaches any other, where its precondition may be false.
+pub fn arrival(spec: &Spec, operation: OperationId) -> Query {
+    let mut query = enabled(spec, &[]);
+    let (call, origin) = (query.add_call(operation), query.add_valid_state());
+    query.assume_made_at(spec, call, origin);
+    query
+}
+
 /// A valid state, and two calls that may run concurrently from it. The lower id comes first.
 pub fn concurrent(spec: &Spec, first: OperationId, second: OperationId) -> Query {
     let mut query = enabled(spec, &[first, second]);

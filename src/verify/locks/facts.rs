@@ -1,11 +1,13 @@
 //! What else a deployment needs to know: who enables whom, and what must not be delivered twice.
 
+use std::cell::LazyCell;
+
 use itertools::Itertools;
 
 use crate::prover::engine::{Answer, Engine};
 use crate::spec::coordination::restriction::without_lets;
-use crate::spec::query::{Frame, Query};
-use crate::spec::{Expr, OperationId};
+use crate::spec::query::{CallId, Frame, Query, StateId, StateOrigin};
+use crate::spec::{Expr, OperationId, Spec, VariableId};
 use crate::verify::check::{START, obligation};
 
 /// Those of which something was shown, and those of which it could not be decided.
@@ -15,13 +17,13 @@ pub struct Listed<T> {
     pub undecided: Vec<T>,
 }
 
-/// The items whose query has a model.
+/// The items whose answer is a model.
 fn list<T: Copy + Sync>(
     engine: &Engine,
     items: &[T],
-    query: impl Fn(T) -> Query + Sync,
+    answer: impl Fn(T) -> Answer + Sync,
 ) -> Listed<T> {
-    let answers = engine.map(items, |&item| match engine.ask(&query(item)) {
+    let answers = engine.map(items, |&item| match answer(item) {
         Answer::Unknown(_) => None,
         answer => Some(answer.is_possible()),
     });
@@ -61,21 +63,86 @@ pub fn dependencies(engine: &Engine) -> Listed<(OperationId, OperationId)> {
             without_lets(spec, operation, &preconditions[operation]),
             Frame::at(START).with_call(later),
         );
-        query
+        engine.ask(&query)
     })
 }
 
+/// The operations for which it is not proved that a duplicate, however late, changes nothing.
+///
+/// A state has *absorbed* a call if the call's effect leaves it as it is. The proof is by induction:
+/// the call's own outcome has absorbed it, and every later step keeps that so.
 pub fn not_idempotent(engine: &Engine) -> Listed<OperationId> {
-    let spec = &*engine.spec;
-    list(
-        engine,
-        &spec.operations.iter().positions(|operation| !operation.modifies.is_empty()).collect_vec(),
-        |id| {
-            let mut query = obligation::enabled(spec, &[id]);
-            let once = query.apply(0, START);
-            let twice = query.apply(0, once);
-            obligation::prove_equal(spec, &mut query, &spec.operations[id].modifies, once, twice);
-            query
-        },
-    )
+    let writers = engine.spec.operations.iter().positions(|op| !op.modifies.is_empty());
+    list(engine, &writers.collect_vec(), |id| harmful_duplicate(engine, id))
+}
+
+/// The call that is delivered twice, in each query below.
+const REPEATED: CallId = 0;
+
+/// The answer to the first part of the induction that is not proved.
+fn harmful_duplicate(engine: &Engine, id: OperationId) -> Answer {
+    let (spec, operation) = (&*engine.spec, &engine.spec.operations[id]);
+    let prove_absorbed = |query: &mut Query, state: StateId| {
+        let again = query.apply(REPEATED, state);
+        obligation::prove_equal(spec, query, &operation.modifies, state, again);
+    };
+    let mut at_once = obligation::enabled(spec, &[id]);
+    let once = at_once.apply(REPEATED, START);
+    prove_absorbed(&mut at_once, once);
+    let answer = engine.ask(&at_once);
+    if !answer.is_impossible() {
+        return answer;
+    }
+
+    let read = operation.ensures.iter().flat_map(Expr::variables);
+    let touched = read.chain(operation.modifies.iter().copied()).collect_vec();
+    let lasting = LazyCell::new(|| {
+        operation.requires.iter().filter(|fact| lasts(engine, id, fact)).collect_vec()
+    });
+    for (mut query, next) in steps(spec, id, &touched) {
+        prove_absorbed(&mut query, START);
+        let absorbed = std::mem::take(&mut query.goals);
+        query.assumptions.extend(absorbed);
+        prove_absorbed(&mut query, next);
+        if engine.is_plainly_impossible(&query) {
+            continue;
+        }
+        query.assumptions.extend(Frame::at(START).claims(lasting.iter().copied()));
+        let answer = engine.ask(&query);
+        if !answer.is_impossible() {
+            return answer;
+        }
+    }
+    // Totality is checked only where the precondition holds.
+    engine.ask_without_outcome(&obligation::arrival(spec, id), id)
+}
+
+/// Each way in which `variables` can change before the duplicate arrives, with the next state: by
+/// a call, whose precondition the locks keep true, or by a harmless duplicate, up to `@equals`.
+fn steps(spec: &Spec, id: OperationId, variables: &[VariableId]) -> Vec<(Query, StateId)> {
+    let writers = spec
+        .operations
+        .iter()
+        .positions(|other| other.modifies.iter().any(|variable| variables.contains(variable)));
+    let step = |writer: Option<OperationId>| {
+        let mut query = obligation::arrival(spec, id);
+        let origin = writer.map_or(StateOrigin::EqualTo(START), |writer| {
+            let call = query.add_call(writer);
+            query.assume_enabled(spec, call, START);
+            StateOrigin::After { from: START, call }
+        });
+        let next = query.add_state(origin);
+        (query, next)
+    };
+    writers.map(Some).chain([None]).map(step).collect()
+}
+
+/// Whether a precondition stays true for good, such as that a row exists where none is deleted.
+fn lasts(engine: &Engine, id: OperationId, fact: &Expr) -> bool {
+    let variables = fact.variables().into_iter().collect_vec();
+    steps(&engine.spec, id, &variables).into_iter().all(|(mut query, next)| {
+        query.assume(fact.clone(), Frame::at(START));
+        query.prove(fact.clone(), Frame::at(next));
+        engine.is_plainly_impossible(&query)
+    })
 }

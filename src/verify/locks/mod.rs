@@ -40,7 +40,7 @@ pub struct Advice {
     pub proof: Verdict,
     /// An operation, and one that can enable it.
     pub dependencies: Listed<(OperationId, OperationId)>,
-    /// The operations whose effect must not be applied twice.
+    /// The operations whose effect must not be applied twice, at once or after other calls.
     pub not_idempotent: Listed<OperationId>,
     pub routes: Vec<Route>,
 }

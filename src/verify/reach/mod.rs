@@ -9,7 +9,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use itertools::Itertools;
 
 use crate::prover::engine::{Answer, Engine, Found, Search};
-use crate::spec::query::{CallId, Query};
+use crate::spec::query::{CallId, Claim, Frame, Query};
 use crate::spec::{Expr, Operation, OperationId, VariableId};
 
 /// Effort is counted, not timed, so that the answer is the same on every machine.
@@ -18,15 +18,26 @@ const MAX_SEQUENCES: usize = 20_000;
 
 #[derive(Clone, Debug)]
 pub enum Reach {
-    /// In `query` the failure's calls and locals keep their ids. State 0 is a `@start` state, state
-    /// `n` follows the first `n` calls of `prefix`, and the failure's state `s` is
-    /// `s + prefix.len()`. `found` is the least model.
-    Found { query: Query, found: Box<Found>, prefix: Vec<CallId> },
-    /// Proved: no history of this many calls or fewer leads there. It is less than the depth that
+    Found(Box<History>),
+    /// Proved: no sequence of this many calls or fewer leads there. It is less than the depth that
     /// was asked for if the effort ran out.
     NotWithin(usize),
     /// There is no `@start`, the failure has no goals, or not even the start states were settled.
     Undecided,
+}
+
+/// A way from `@start` to a failure.
+#[derive(Clone, Debug)]
+pub struct History {
+    /// The failure's calls and locals keep their ids. State 0 is a `@start` state, state `n` follows
+    /// the first `n` calls of `prefix`, and the failure's state `s` is `s + prefix.len()`.
+    pub query: Query,
+    /// The least model.
+    pub found: Found,
+    pub prefix: Vec<CallId>,
+    /// For the failure's one call or its pair, how many calls of `prefix` each had seen when it was
+    /// made. It is concurrent with the rest.
+    pub seen: Vec<usize>,
 }
 
 /// The shortest sequence of at most `depth` calls, each made after the one before, from a `@start`
@@ -130,10 +141,39 @@ impl<'a> Hunt<'a> {
             if self.is_possible(&query)? {
                 let found = self.engine.find(&query, &Search::SMALLEST).ok_or(GaveUp)?;
                 let prefix = (self.failure.calls.len()..query.calls.len()).collect();
-                return Ok(Some(Reach::Found { query, found: Box::new(found), prefix }));
+                let own = 0..self.failure.calls.len().min(2);
+                let seen = own.map(|call| self.seen_by(call, &query, &found, calls.len()));
+                let seen = seen.try_collect()?;
+                return Ok(Some(Reach::Found(Box::new(History { query, found, prefix, seen }))));
             }
         }
         Ok(None)
+    }
+
+    /// The last state on the way in which the call can be made. The query lets it be concurrent with
+    /// all that follows one such state, and so with all that follows the last.
+    fn seen_by(
+        &self,
+        call: CallId,
+        query: &Query,
+        found: &Found,
+        length: usize,
+    ) -> Result<usize, GaveUp> {
+        let (operation, model) = (&self.engine.spec.operations[query.calls[call]], &found.model);
+        if operation.origin_requires.is_empty() {
+            return Ok(length);
+        }
+        let allowed = Expr::all([&operation.requires[..], &operation.origin_requires].concat());
+        self.engine.evaluate(&model.world, |evaluator| {
+            for state in (0..=length).rev() {
+                let claim =
+                    Claim { expr: allowed.clone(), frame: Frame::at(state).with_call(call) };
+                if evaluator.claim(query, model, &claim).map_err(|_| GaveUp)? {
+                    return Ok(state);
+                }
+            }
+            Err(GaveUp)
+        })
     }
 
     /// Whether all but the last of the calls can be made. Many sequences share the answers.

@@ -11,8 +11,11 @@ fn reach(text: &str, kind: Kind, operations: &[&str], depth: usize) -> String {
     let ids = operations.iter().map(|name| engine.spec.operation_named(name).unwrap());
     let check = Checker::new(&engine).check(&Subject::new(kind, &ids.collect_vec()));
     match history(&engine, &check.failure.unwrap().obligation.query, depth) {
-        Reach::Found { query, prefix, .. } => {
-            prefix.iter().map(|&call| &engine.spec.operations[query.calls[call]].name).join(" ")
+        Reach::Found(history) => {
+            let History { query, prefix, seen, .. } = *history;
+            let names = prefix.iter().map(|&call| &engine.spec.operations[query.calls[call]].name);
+            let stale = seen.iter().filter(|&&seen| seen < prefix.len());
+            names.cloned().chain(stale.map(|seen| format!("(saw {seen})"))).join(" ")
         }
         other => format!("{other:?}"),
     }
@@ -73,6 +76,6 @@ fn an_origin_check_must_have_held_on_the_way() {
             procedure enter() modifies inside; requires {{:origin}} open; ensures inside;"
         )
     };
-    assert_eq!(reach(&door("open"), Kind::Safety, &["enter"], 3), "close");
+    assert_eq!(reach(&door("open"), Kind::Safety, &["enter"], 3), "close (saw 0)");
     assert_eq!(reach(&door("!open"), Kind::Safety, &["enter"], 3), "NotWithin(3)");
 }

@@ -1,44 +1,15 @@
-//! The stories of pairs. An unstable precondition is followed until it does real harm.
+//! The stories of pairs.
 
 use itertools::Itertools;
 
+use super::race::{Ending, HarmfulRace, Race, RaceOutcome};
 use super::scene::Scene;
 use super::{Harm, Lane, Narrator, Story};
 use crate::prover::engine::{Found, Search};
-use crate::spec::query::{CallId, Claim, Frame, Query, StateId};
-use crate::spec::{BinaryOp, Expr, ExprKind, Operation, OperationId, Role};
-use crate::verify::check::obligation::{
-    apply_both_ways, assume_concurrent, concurrent, modified, prove_equal,
-};
-use crate::verify::check::{Obligation, Part, START, Status};
-
-/// How many operations may follow the pair in the search for harm.
-const MAX_FOLLOWERS: usize = 6;
-const NEARBY: Search = Search { levels: 0..=2, smallest: true, world: None };
-
-/// Call `first` runs at one replica, perhaps with more calls, before the other call arrives there.
-struct Race {
-    query: Query,
-    first: CallId,
-    /// The states at the replica of `first`, up to the arrival of the other call.
-    before: Vec<StateId>,
-    /// The state after the other call at its own replica.
-    elsewhere: StateId,
-}
-
-impl Race {
-    fn other(&self) -> CallId {
-        1 - self.first
-    }
-
-    fn last(&self) -> StateId {
-        self.before[self.before.len() - 1]
-    }
-
-    fn lanes(&self) -> [Lane; 2] {
-        if self.first == 0 { [Lane::A, Lane::B] } else { [Lane::B, Lane::A] }
-    }
-}
+use crate::spec::query::{Claim, Frame, Query};
+use crate::spec::{BinaryOp, Expr, ExprKind, Operation, Role};
+use crate::verify::check::obligation::{apply_both_ways, concurrent};
+use crate::verify::check::{Obligation, Part, START};
 
 fn both(scene: &Scene) -> String {
     match (scene.name(0), scene.name(1)) {
@@ -57,64 +28,26 @@ fn value_read<'a>(operation: &'a Operation, precondition: &Expr) -> Option<&'a s
     matches!(&param.role, Role::Read(read) if read.same_as(right)).then_some(&param.name)
 }
 
+/// What is known of a race in which no harm was found. Only a proof rules harm out.
+fn assurance(harmless_within: Option<usize>, lane: Lane, sets_findings_aside: bool) -> String {
+    let further = match harmless_within {
+        None => {
+            return "no harm was found in small states, but it is undecided whether this race can break the invariant or make the replicas diverge".into();
+        }
+        Some(0) => String::new(),
+        Some(1) => format!(", even with one more call at replica {lane:?}"),
+        Some(_) => format!(", even with two more calls at replica {lane:?}"),
+    };
+    let aside = if sets_findings_aside { "other findings aside, " } else { "" };
+    format!(
+        "{aside}from any state this race keeps the invariant and converges{further}; longer races and a third concurrent call may still do harm"
+    )
+}
+
 impl Narrator<'_> {
-    /// The calls are concurrent, and the effect of `first` breaks the other's precondition.
-    fn race(&self, calls: &[OperationId], first: CallId) -> Race {
-        let spec = &*self.engine.spec;
-        let mut query = concurrent(spec, calls[0], calls[1]);
-        let after = [0, 1].map(|call| query.apply(call, START));
-        let precondition = Expr::all(spec.operations[calls[1 - first]].requires.clone());
-        query.assume(precondition.negated(), Frame::at(after[first]).with_call(1 - first));
-        Race { query, first, before: vec![after[first]], elsewhere: after[1 - first] }
-    }
-
-    fn followed_by(&self, race: &Race, operation: OperationId) -> Race {
-        let (spec, mut query) = (&*self.engine.spec, race.query.clone());
-        let call = query.add_call(operation);
-        query.assume_made_at(spec, call, race.last());
-        assume_concurrent(spec, &mut query, call, race.other());
-        let before = [&race.before[..], &[query.apply(call, race.last())]].concat();
-        Race { query, before, ..*race }
-    }
-
-    /// The race with the goal that none of `harms` follows; the state once the other call arrives;
-    /// and, for divergence, the states at that call's own replica.
-    fn ending(&self, race: &Race, harms: &[Harm]) -> (Query, StateId, Vec<StateId>) {
-        let (spec, mut query) = (&*self.engine.spec, race.query.clone());
-        let (here, variables) = (query.apply(race.other(), race.last()), modified(spec, &query));
-        let mut there = Vec::new();
-        if harms.contains(&Harm::BreaksInvariant) {
-            query
-                .goals
-                .extend(Frame::at(here).claims(self.footprints.invariant_over(spec, &variables)));
-        }
-        if harms.contains(&Harm::Diverges) {
-            for call in std::iter::once(race.first).chain(2..query.calls.len()) {
-                there.push(query.apply(call, there.last().copied().unwrap_or(race.elsewhere)));
-            }
-            prove_equal(spec, &mut query, &variables, here, there[there.len() - 1]);
-        }
-        (query, here, there)
-    }
-
-    fn has_model(&self, query: &Query, level: u32) -> bool {
-        self.engine
-            .find(query, &Search { levels: level..=level, smallest: false, world: None })
-            .is_some()
-    }
-
-    fn may_harm(&self, race: &Race, level: u32) -> bool {
-        self.has_model(&self.ending(race, &[Harm::BreaksInvariant, Harm::Diverges]).0, level)
-    }
-
-    /// The story in which the race ends in this harm, if there is a small one.
-    fn harm(&self, race: &Race, harm: Harm) -> Option<Story> {
-        let (query, here, there) = self.ending(race, &[harm]);
-        if query.goals.is_empty() || self.engine.is_plainly_impossible(&query) {
-            return None;
-        }
-        let found = self.engine.find(&query, &NEARBY)?;
-        let goal = &query.goals[found.failed_goal?];
+    fn harm(&self, harmful: HarmfulRace) -> Story {
+        let HarmfulRace { race, harm, ending: Ending { query, here, there }, found } = harmful;
+        let (race, goal) = (&race, &query.goals[found.failed_goal.unwrap_or(0)]);
         let mut story = self.stage(&query, &found, |scene| {
             let later = (2..query.calls.len()).map(|call| scene.name(call)).join(" and ");
             let then = if later.is_empty() { later } else { format!(", and then {later},") };
@@ -151,7 +84,7 @@ impl Narrator<'_> {
         });
 
         self.add_history(&mut story, &query);
-        Some(story)
+        story
     }
 
     /// The steps up to the arrival of the other call, and the precondition that no longer holds.
@@ -183,27 +116,8 @@ impl Narrator<'_> {
         {
             scene.step(lane, &format!("replica {lane:?}"), state, true);
         }
+        (0..2).for_each(|call| scene.mark_origin_checks(call));
         stale
-    }
-
-    /// The operations that could turn the race into harm, and that have no conflict of their own
-    /// with the call still in flight.
-    fn followers(&self, race: &Race) -> Vec<OperationId> {
-        let (pair, other) =
-            ((race.query.calls[0], race.query.calls[1]), race.query.calls[race.other()]);
-        let has_own_conflict = |id: OperationId| {
-            let with_other = (id.min(other), id.max(other));
-            with_other != pair
-                && self
-                    .verdict
-                    .of_pair(with_other)
-                    .iter()
-                    .any(|c| c.subject.conflict().is_some() && c.status != Status::Proved)
-        };
-        let all = 0..self.engine.spec.operations.len();
-        all.filter(|&id| self.footprints.interfere(id, other) && !has_own_conflict(id))
-            .take(MAX_FOLLOWERS)
-            .collect()
     }
 
     pub(super) fn stability(
@@ -213,36 +127,18 @@ impl Narrator<'_> {
     ) -> Story {
         let (calls, refuted) =
             (&obligation.query.calls, usize::from(obligation.part == Part::KeptBy(1)));
-        let other_way = (refuted == 0
-            && calls[0] != calls[1]
-            && self.footprints.may_disturb(calls[1], calls[0]))
-        .then_some(1);
-        let mut races = std::iter::once(refuted)
+        let other_way = (calls[0] != calls[1]
+            && self.footprints.may_disturb(calls[1 - refuted], calls[refuted]))
+        .then_some(1 - refuted);
+        let races = std::iter::once(refuted)
             .chain(other_way)
             .map(|first| self.race(calls, first))
             .collect_vec();
-        let harmful = |races: &[Race]| {
-            let mut harms =
-                [Harm::BreaksInvariant, Harm::Diverges].into_iter().cartesian_product(races);
-            harms.find_map(|(harm, race)| self.harm(race, harm))
+        let harmless_within = match self.pursue(&races) {
+            RaceOutcome::Harmful(harmful) => return self.harm(*harmful),
+            RaceOutcome::HarmlessWithin(further) => Some(further),
+            RaceOutcome::Undecided => None,
         };
-        if let Some(story) = harmful(&races) {
-            return story;
-        }
-        // Longer histories are many, so they are tried in the smallest worlds that hold the race.
-        let fits = |level| races.iter().any(|race| self.has_model(&race.query, level));
-        let level = if fits(1) { 1 } else { 2 };
-        for further in 1..=2 {
-            races.retain(|race| further == 1 || self.has_model(&race.query, level));
-            let longer = races.iter().flat_map(|race| {
-                self.followers(race).into_iter().map(|id| self.followed_by(race, id))
-            });
-            races = longer.collect();
-            let mut suspects = races.iter().filter(|race| self.may_harm(race, level));
-            if let Some(story) = suspects.find_map(|race| harmful(std::slice::from_ref(race))) {
-                return story;
-            }
-        }
         let (race, mut stale) = (self.race(calls, refuted), None);
         let mut story = match self.engine.find(&race.query, &Search::SMALLEST) {
             Some(found) => {
@@ -282,16 +178,15 @@ impl Narrator<'_> {
             }
         };
         story.harm = Some(Harm::PreconditionOnly);
-        story.notes.extend(
-            [
-                match stale {
-                    Some(_) => "both calls go ahead, one with a value that the other makes stale",
-                    None => "both calls succeed, though one would be refused after the other",
-                },
-                "within two more calls, no broken invariant and no divergence was found",
-            ]
-            .map(String::from),
-        );
+        story.notes.push(match stale {
+            Some(_) => "both calls go ahead, one with a value that the other makes stale".into(),
+            None => "both calls succeed, though one would be refused after the other".into(),
+        });
+        story.notes.push(assurance(
+            harmless_within,
+            race.lanes()[0],
+            self.sets_findings_aside(&race),
+        ));
         self.add_history(&mut story, &obligation.query);
         story
     }
@@ -325,6 +220,7 @@ impl Narrator<'_> {
                     scene.blame_effect(call, cell, message);
                 }
             }
+            (0..2).for_each(|call| scene.mark_origin_checks(call));
         });
         self.add_history(&mut story, query);
         story

@@ -63,13 +63,7 @@ fn safety(scene: &mut Scene, goal: &Claim) {
     scene.step(HERE, "start", START, false);
     scene.step(HERE, "call", goal.frame.now, true);
     scene.blame(goal, " afterwards");
-    let operation = &scene.spec.operations[scene.query.calls[0]];
-    for origin in &operation.origin_requires {
-        let claim = Claim { expr: origin.clone(), frame: Frame::at(START) };
-        if scene.evaluator.claim(scene.query, scene.model, &claim) == Ok(false) {
-            scene.label(origin.span, "checked only where the call is made, and false here");
-        }
-    }
+    scene.mark_origin_checks(0);
     scene.story.help = Some(
         "strengthen the `requires` or correct the `ensures`; `cec repair` proposes edits".into(),
     );

@@ -6,7 +6,9 @@ mod doubt;
 mod fault;
 mod frame_hint;
 pub mod notes;
+mod race;
 mod scene;
+mod vacuity;
 
 use crate::prover::engine::{Engine, Found, Search};
 use crate::spec::query::{CallId, Model, Query};
@@ -37,7 +39,7 @@ pub struct Story {
 pub enum Harm {
     BreaksInvariant,
     Diverges,
-    /// A precondition stops holding, and nothing worse was found nearby. That may be the bug.
+    /// A precondition stops holding, and nothing worse was found. A note says what is proved.
     PreconditionOnly,
 }
 

@@ -2,6 +2,7 @@
 
 use itertools::Itertools;
 
+use super::vacuity;
 use crate::prover::engine::{Engine, Search};
 use crate::spec::coordination::restriction::{is_open, reads_state};
 use crate::spec::query::{Frame, Query, StateOrigin};
@@ -20,7 +21,7 @@ pub fn notes(engine: &Engine) -> Vec<Diagnostic> {
     let branches = engine.map(&(0..spec.operations.len()).collect_vec(), |&operation| {
         unstable_branch(engine, operation)
     });
-    ignored.chain(branches.into_iter().flatten()).collect()
+    ignored.chain(vacuity::warnings(engine)).chain(branches.into_iter().flatten()).collect()
 }
 
 fn has_small_model(engine: &Engine, query: &Query) -> bool {

@@ -7,12 +7,12 @@ use itertools::Itertools;
 use super::{Contrast, Evidence, Lane, Narrator, Step, Story};
 use crate::prover::engine::Found;
 use crate::spec::eval::{Cell, Evaluator};
-use crate::spec::query::{CallId, Claim, Model, Query, StateId, StateOrigin};
+use crate::spec::query::{CallId, Claim, Frame, Model, Query, StateId, StateOrigin};
 use crate::spec::{Definition, Expr, ExprKind, Role, Spec, Type, Value, print};
 use crate::text::diagnostic::Label;
 use crate::text::source::{FileId, Span};
 use crate::verify::check::START;
-use crate::verify::reach::{self, Reach};
+use crate::verify::reach::{self, History, Reach};
 
 /// The most entries that one step lists: enough for two records and where they are kept.
 const MAX_ENTRIES: usize = 12;
@@ -57,19 +57,33 @@ impl Narrator<'_> {
             return;
         }
         story.notes.extend(match reach::history(self.engine, query, self.depth) {
-            Reach::Found { query, found, prefix } => {
-                let call = |call: CallId| as_written(spec, &query, &found.model, call);
-                let own = (0..query.calls.len() - prefix.len()).take(2).map(call).join(" alongside ");
-                let before = prefix.iter().map(|&earlier| call(earlier) + ", then ").join("");
-                Some(format!("reachable from `@start`: {before}{own}"))
-            }
+            Reach::Found(history) => Some(format!("reachable from `@start`: {}", retell(spec, &history))),
             Reach::NotWithin(depth) => Some(format!(
-                "not reachable from `@start` within {depth} call{}; if it never is, the invariant is too weak, and `cec mine` may find what it lacks",
+                "not reachable from `@start` within {depth} call{} made in turn; if it never is, the invariant is too weak, and `cec mine` may find what it lacks",
                 if depth == 1 { "" } else { "s" }
             )),
             Reach::Undecided => None,
         });
     }
+}
+
+/// The calls in the order in which they are made, and then those that come from a stale replica.
+fn retell(spec: &Spec, history: &History) -> String {
+    let History { query, found, prefix, seen } = history;
+    let call = |call: CallId| as_written(spec, query, &found.model, call);
+    let (current, stale): (Vec<CallId>, Vec<CallId>) =
+        (0..seen.len()).partition(|&own| seen[own] == prefix.len());
+    let last = (!current.is_empty()).then(|| current.into_iter().map(call).join(" alongside "));
+    let in_turn = prefix.iter().copied().map(call).chain(last).join(", then ");
+    let late = stale.into_iter().map(|own| {
+        let known = match seen[own] {
+            0 => "none of these calls".into(),
+            1 => "only the first call".into(),
+            count => format!("only the first {count} calls"),
+        };
+        format!("{} arrives late, from a stale replica that had seen {known}", call(own))
+    });
+    std::iter::once(in_turn).chain(late).join("; ")
 }
 
 /// Such as `withdraw(Client1, 1)`.
@@ -179,6 +193,17 @@ impl Scene<'_> {
         self.focus.extend(point.reads);
     }
 
+    /// Points at each `{:origin}` check that would refuse the call in the start state: the call
+    /// comes from a replica that is behind.
+    pub fn mark_origin_checks(&mut self, call: CallId) {
+        let checks = &self.spec.operations[self.query.calls[call]].origin_requires;
+        for check in Frame::at(START).with_call(call).claims(checks) {
+            if self.evaluator.claim(self.query, self.model, &check) == Ok(false) {
+                self.label(check.expr.span, "checked only where the call is made, and false here");
+            }
+        }
+    }
+
     /// The entries in which two states differ, of those that a failed equality looks at.
     pub fn differing(&mut self, equality: &Claim) -> Vec<Cell> {
         let states = &self.model.states;
@@ -228,7 +253,7 @@ impl Scene<'_> {
         let compared = |variable: usize| {
             let claim = Claim {
                 expr: self.spec.variables[variable].equality.clone(),
-                frame: crate::spec::query::Frame::at(state),
+                frame: Frame::at(state),
             };
             self.evaluator.reads(self.query, self.model, &claim)
         };
