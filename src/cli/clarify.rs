@@ -3,14 +3,13 @@
 use std::io::{self, IsTerminal};
 use std::path::{Path, PathBuf};
 
-use serde_json::json;
-
 use super::options::{LibraryArgs, PlainFormat, SolverArgs};
 use super::repair::rewrite;
 use super::{Exit, Stop, output};
-use crate::assist::clarify::{self, Alternative, Answer, Findings, Question, report};
+use crate::assist::clarify::{self, Alternative, Answer, Findings, Question};
 use crate::assist::repair::Source;
 use crate::prover::engine::Engine;
+use crate::report::clarify as report;
 
 pub(super) const USUAL_QUESTIONS: usize = 5;
 
@@ -48,14 +47,7 @@ pub fn run(args: Args) -> Exit {
     let findings = clarify::clarify(&engine, source, &alternatives, args.questions)?;
     match args.format {
         PlainFormat::Text => present(&args.spec, source, &findings)?,
-        PlainFormat::Json => output::print_json(&json!({
-            "format": 1,
-            "questions": findings.questions,
-            "more": findings.more,
-            "contradicted": findings.contradicted,
-            "faulty": findings.faulty,
-            "undecided": findings.undecided,
-        }))?,
+        PlainFormat::Json => output::print(&report::json(&findings))?,
     }
     Ok(if findings.undecided.is_empty() { 0 } else { 3 })
 }
@@ -85,17 +77,7 @@ pub(super) fn present(path: &Path, source: Source, findings: &Findings) -> Resul
         saved = text;
     }
     output::print(&report::closing(findings))?;
-    if !examples.is_empty() {
-        output::print(&format!(
-            "Added {} to `@examples` in {}.\n",
-            examples.len(),
-            path.display()
-        ))?;
-    }
-    if needs_repair {
-        output::print("The spec does not yet do what you answered; try `cec repair`.\n")?;
-    }
-    Ok(())
+    output::print(&report::saved(&path.display().to_string(), examples.len(), needs_repair))
 }
 
 enum Reply<'a> {
@@ -106,8 +88,7 @@ enum Reply<'a> {
 
 fn ask(question: &Question) -> Result<Reply<'_>, Stop> {
     loop {
-        let most = question.outcomes.len();
-        output::print(&format!("Answer 1 to {most}, s to skip, or q to quit: "))?;
+        output::print(&report::prompt(question))?;
         let Some(Ok(line)) = io::stdin().lines().next() else { return Ok(Reply::Quit) };
         output::print("\n")?;
         let chosen = line.trim().parse::<usize>().ok().and_then(|number| number.checked_sub(1));

@@ -2,16 +2,12 @@
 
 use std::path::Path;
 
-use itertools::Itertools;
-use serde::Serialize;
-use serde_json::json;
-
 use super::options::{PlainFormat, SolverArgs};
 use super::{Exit, output};
 use crate::language::load::{self, Libraries};
 use crate::prover::engine::{Backend, Engine, Prover, Settings};
 use crate::prover::solver::{self, Tool};
-use crate::text::diagnostic::printable;
+use crate::report::doctor::{self as report, SolverStatus};
 use crate::verify::check::{self, Conclusion};
 
 #[derive(clap::Args)]
@@ -23,35 +19,18 @@ pub struct Args {
     solver: SolverArgs,
 }
 
-#[derive(Serialize)]
-struct Examination {
-    name: String,
-    needed: bool,
-    path: Option<String>,
-    version: Option<String>,
-    /// None if it passed the trial.
-    problem: Option<String>,
-}
-
 pub fn run(args: Args) -> Exit {
     let settings = args.solver.settings();
     let solvers = [Tool::Z3, Tool::Boogie].map(|tool| examine(tool, &settings));
     let is_ready = solvers.iter().all(|solver| !solver.needed || solver.problem.is_none());
-    let version = env!("CARGO_PKG_VERSION");
-    match args.format {
-        PlainFormat::Json => output::print_json(
-            &json!({ "format": 1, "version": version, "ready": is_ready, "solvers": solvers }),
-        ),
-        PlainFormat::Text => output::print(&printable(&format!(
-            "cec {version}\n{}{}\n",
-            solvers.iter().map(describe).join(""),
-            if is_ready { "ready" } else { "not ready" }
-        ))),
-    }?;
+    output::print(&match args.format {
+        PlainFormat::Json => report::json(&solvers, is_ready),
+        PlainFormat::Text => report::text(&solvers, is_ready),
+    })?;
     Ok(if is_ready { 0 } else { 3 })
 }
 
-fn examine(tool: Tool, settings: &Settings) -> Examination {
+fn examine(tool: Tool, settings: &Settings) -> SolverStatus {
     let (given, backend) = match tool {
         Tool::Z3 => (&settings.z3, Backend::Z3),
         Tool::Boogie => (&settings.boogie, Backend::Boogie),
@@ -60,7 +39,7 @@ fn examine(tool: Tool, settings: &Settings) -> Examination {
     let ask = |path: &Path| solver::version(tool, path).map_err(|fault| fault.to_string());
     let version = path.clone().and_then(|path| ask(&path));
     let trial = version.clone().and_then(|_| try_out(Settings { backend, ..settings.clone() }));
-    Examination {
+    SolverStatus {
         name: tool.to_string(),
         needed: tool == Tool::Z3 || settings.backend != Backend::Z3,
         path: path.ok().map(|path| path.display().to_string()),
@@ -89,17 +68,4 @@ fn try_out(settings: Settings) -> Result<(), String> {
         }
     }
     Ok(())
-}
-
-fn describe(solver: &Examination) -> String {
-    let Examination { name, needed, path, version, problem } = solver;
-    let place = path.as_ref().map_or("not found".into(), |path| format!("at {path}"));
-    let title = [name].into_iter().chain(version).join(" ");
-    match problem {
-        None => format!("{title}: {place}\n  proved a safe trial design, and no unsafe one\n"),
-        Some(problem) if *needed => format!("{title}: {place}\n  error: {problem}\n"),
-        Some(problem) => format!(
-            "{title}: {place}\n  note: {problem}\n  note: only `--backend boogie` and `--backend both` need it\n"
-        ),
-    }
 }

@@ -3,17 +3,16 @@
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-use serde_json::json;
-
 use super::clarify::{USUAL_QUESTIONS, present};
 use super::options::{LibraryArgs, PlainFormat, SolverArgs};
 use super::{Exit, Stop, output};
-use crate::assist::clarify::{self, report};
+use crate::assist::clarify;
 use crate::assist::draft::chat::{Chat, Settings};
 use crate::assist::draft::{Brief, Drafter, MOST_ROUNDS};
 use crate::assist::repair::Source;
 use crate::language::load;
 use crate::prover::engine::Engine;
+use crate::report;
 use crate::text::diagnostic::printable;
 use crate::text::source;
 
@@ -82,21 +81,14 @@ pub fn run(args: Args) -> Exit {
         let findings = clarify::clarify(&engine, source, &draft.alternatives, USUAL_QUESTIONS)?;
         match (&args.output, args.format) {
             (Some(path), PlainFormat::Text) => present(path, source, &findings)?,
-            (None, PlainFormat::Text) => output::complain(&report::text(&findings)),
+            (None, PlainFormat::Text) => output::complain(&report::clarify::text(&findings)),
             (_, PlainFormat::Json) => questions = findings.questions,
         }
     } else {
         progress("No draft passed. The best one is kept, and marked as not verified.");
     }
     if args.format == PlainFormat::Json {
-        output::print_json(&json!({
-            "format": 1,
-            "result": if draft.passes { "passes" } else { "fails" },
-            "spec": text,
-            "rounds": draft.rounds,
-            "edits": draft.edits,
-            "questions": questions,
-        }))?;
+        output::print(&report::draft::json(&draft, &questions))?;
     }
     match draft.interruption {
         Some(reason) if !draft.passes => Err(Stop::Solver(reason)),

@@ -1,18 +1,13 @@
 //! `cec fmt`
 
 use std::path::{Path, PathBuf};
-use std::time::Duration;
-
-use similar::TextDiff;
 
 use super::folders::{self, Wanted};
 use super::{Exit, output};
 use crate::language::syntax::format::format;
+use crate::report::diff;
 use crate::text::diagnostic::{Diagnostic, printable};
 use crate::text::source::{self, Form, Sources};
-
-/// After this long the difference is shown more coarsely.
-const DIFF_LIMIT: Duration = Duration::from_secs(2);
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -44,7 +39,11 @@ pub fn run(args: Args) -> Exit {
         };
         let changes = layout.before != layout.after;
         if args.check {
-            output::print(&difference(&path, &layout))?;
+            output::print(&diff::render(
+                &path.display().to_string(),
+                &layout.before,
+                &layout.after,
+            ))?;
             code = code.max(u8::from(changes));
         } else if path == Path::new("-") {
             output::print(&layout.form.with_line_ends(&layout.after))?;
@@ -67,10 +66,4 @@ fn lay_out(path: &Path, sources: &mut Sources) -> Result<Layout, Vec<Diagnostic>
         vec![Diagnostic::error("format-failed", message).help("save it in UTF-8")]
     })?;
     Ok(Layout { after: format(&before)?, before, form })
-}
-
-fn difference(path: &Path, layout: &Layout) -> String {
-    let name = path.display().to_string();
-    let lines = TextDiff::configure().timeout(DIFF_LIMIT).diff_lines(&layout.before, &layout.after);
-    printable(&lines.unified_diff().header(&name, &name).to_string())
 }

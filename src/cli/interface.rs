@@ -1,23 +1,19 @@
 //! `cec interface`
 
-mod graph;
 mod question;
 
 use std::fs::File;
 use std::io::BufReader;
 use std::path::{Path, PathBuf};
 
-use itertools::Itertools;
-use serde_json::json;
-
 use super::options::{LibraryArgs, PlainFormat, SolverArgs};
 use super::{Exit, Stop, output, session};
 use crate::assist::interface::{
-    self, Illegal, Interface, Monitor, NoInterface, Options, Permissive, text,
+    self, CheckedLog, Interface, Monitor, NoInterface, Options, Permissive,
 };
 use crate::assist::trace::Reader;
 use crate::prover::engine::{Backend, Engine};
-use crate::report::html::Protocol;
+use crate::report::interface::{self as report, graph, text};
 use crate::spec::Spec;
 
 #[derive(clap::Args)]
@@ -48,13 +44,6 @@ enum Format {
     Html,
 }
 
-/// What checking a log found.
-struct Log {
-    file: String,
-    calls: usize,
-    illegal: Vec<Illegal>,
-}
-
 pub fn run(args: Args) -> Exit {
     if args.solver.backend != Backend::Z3 {
         return Err(Stop::Usage(
@@ -70,17 +59,19 @@ pub fn run(args: Args) -> Exit {
         NoInterface::NoStart | NoInterface::ImpossibleStart => Stop::Usage(error.to_string()),
         NoInterface::TooLarge => Stop::Solver(error.to_string()),
     })?;
-    let log =
-        args.trace.map(|path| check_log(&path, &engine.spec, &interface, &options)).transpose()?;
-    let verdict = log.as_ref().map(|log| text::render_log(&log.file, log.calls, &log.illegal));
+    let trace = args.trace.as_deref();
+    let log = trace.map(|path| check_log(path, &engine.spec, &interface, &options)).transpose()?;
+    let verdict = trace
+        .zip(log.as_ref())
+        .map(|(path, log)| text::render_log(&path.display().to_string(), log));
     match args.format {
-        Format::Json => output::print_json(&document(&interface, log.as_ref()))?,
+        Format::Json => output::print(&report::json(&interface, log.as_ref()))?,
         Format::Text => {
             let verdict = verdict.map(|verdict| format!("\n{verdict}")).unwrap_or_default();
             output::print(&(text::render(&interface) + &verdict))?
         }
         Format::Html => {
-            session::print_page_with(&prover, loaded, &protocol(&interface))?;
+            session::print_page_with(&prover, loaded, &report::protocol(&interface))?;
             output::complain(&verdict.unwrap_or_default());
         }
         Format::Dot | Format::Mermaid => {
@@ -100,48 +91,18 @@ fn check_log(
     spec: &Spec,
     interface: &Interface,
     options: &Options,
-) -> Result<Log, Stop> {
-    let mut log = Log { file: path.display().to_string(), calls: 0, illegal: Vec::new() };
+) -> Result<CheckedLog, Stop> {
+    let mut log = CheckedLog::default();
     let file = File::open(path)
-        .map_err(|error| Stop::Usage(format!("cannot read {}: {error}", log.file)))?;
+        .map_err(|error| Stop::Usage(format!("cannot read {}: {error}", path.display())))?;
     let (mut reader, mut monitor) =
         (Reader::new(spec, BufReader::new(file)), Monitor::new(spec, interface, options));
     while let Some(entry) = reader.next() {
         // After a call that could not be read, any verdict on later ones might be wrong.
-        let entry = entry.map_err(|malformed| Stop::Usage(format!("{}: {malformed}", log.file)))?;
+        let entry =
+            entry.map_err(|malformed| Stop::Usage(format!("{}: {malformed}", path.display())))?;
         log.calls += 1;
         log.illegal.extend(monitor.follow(&entry, reader.names()));
     }
     Ok(log)
-}
-
-fn protocol(interface: &Interface) -> Protocol {
-    let observed = (!interface.observations.is_empty()).then(|| {
-        format!("After each call the client sees `{}`.", interface.observations.join("`, `"))
-    });
-    let uncallable = (interface.never_callable.iter())
-        .map(|operation| text::uncallable(operation).iter().map(|line| line.trim()).join(" "));
-    Protocol {
-        title: match &interface.per {
-            Some(ty) => format!("Call protocol of one {ty}"),
-            None => "Call protocol".into(),
-        },
-        states: interface.states,
-        transitions: interface.edges(),
-        remarks: observed.into_iter().chain([text::claim(interface)]).chain(uncallable).collect(),
-    }
-}
-
-fn document(interface: &Interface, log: Option<&Log>) -> serde_json::Value {
-    let mut document =
-        json!({ "format": 1, "initial": 0, "most_permissive": interface.is_most_permissive() });
-    if let (Some(all), serde_json::Value::Object(fields)) =
-        (document.as_object_mut(), json!(interface))
-    {
-        all.extend(fields);
-        all.extend(
-            log.map(|log| ("trace".into(), json!({ "calls": log.calls, "illegal": log.illegal }))),
-        );
-    }
-    document
 }

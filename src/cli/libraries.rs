@@ -1,13 +1,12 @@
 //! `cec libraries`
 
 use itertools::Itertools;
-use serde_json::json;
 
 use super::options::{LibraryArgs, PlainFormat};
 use super::{Exit, Stop, output};
-use crate::language::load::{Libraries, Library, Reference};
+use crate::language::load::{Libraries, Library};
 use crate::language::typing::nearest;
-use crate::text::diagnostic::printable;
+use crate::report::libraries as report;
 use crate::text::source::Sources;
 
 #[derive(clap::Args)]
@@ -37,13 +36,11 @@ pub fn run(args: Args) -> Exit {
     let mut sources = Sources::default();
     let (references, errors): (Vec<_>, Vec<_>) =
         chosen.iter().map(|library| library.reference(&mut sources)).partition_result();
-    match (args.format, &args.name) {
-        (PlainFormat::Json, _) => {
-            output::print_json(&json!({ "format": 1, "libraries": references }))?;
-        }
-        (PlainFormat::Text, Some(_)) => print(&references.iter().map(Reference::text).join(""))?,
-        (PlainFormat::Text, None) => print(&list(&references))?,
-    }
+    output::print(&match (args.format, &args.name) {
+        (PlainFormat::Json, _) => report::json(&references),
+        (PlainFormat::Text, Some(_)) => references.iter().map(report::page).collect(),
+        (PlainFormat::Text, None) => report::list(&references),
+    })?;
     output::complain_of(&errors.concat(), &sources);
     if errors.is_empty() { Ok(0) } else { Err(Stop::Invalid) }
 }
@@ -56,13 +53,4 @@ fn find<'a>(name: &str, libraries: &'a Libraries) -> Result<&'a Library, Stop> {
         };
         Stop::Usage(format!("there is no library `{name}`; {help}"))
     })
-}
-
-fn list(references: &[Reference]) -> String {
-    let width = references.iter().map(|it| it.name.chars().count()).max().unwrap_or(0);
-    references.iter().map(|it| format!("{:width$}  {}\n", it.name, it.summary())).collect()
-}
-
-fn print(text: &str) -> Result<(), Stop> {
-    output::print(&text.lines().map(|line| printable(line.trim_end()) + "\n").join(""))
 }

@@ -8,9 +8,10 @@ use itertools::Itertools;
 
 use super::options::{CoordinationArgs, LibraryArgs, PlainFormat, SolverArgs};
 use super::{Exit, Stop, output};
-use crate::assist::mine::{self, report::Report};
+use crate::assist::mine;
 use crate::assist::random_runs::RunOptions;
 use crate::prover::engine::Engine;
+use crate::report::mine::Report;
 use crate::text::diagnostic::printable;
 
 #[derive(clap::Args)]
@@ -62,7 +63,7 @@ pub fn run(args: Args) -> Exit {
         .for_each(|error| output::complain(&format!("error: {}\n", printable(error))));
     match args.format {
         PlainFormat::Text => output::print(&report.text())?,
-        PlainFormat::Json => output::print_json(&report.json())?,
+        PlainFormat::Json => output::print(&report.json())?,
     }
-    Ok(report.exit_code())
+    Ok(if findings.audit.is_some_and(|audit| audit.malformed_count > 0) { 2 } else { 0 })
 }

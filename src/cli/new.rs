@@ -4,11 +4,9 @@ use std::fs::{self, File};
 use std::io::{self, ErrorKind, Write};
 use std::path::{Path, PathBuf};
 
-use serde_json::json;
-
 use super::options::PlainFormat;
 use super::{Exit, Stop, output};
-use crate::text::diagnostic::printable;
+use crate::report::new as report;
 
 const STARTER: &str = include_str!("starter.spec");
 
@@ -28,13 +26,10 @@ pub fn run(args: Args) -> Exit {
         ErrorKind::AlreadyExists => Stop::Usage(format!("{file} exists; choose another name")),
         _ => Stop::Usage(format!("cannot write {file}: {error}")),
     })?;
-    match args.format {
-        PlainFormat::Json => output::print_json(&json!({ "format": 1, "file": file }))?,
-        PlainFormat::Text => {
-            let file = printable(&file);
-            output::print(&format!("Wrote {file}. Next: cec check {file}\n"))?;
-        }
-    }
+    output::print(&match args.format {
+        PlainFormat::Json => report::json(&file),
+        PlainFormat::Text => report::text(&file),
+    })?;
     Ok(0)
 }
 

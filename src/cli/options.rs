@@ -115,7 +115,7 @@ impl LibraryArgs {
 
 pub fn require_valid(loaded: Loaded, format: PlainFormat) -> Result<(Loaded, Spec), Stop> {
     if loaded.spec.is_none() && format == PlainFormat::Json {
-        output::print_json(&report::json::document(&Analysis::invalid(loaded.clone())))?;
+        output::print(&report::json::analysis(&Analysis::invalid(loaded.clone())))?;
     } else {
         output::complain_of(&loaded.diagnostics, &loaded.sources);
     }

@@ -4,8 +4,9 @@ use std::path::{Path, PathBuf};
 
 use super::options::{LibraryArgs, PlainFormat, SolverArgs};
 use super::{Exit, Stop, output};
-use crate::assist::repair::{self, Options, Order, Source, Strategy, report};
+use crate::assist::repair::{self, Options, Order, Outcome, Source, Strategy};
 use crate::prover::engine::Engine;
+use crate::report::repair::{self as report, Measurements};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -45,33 +46,30 @@ pub fn run(args: Args) -> Exit {
     let strategy = Strategy { order, stops_at_first: args.count_calls.is_some() };
     let options = Options { may_edit_invariant: args.invariant, strategy };
     let findings = repair::repair(&engine, source, &options)?;
-    let solver_calls = prover.queries();
+    let solver_calls = args.count_calls.map(|_| prover.queries());
     let changes = repair::conflict_changes(&engine, source, &findings)?;
 
     if args.format == PlainFormat::Text {
         output::print(&report::text(source, &findings, &changes))?;
     } else {
-        let mut document = report::json(source, &findings, &changes);
-        if args.count_calls.is_some() {
-            document["solver_calls"] = solver_calls.into();
-        }
-        if let Some(path) = &args.compare_with {
-            let original = engine.for_spec(args.libraries.load_valid(path, args.format)?.1);
-            for (at, found) in findings.repairs.iter().enumerate() {
-                let is_equivalent = repair::have_equivalent_operations(&original, &found.spec);
-                document["repairs"][at]["equivalent"] = is_equivalent.into();
-            }
-        }
-        output::print_json(&document)?;
+        let original = args.compare_with.as_ref();
+        let original = original.map(|path| args.libraries.load_valid(path, args.format));
+        let equivalent = original.transpose()?.map(|(_, original)| {
+            let original = engine.for_spec(original);
+            let repairs = findings.repairs.iter();
+            repairs.map(|it| repair::have_equivalent_operations(&original, &it.spec)).collect()
+        });
+        let measurements = Measurements { solver_calls, equivalent };
+        output::print(&report::json(source, &findings, &changes, &measurements))?;
     }
     if let Some(first) = findings.repairs.first().filter(|_| args.write) {
         rewrite(&args.spec, source.text(), &first.text)?;
-        output::complain(&format!("Applied repair 1 to {}.\n", args.spec.display()));
+        output::complain(&report::applied(source));
     }
-    Ok(match findings.result(&spec) {
-        report::Result::Repaired | report::Result::NotFaulty => 0,
-        report::Result::NoRepair => 1,
-        report::Result::Unknown => 3,
+    Ok(match findings.outcome(&spec) {
+        Outcome::Repaired | Outcome::NotFaulty => 0,
+        Outcome::NoRepair => 1,
+        Outcome::Unknown => 3,
     })
 }
 

@@ -156,7 +156,7 @@ impl<'a> Session<'a> {
         let style = Style { colour: output::colour() };
         output::print(&match self.args.format {
             Format::Text => each(&|analysis| report::text::render(analysis, style)),
-            Format::Json => each(&|analysis| format!("{}\n", report::json::document(analysis))),
+            Format::Json => each(&report::json::analysis),
             Format::Short => each(&report::short::render),
             Format::Sarif => format!("{}\n", report::sarif::log(analyses)),
             Format::Html => report::html::page(analyses, None),

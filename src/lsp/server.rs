@@ -23,6 +23,7 @@ use super::wire::{Client, Incoming, Refusal};
 use super::{Ending, Event, Shelf, diagnostics, requests};
 use crate::prover::solver::Missing;
 use crate::report::wording;
+use crate::text::english::count;
 
 /// How long the findings of the text before an edit stay on show, so that they do not flicker
 /// when the checks are quick. Checks that take longer are shown as in progress.
@@ -233,7 +234,7 @@ impl<'a> Server<'a> {
     /// Takes in a document, and reports all that needs no solver.
     fn read(&mut self, document: Document, earlier: Option<Open>) -> io::Result<()> {
         let verdict = match (document.errors(), &self.background) {
-            (errors @ 1.., _) => Some(("invalid", wording::count(errors, "error"))),
+            (errors @ 1.., _) => Some(("invalid", count(errors, "error"))),
             _ if document.is_library => Some(("unchecked", "a library has no operations".into())),
             (_, Err(_)) => Some(("unchecked", "there is no solver".into())),
             (_, Ok(_)) => None,

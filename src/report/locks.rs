@@ -3,8 +3,9 @@
 use itertools::Itertools;
 
 use super::style::{Style, Tone, columns, wrapped};
-use super::wording::{self, count, names};
+use super::wording::{self, names};
 use crate::spec::{OperationId, Spec, print};
+use crate::text::english::count;
 use crate::verify::analysis::Checked;
 use crate::verify::check::Conclusion;
 use crate::verify::locks::{Advice, Route};

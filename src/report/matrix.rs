@@ -8,6 +8,7 @@ use unicode_width::UnicodeWidthStr;
 use super::style::{columns, padded};
 use super::wording;
 use crate::text::diagnostic::printable;
+use crate::text::english::count;
 use crate::verify::analysis::Checked;
 use crate::verify::check::{Kind, Pair, Status};
 
@@ -136,5 +137,5 @@ fn busiest(checked: &Checked, involved: &[usize]) -> String {
     let rows = std::iter::once(vec!["operation".into(), "conflicts with".into()])
         .chain(ranked.iter().take(MAX_ROWS).map(row));
     let rest = involved.len() - ranked.len().min(MAX_ROWS);
-    format!("{}  and {}\n", columns(&rows.collect_vec()), wording::count(rest, "more operation"))
+    format!("{}  and {}\n", columns(&rows.collect_vec()), count(rest, "more operation"))
 }

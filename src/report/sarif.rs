@@ -3,9 +3,9 @@
 use itertools::Itertools;
 use serde_json::{Value as Json, json};
 
-use super::first_sentence;
 use super::problems::{self, Problem, severity_word};
 use crate::text::diagnostic::catalogue;
+use crate::text::english::first_sentence;
 use crate::text::source::{Sources, Span};
 use crate::verify::analysis::Analysis;
 

@@ -3,6 +3,7 @@
 use super::style::{Style, Tone, wrapped};
 use super::{locks, matrix, story, wording};
 use crate::text::diagnostic;
+use crate::text::english::count;
 use crate::verify::analysis::{Analysis, Severity};
 use crate::verify::check::Conclusion;
 
@@ -23,7 +24,7 @@ pub fn render(analysis: &Analysis, style: Style) -> String {
         if checked.untold > 0 {
             blocks.push(format!(
                 "… and {}; see `cec check --all`, or `--only OPERATION[,OPERATION]`\n",
-                wording::count(checked.untold, "more finding")
+                count(checked.untold, "more finding")
             ));
         }
         if let (Some(advice), Some(conclusion)) = (&checked.advice, checked.conclusion_with_locks())

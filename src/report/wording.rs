@@ -4,6 +4,7 @@ use itertools::Itertools;
 
 use crate::spec::coordination::restriction::by_name;
 use crate::spec::{Expr, OperationId, Role, Spec};
+use crate::text::english::count;
 use crate::verify::analysis::{Analysis, Checked, Finding, Severity};
 use crate::verify::check::{Conclusion, Kind, Pair};
 
@@ -14,10 +15,6 @@ pub const STORE: &str =
 /// What a proof under locks or restrictions takes for granted too.
 pub const VISIBILITY: &str =
     "of two calls that are kept apart, the later sees the effect of the earlier";
-
-pub fn count(number: usize, noun: &str) -> String {
-    format!("{number} {noun}{}", if number == 1 { "" } else { "s" })
-}
 
 pub fn names(spec: &Spec, operations: impl IntoIterator<Item = OperationId>) -> String {
     operations.into_iter().map(|id| &spec.operations[id].name).join(", ")

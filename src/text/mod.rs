@@ -1,4 +1,5 @@
 //! Texts, places in them, and messages about those places.
 
 pub mod diagnostic;
+pub mod english;
 pub mod source;

@@ -2,7 +2,6 @@
 
 mod probes;
 mod readings;
-pub mod report;
 
 use std::cmp::Reverse;
 use std::collections::BTreeSet;

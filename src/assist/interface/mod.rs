@@ -20,9 +20,8 @@ mod step;
 mod system;
 #[cfg(test)]
 mod tests;
-pub mod text;
 
-pub use monitor::{Illegal, Monitor};
+pub use monitor::{CheckedLog, Illegal, Monitor};
 pub use result::{Interface, Permissive, Transition, Uncallable};
 
 use crate::prover::engine::Engine;

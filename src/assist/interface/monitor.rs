@@ -25,6 +25,13 @@ pub struct Illegal {
     pub allowed: Vec<String>,
 }
 
+/// What following a whole log found.
+#[derive(Default, Serialize)]
+pub struct CheckedLog {
+    pub calls: usize,
+    pub illegal: Vec<Illegal>,
+}
+
 pub struct Monitor<'a> {
     spec: &'a Spec,
     universe: Universe,

@@ -11,7 +11,6 @@ mod order;
 mod pool;
 mod prove;
 mod replay;
-pub mod report;
 mod rows;
 mod shapes;
 mod terms;
@@ -21,12 +20,15 @@ use std::io::BufRead;
 
 use itertools::Itertools;
 
-use concurrency::Fate;
+pub use concurrency::Fate;
+pub use order::{Mention, Rule, Slot, deviations};
+pub use replay::{Audit, Forbidden, MAX_LISTED, Offence};
+
 use contracts::Contract;
 use evidence::{Evidence, Position};
 use houdini::Houdini;
 use pool::Clause;
-use replay::{Audit, Replay};
+use replay::Replay;
 use rows::Sample;
 use vocabulary::Vocabulary;
 
@@ -49,7 +51,7 @@ pub struct Findings {
     pub states: u64,
     /// By operation: how many calls were seen, and what they had in common.
     pub contracts: Vec<(u64, Vec<contracts::Clause>)>,
-    pub rules: Vec<order::Rule>,
+    pub rules: Vec<Rule>,
     /// Present if there were logs.
     pub audit: Option<Audit>,
     /// Whether some templates were left out for their number.

@@ -7,9 +7,9 @@ mod edit;
 mod frames;
 mod guards;
 mod mutations;
+mod outcome;
 mod places;
 mod rank;
-pub mod report;
 mod rivals;
 mod screen;
 mod search;
@@ -23,18 +23,20 @@ use itertools::Itertools;
 
 pub use conflicts::{ConflictChanges, conflict_changes};
 pub use edit::{Edit, weight};
+pub use outcome::Outcome;
 pub use rank::still_acts;
 pub use rivals::Rivals;
 pub use screen::Screen;
 pub use search::{Order, Strategy};
 pub use variants::{Source, Variants};
+pub use vitals::Sign;
 
 use crate::prover::engine::Engine;
 use crate::prover::solver::Fault;
 use crate::spec::{Expr, Spec};
 use crate::verify::check::{self, Check, Kind, Status, Subject, Verdict};
 use places::{Place, Task};
-use vitals::{Sign, Vitals};
+use vitals::Vitals;
 
 const MOST_REPAIRS: usize = 3;
 

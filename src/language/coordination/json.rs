@@ -9,6 +9,7 @@ use crate::language::syntax;
 use crate::language::typing::{Context, Scope, nearest};
 use crate::spec::{Expr, OperationId, Spec};
 use crate::text::diagnostic::Diagnostic;
+use crate::text::english;
 use crate::text::source::{FileId, Span};
 
 pub(super) struct Reader<'a> {
@@ -177,7 +178,7 @@ impl Reader<'_> {
             {
                 let near = nearest(&key, known.iter().copied());
                 let help = near.map_or_else(
-                    || format!("the fields are `{}`", known.join("`, `")),
+                    || format!("the fields are {}", english::quoted(known, ", ")),
                     |near| format!("did you mean `{near}`?"),
                 );
                 self.error(span, format!("there is no field `{key}`"), help);

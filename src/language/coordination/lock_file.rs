@@ -1,6 +1,7 @@
 //! The file in which a team says which locks each operation takes.
 
 use itertools::Itertools;
+use serde::Serialize;
 use serde_json::json;
 
 use super::json::{Field, Node, Object, Reader, tidied};
@@ -146,16 +147,30 @@ fn variable(reader: &mut Reader, node: Node) -> Option<Local> {
     None
 }
 
-pub fn hold_to_json(spec: &Spec, model: &LockModel, hold: &Hold) -> serde_json::Value {
-    let text = |expr| print::clause(spec, hold.operation, expr);
-    let key = hold.key.parts.iter().map(text).collect_vec();
-    let mut entry =
-        json!({ "lock": model.names[hold.lock], "key": key, "mode": hold.mode.to_string() });
-    if let Some((local, condition)) = &hold.key.each {
-        (entry["each"], entry["where"]) =
-            (json!(format!("{}: {}", local.name, local.ty)), json!(text(condition)));
+/// One lock that an operation takes, as the file has it.
+#[derive(Serialize)]
+pub struct HoldEntry<'a> {
+    lock: &'a str,
+    key: Vec<String>,
+    mode: String,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    each: Option<String>,
+    #[serde(rename = "where", skip_serializing_if = "Option::is_none")]
+    condition: Option<String>,
+}
+
+impl<'a> HoldEntry<'a> {
+    pub fn of(spec: &Spec, model: &'a LockModel, hold: &Hold) -> HoldEntry<'a> {
+        let text = |expr| print::clause(spec, hold.operation, expr);
+        let each = hold.key.each.as_ref();
+        HoldEntry {
+            lock: &model.names[hold.lock],
+            key: hold.key.parts.iter().map(text).collect(),
+            mode: hold.mode.to_string(),
+            each: each.map(|(local, _)| format!("{}: {}", local.name, local.ty)),
+            condition: each.map(|(_, condition)| text(condition)),
+        }
     }
-    entry
 }
 
 /// One lock a line, so that a change shows as a small diff.
@@ -163,7 +178,7 @@ pub fn write(spec: &Spec, model: &LockModel) -> String {
     let mut operations = spec.operations.iter().enumerate().map(|(id, operation)| {
         let holds = model
             .holds_of(id)
-            .map(|hold| format!("\n      {}", hold_to_json(spec, model, hold)))
+            .map(|hold| format!("\n      {}", json!(HoldEntry::of(spec, model, hold))))
             .join(",");
         format!(
             "\n    {}: [{holds}{}]",

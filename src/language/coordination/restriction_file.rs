@@ -1,6 +1,7 @@
 //! Restrictions and waivers, in the JSON of the original CEC tool.
 
 use itertools::Itertools;
+use serde::Serialize;
 use serde_json::json;
 
 use super::json::{Node, Reader, tidied};
@@ -98,21 +99,27 @@ fn context(spec: &Spec, (first, second): Pair) -> Context {
     Context { expected: Some(Type::Bool), names, positions }
 }
 
-pub fn entries(spec: &Spec, restrictions: &Restrictions) -> Vec<serde_json::Value> {
-    let entry = |(&pair, conjuncts): (&Pair, &Vec<Expr>)| {
-        json!({
-            "operation1": spec.operations[pair.0].name,
-            "operation2": spec.operations[pair.1].name,
-            "restrictions": conjuncts.iter().map(|conjunct| by_position(spec, pair, conjunct)).collect_vec(),
-        })
-    };
-    restrictions.iter().map(entry).collect()
+/// The restrictions of one pair, as the file has them.
+#[derive(Serialize)]
+pub struct RestrictionEntry<'a> {
+    operation1: &'a str,
+    operation2: &'a str,
+    restrictions: Vec<String>,
+}
+
+pub fn entries<'a>(spec: &'a Spec, restrictions: &Restrictions) -> Vec<RestrictionEntry<'a>> {
+    let entries = restrictions.iter().map(|(&pair, conjuncts)| RestrictionEntry {
+        operation1: &spec.operations[pair.0].name,
+        operation2: &spec.operations[pair.1].name,
+        restrictions: conjuncts.iter().map(|conjunct| by_position(spec, pair, conjunct)).collect(),
+    });
+    entries.collect()
 }
 
 /// One entry a line, so that a change shows as a small diff.
 pub fn write(spec: &Spec, restrictions: &Restrictions) -> String {
     format!(
         "[{}\n]\n",
-        entries(spec, restrictions).iter().map(|entry| format!("\n  {entry}")).join(",")
+        entries(spec, restrictions).iter().map(|entry| format!("\n  {}", json!(entry))).join(",")
     )
 }

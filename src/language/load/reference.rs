@@ -60,22 +60,3 @@ fn signatures(declaration: &Declaration, sources: &Sources) -> Vec<String> {
         }
     }
 }
-
-impl Reference {
-    /// The first sentence of its doc comment.
-    pub fn summary(&self) -> String {
-        let doc = self.doc.replace('\n', " ");
-        doc.split_inclusive(". ").next().unwrap_or_default().trim().to_owned()
-    }
-
-    /// In the form of the source, without the bodies.
-    pub fn text(&self) -> String {
-        let comment =
-            |doc: &str| doc.lines().map(|line| format!("/// {line}\n")).collect::<String>();
-        let mut text = format!("{}@import {};\n", comment(&self.doc), self.name);
-        for Entry { signature, doc } in &self.declarations {
-            text += &format!("\n{}{signature};\n", comment(doc));
-        }
-        text
-    }
-}

@@ -10,6 +10,7 @@ use super::sections;
 use super::tokens::Tokens;
 use super::tree::Section;
 use crate::text::diagnostic::Diagnostic;
+use crate::text::english;
 use crate::text::source::Span;
 
 /// Operators of other languages, with what `cec` writes for each.
@@ -367,8 +368,7 @@ fn expected_but_found(tokens: &Tokens, at: usize, choices: &[impl AsRef<str>]) -
     let found = found(tokens, at);
     let message = match choices.iter().map(AsRef::as_ref).collect_vec().as_slice() {
         [] => format!("unexpected {found}"),
-        [only] => format!("expected {only}, found {found}"),
-        [most @ .., last] => format!("expected {} or {last}, found {found}", most.join(", ")),
+        choices => format!("expected {}, found {found}", english::list(choices, "or")),
     };
     Diagnostic::error("syntax", message).at(tokens.span(at), "")
 }

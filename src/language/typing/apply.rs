@@ -3,12 +3,12 @@
 use itertools::Itertools;
 
 use super::checker::Checker;
-use super::counted;
 use super::scope::{Meaning, Namespace};
 use super::unify::BROKEN;
 use crate::language::syntax::tree::{self, Name};
 use crate::spec::{Expr, ExprKind, Type};
 use crate::text::diagnostic::Diagnostic;
+use crate::text::english;
 use crate::text::source::Span;
 
 impl Checker<'_> {
@@ -100,7 +100,7 @@ impl Checker<'_> {
                 Diagnostic::error("not-a-map", format!("`{ty}` is not a map, so it has no keys"))
             }
             Some(shape) => {
-                let takes = counted(shape.keys.len(), "key");
+                let takes = english::count(shape.keys.len(), "key");
                 Diagnostic::error("argument-count", format!("this map takes {takes}, not {given}"))
                     .help("`[A, B]C` is read as `m[a, b]`, and `[A][B]C` as `m[a][b]`")
             }
@@ -115,7 +115,8 @@ pub(super) fn wrong_argument_count(
     given: usize,
 ) -> Diagnostic {
     let name = &callee.text;
-    let message = format!("`{name}` takes {}, not {given}", counted(params.len(), "argument"));
+    let message =
+        format!("`{name}` takes {}, not {given}", english::count(params.len(), "argument"));
     let param = |(name, ty): &(&str, &Type)| {
         if **ty == BROKEN { (*name).to_owned() } else { format!("{name}: {ty}") }
     };

@@ -1,12 +1,12 @@
 //! Types expressions, from the leaves up.
 
 use super::checker::{Checker, Place};
-use super::counted;
 use super::scope::{Meaning, Namespace};
 use super::unify::BROKEN;
 use crate::language::syntax::tree::{self, Name};
 use crate::spec::{BinaryOp, Binder, Expr, ExprKind, Time, Type, UnaryOp, Value};
 use crate::text::diagnostic::Diagnostic;
+use crate::text::english;
 use crate::text::source::Span;
 
 impl Checker<'_> {
@@ -104,7 +104,7 @@ impl Checker<'_> {
         }
         let help = match self.positions.len() {
             0 => "`@1`, `@2`, … stand for parameters in a restriction".to_owned(),
-            count => format!("{} can be named here, from `@1`", counted(count, "parameter")),
+            count => format!("{} can be named here, from `@1`", english::count(count, "parameter")),
         };
         self.error(
             Diagnostic::error("misplaced-placeholder", format!("there is no `@{number}` here"))

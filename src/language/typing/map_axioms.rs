@@ -9,6 +9,7 @@ use crate::spec::{
     Binder, Definition, Expr, ExprKind, FunctionId, Local, Spec, Time, Type, TypeVar,
 };
 use crate::text::diagnostic::Diagnostic;
+use crate::text::english;
 use crate::text::source::Span;
 
 /// One conjunct of an axiom, under those of the universal quantifiers around it that it needs.
@@ -151,7 +152,7 @@ fn is(expr: &Expr, local: &Local) -> bool {
 fn warning(ty: &Type, variables: &[&str], span: Span) -> Diagnostic {
     let outcome = match variables {
         [] => "ignored, since no state variable has that type".to_owned(),
-        _ => format!("read as an invariant of `{}`", variables.join("`, `")),
+        _ => format!("read as an invariant of {}", english::quoted(variables, ", ")),
     };
     Diagnostic::warning(
         "axiom-over-maps",

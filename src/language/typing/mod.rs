@@ -161,8 +161,3 @@ fn clauses(spec: &Spec) -> impl Iterator<Item = &Expr> {
         .chain(operations)
         .chain(spec.examples.iter().flat_map(|example| example.expressions()))
 }
-
-/// "1 key", "2 keys".
-fn counted(count: usize, noun: &str) -> String {
-    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
-}

@@ -3,7 +3,6 @@
 use itertools::Itertools;
 
 use super::checker::Checker;
-use super::counted;
 use super::index::DeclarationKind;
 use super::limits;
 use super::scope::{Meaning, Namespace};
@@ -11,6 +10,7 @@ use super::unify::BROKEN;
 use crate::language::syntax::tree::{self, Name, TypeKind};
 use crate::spec::{Type, TypeVar};
 use crate::text::diagnostic::Diagnostic;
+use crate::text::english;
 
 impl Checker<'_> {
     /// [`BROKEN`] if any part of it has an error.
@@ -60,7 +60,7 @@ impl Checker<'_> {
 
     fn has_arity(&mut self, name: &Name, arity: usize, args: &[tree::Type]) -> bool {
         if arity != args.len() {
-            let takes = counted(arity, "type argument");
+            let takes = english::count(arity, "type argument");
             let message = format!("the type `{}` takes {takes}", name.text);
             self.error(
                 Diagnostic::error("argument-count", message)

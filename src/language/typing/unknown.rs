@@ -5,6 +5,7 @@ use rustc_hash::FxHashSet;
 use super::Namespace;
 use crate::language::syntax::tree::{DeclarationKind, LibraryFile, Name, Section, SpecFile};
 use crate::text::diagnostic::Diagnostic;
+use crate::text::english;
 use crate::text::source::Span;
 
 /// Looking for a near name reads every name in scope, so only this many errors get one.
@@ -134,7 +135,7 @@ fn not_imported(unknown: &Unknown, libraries: &[&str], file: &SpecFile) -> Diagn
         None => format!("start the spec with `@import {library};`"),
     };
     if libraries.len() > 1 {
-        help += &format!("; `{}` also declares it", libraries[1..].join("`, `"));
+        help += &format!("; {} also declares it", english::quoted(&libraries[1..], ", "));
     }
     if let Some(near) = &unknown.near {
         help += &format!("; or did you mean `{near}`?");

@@ -9,7 +9,7 @@ use include_dir::{Dir, include_dir};
 
 static PAGES: Dir = include_dir!("$CARGO_MANIFEST_DIR/src/text/diagnostic/catalogue");
 
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, serde::Serialize)]
 pub struct Entry {
     pub code: &'static str,
     /// Markdown.

@@ -143,8 +143,7 @@ fn compare_many(count: u64, has_objects: bool, refinements: usize) -> Vec<(Inter
     let check = |seed| {
         let machine = Machine::random(seed, has_objects);
         let interface = interface_of(&prover, &machine, refinements);
-        let context =
-            || format!("seed {seed}\n{}{}", machine.text(), super::text::render(&interface));
+        let context = || format!("seed {seed}\n{}{interface:#?}", machine.text());
         assert!(is_minimal(&interface), "not minimal: {}", context());
         let is_exact =
             compare(&machine, &interface).unwrap_or_else(|error| panic!("{error}: {}", context()));

@@ -14,6 +14,7 @@ use super::graph;
 use super::types::variables_of;
 use crate::spec::{ExprKind, Function, FunctionId, Spec, Type};
 use crate::text::diagnostic::Diagnostic;
+use crate::text::english;
 use calls::{Call, Collector, substitute};
 use linear::{Arithmetic, Sum};
 
@@ -180,6 +181,6 @@ fn changes_types(call: &Call, caller: &Function) -> bool {
 fn polymorphic_recursion(call: &Call, callee: &Function) -> Diagnostic {
     let message = format!("`{}` is called recursively at other types than its own", callee.name);
     Diagnostic::error("polymorphic-recursion", message)
-        .at(call.span, format!("called at `{}`", call.type_args.iter().join("`, `")))
+        .at(call.span, format!("called at {}", english::quoted(call.type_args.iter(), ", ")))
         .help("a recursive call must pass on its type parameters unchanged")
 }

@@ -1,6 +1,7 @@
 //! An interface for Graphviz and for Mermaid.
 
-use crate::assist::interface::{Interface, text};
+use super::text;
+use crate::assist::interface::Interface;
 use crate::report::graph::{dot_string, mermaid_string};
 
 pub fn dot(interface: &Interface) -> String {

@@ -1,9 +1,11 @@
-//! Questions as text.
+//! The questions of `cec clarify`.
 
 use itertools::Itertools;
 
-use super::{Answer, Findings, Question};
+use super::json::document;
+use crate::assist::clarify::{Answer, Findings, Question};
 use crate::text::diagnostic::printable;
+use crate::text::english::count;
 
 /// How many of the readings behind one outcome are named.
 const MOST_NAMED: usize = 2;
@@ -48,18 +50,33 @@ pub fn closing(findings: &Findings) -> String {
     let open = undecided.iter().map(|name| {
         format!("A check of `{name}` is undecided, so there may be more to ask of it.\n")
     });
-    let count = match (questions.len(), more) {
+    let total = match (questions.len(), more) {
         (0, 0) => "No questions.\n".to_owned(),
-        (1, 0) => "1 question.\n".to_owned(),
-        (shown, 0) => format!("{shown} questions.\n"),
+        (shown, 0) => format!("{}.\n", count(shown, "question")),
         (shown, more) => {
             format!("{shown} of {} questions; `--questions` sets how many.\n", shown + more)
         }
     };
-    broken.chain(faulty).chain(open).chain([count]).collect()
+    broken.chain(faulty).chain(open).chain([total]).collect()
 }
 
 pub fn text(findings: &Findings) -> String {
     let questions = findings.questions.iter().enumerate().map(|(at, it)| question(at + 1, it));
     questions.chain([closing(findings)]).collect()
+}
+
+pub fn json(findings: &Findings) -> String {
+    document(findings)
+}
+
+/// What stands before the cursor, on a terminal.
+pub fn prompt(question: &Question) -> String {
+    format!("Answer 1 to {}, s to skip, or q to quit: ", question.outcomes.len())
+}
+
+/// What became of the answers that were given on a terminal.
+pub fn saved(file: &str, answers: usize, needs_repair: bool) -> String {
+    let added = format!("Added {answers} to `@examples` in {}.\n", printable(file));
+    let advice = "The spec does not yet do what you answered; try `cec repair`.\n";
+    (answers > 0).then_some(&*added).into_iter().chain(needs_repair.then_some(advice)).collect()
 }

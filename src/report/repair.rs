@@ -1,45 +1,14 @@
 //! Repairs as text and as JSON.
 
 use itertools::Itertools;
-use serde_json::{Value, json};
+use serde::Serialize;
 use similar::TextDiff;
 
-use super::vitals::Sign;
-use super::{ConflictChanges, Findings, Repair, Source};
+use super::json::document;
+use crate::assist::repair::{ConflictChanges, Findings, Outcome, Repair, Sign, Source};
 use crate::spec::Spec;
 use crate::text::diagnostic::printable;
 use crate::verify::check::Pair;
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Serialize)]
-#[serde(rename_all = "snake_case")]
-pub enum Result {
-    Repaired,
-    NotFaulty,
-    NoRepair,
-    /// A check of a single operation is undecided, so nothing can be vouched for.
-    Unknown,
-}
-
-impl Findings {
-    pub fn result(&self, spec: &Spec) -> Result {
-        if !self.repairs.is_empty() {
-            Result::Repaired
-        } else if self.stubborn.is_some() {
-            Result::NoRepair
-        } else if self.verdict.checks.iter().any(|check| check.leaves_verdict_open(spec)) {
-            Result::Unknown
-        } else if self.faults(spec).is_empty() {
-            Result::NotFaulty
-        } else {
-            Result::NoRepair
-        }
-    }
-
-    fn faults(&self, spec: &Spec) -> Vec<String> {
-        let faults = self.verdict.checks.iter().filter(|check| check.is_fault());
-        faults.map(|check| check.subject.title(spec)).collect()
-    }
-}
 
 fn names<'a>(spec: &'a Spec, pairs: &[Pair]) -> Vec<[&'a str; 2]> {
     pairs.iter().map(|&(one, other)| [one, other].map(|id| &*spec.operations[id].name)).collect()
@@ -96,38 +65,82 @@ pub fn text(source: Source, findings: &Findings, changes: &[ConflictChanges]) ->
         lines.push(format!("Conflicts: {}", changes.as_deref().unwrap_or("no change")));
         lines.extend(cautions(repair).iter().map(|caution| format!("Caution: {caution}.")));
     }
-    lines.extend(match (findings.result(spec), &findings.stubborn) {
-        (Result::Repaired, _) => None,
-        (Result::NotFaulty, _) => Some(format!("{} has no fault to repair.", source.name())),
-        (Result::Unknown, _) => Some("A check is undecided; `cec check` says which.".into()),
-        (Result::NoRepair, Some(fault)) => Some(format!(
+    lines.extend(match (findings.outcome(spec), &findings.stubborn) {
+        (Outcome::Repaired, _) => None,
+        (Outcome::NotFaulty, _) => Some(format!("{} has no fault to repair.", source.name())),
+        (Outcome::Unknown, _) => Some("A check is undecided; `cec check` says which.".into()),
+        (Outcome::NoRepair, Some(fault)) => Some(format!(
             "No small edit mends {}; `cec check` shows what goes wrong.",
             fault.title(spec)
         )),
-        (Result::NoRepair, None) => Some("No small edit is proved to pass every check.".into()),
+        (Outcome::NoRepair, None) => Some("No small edit is proved to pass every check.".into()),
     });
-    lines.iter().map(|line| line.split('\t').map(printable).join("\t") + "\n").collect()
+    lines.iter().map(|line| printable(line) + "\n").collect()
 }
 
-pub fn json(source: Source, findings: &Findings, changes: &[ConflictChanges]) -> Value {
+/// What a benchmark has asked to be told too.
+pub struct Measurements {
+    pub solver_calls: Option<u64>,
+    /// For each repair, whether it is equivalent to the benchmark's original spec.
+    pub equivalent: Option<Vec<bool>>,
+}
+
+#[derive(Serialize)]
+struct Document<'a> {
+    result: Outcome,
+    faults: Vec<String>,
+    repairs: Vec<RepairEntry<'a>>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    solver_calls: Option<u64>,
+}
+
+#[derive(Serialize)]
+struct RepairEntry<'a> {
+    spec: &'a str,
+    edits: Vec<&'a str>,
+    diff: String,
+    cautions: Vec<String>,
+    conflicts: ConflictsEntry<'a>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    equivalent: Option<bool>,
+}
+
+#[derive(Serialize)]
+struct ConflictsEntry<'a> {
+    added: Vec<[&'a str; 2]>,
+    removed: Vec<[&'a str; 2]>,
+    undecided: Vec<[&'a str; 2]>,
+}
+
+pub fn json(
+    source: Source,
+    findings: &Findings,
+    changes: &[ConflictChanges],
+    measurements: &Measurements,
+) -> String {
     let spec = source.spec;
-    let repairs = findings.repairs.iter().zip(changes).map(|(repair, change)| {
-        json!({
-            "spec": repair.text,
-            "edits": repair.edits.iter().map(|edit| &edit.summary).collect_vec(),
-            "diff": diff(source, repair),
-            "cautions": cautions(repair),
-            "conflicts": {
-                "added": names(spec, &change.added),
-                "removed": names(spec, &change.removed),
-                "undecided": names(spec, &change.undecided),
-            },
-        })
+    let repairs = findings.repairs.iter().zip(changes).enumerate();
+    let repairs = repairs.map(|(at, (repair, change))| RepairEntry {
+        spec: &repair.text,
+        edits: repair.edits.iter().map(|edit| edit.summary.as_str()).collect(),
+        diff: diff(source, repair),
+        cautions: cautions(repair),
+        conflicts: ConflictsEntry {
+            added: names(spec, &change.added),
+            removed: names(spec, &change.removed),
+            undecided: names(spec, &change.undecided),
+        },
+        equivalent: measurements.equivalent.as_ref().map(|each| each[at]),
     });
-    json!({
-        "format": 1,
-        "result": findings.result(spec),
-        "faults": findings.faults(spec),
-        "repairs": repairs.collect_vec(),
+    document(&Document {
+        result: findings.outcome(spec),
+        faults: findings.faults(spec),
+        repairs: repairs.collect(),
+        solver_calls: measurements.solver_calls,
     })
+}
+
+/// What `--write` says when it is done.
+pub fn applied(source: Source) -> String {
+    format!("Applied repair 1 to {}.\n", printable(source.name()))
 }

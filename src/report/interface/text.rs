@@ -3,8 +3,9 @@
 use itertools::Itertools;
 use unicode_width::UnicodeWidthStr;
 
-use super::{Illegal, Interface, Permissive, Uncallable};
+use crate::assist::interface::{CheckedLog, Illegal, Interface, Permissive, Uncallable};
 use crate::text::diagnostic::printable;
+use crate::text::english::{count, quoted};
 
 pub fn render(interface: &Interface) -> String {
     let mut paragraphs = vec![heading(interface), table(interface), vec![claim(interface)]];
@@ -15,7 +16,7 @@ pub fn render(interface: &Interface) -> String {
     ));
     let title = match interface.refinements {
         0 => "Predicates:".to_string(),
-        count => format!("Predicates, after {}:", counted(count, "refinement")),
+        rounds => format!("Predicates, after {}:", count(rounds, "refinement")),
     };
     paragraphs.push(listed(&title, &interface.predicates));
     let shown = paragraphs.iter().filter(|lines| !lines.is_empty());
@@ -43,17 +44,13 @@ pub fn claim(interface: &Interface) -> String {
     }
 }
 
-fn counted(count: usize, noun: &str) -> String {
-    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
-}
-
 fn heading(interface: &Interface) -> Vec<String> {
-    let states = counted(interface.states, "state");
+    let states = count(interface.states, "state");
     let first = match interface.per.as_ref().zip(interface.object.as_ref()) {
         Some((ty, name)) => format!("The calls on one `{name}: {ty}`: {states}, starting in 0."),
         None => format!("The calls of one client: {states}, starting in 0."),
     };
-    let seen = interface.observations.iter().map(|it| format!("`{it}`")).join(" / ");
+    let seen = quoted(&interface.observations, " / ");
     let second = (!seen.is_empty()).then(|| format!("After each call the client sees {seen}."));
     [first].into_iter().chain(second).collect()
 }
@@ -106,15 +103,15 @@ pub fn uncallable(
             lines.extend(calls.iter().map(|call| format!("    {call}")));
         }
     }
-    let quoted = observe.iter().map(|condition| condition.replace('\'', r"'\''"));
-    lines.extend(quoted.map(|condition| {
+    let escaped = observe.iter().map(|condition| condition.replace('\'', r"'\''"));
+    lines.extend(escaped.map(|condition| {
         format!("  A client that sees it can make the call: --observe '{condition}'")
     }));
     lines
 }
 
-/// The verdict on a log of `calls` calls.
-pub fn render_log(file: &str, calls: usize, illegal: &[Illegal]) -> String {
+/// The verdict on a log.
+pub fn render_log(file: &str, CheckedLog { calls, illegal }: &CheckedLog) -> String {
     let findings = illegal.iter().map(|Illegal { line, object, call, states, allowed }| {
         let object = object.as_ref().map(|object| format!(" on {object}")).unwrap_or_default();
         let allowed = if allowed.is_empty() { "nothing".to_string() } else { allowed.join(", ") };
@@ -123,6 +120,6 @@ pub fn render_log(file: &str, calls: usize, illegal: &[Illegal]) -> String {
             "{file}:{line}: {call}{object} is illegal in state {states}, which allows {allowed}"
         )
     });
-    let summary = format!("{file}: {} read, {} illegal", counted(calls, "call"), illegal.len());
+    let summary = format!("{file}: {} read, {} illegal", count(*calls, "call"), illegal.len());
     findings.chain([summary]).map(|line| printable(&line) + "\n").collect()
 }

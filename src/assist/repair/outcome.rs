@@ -1,0 +1,36 @@
+//! What a search for repairs comes to.
+
+use super::Findings;
+use crate::spec::Spec;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Serialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Outcome {
+    Repaired,
+    NotFaulty,
+    NoRepair,
+    /// A check of a single operation is undecided, so nothing can be vouched for.
+    Unknown,
+}
+
+impl Findings {
+    pub fn outcome(&self, spec: &Spec) -> Outcome {
+        if !self.repairs.is_empty() {
+            Outcome::Repaired
+        } else if self.stubborn.is_some() {
+            Outcome::NoRepair
+        } else if self.verdict.checks.iter().any(|check| check.leaves_verdict_open(spec)) {
+            Outcome::Unknown
+        } else if self.faults(spec).is_empty() {
+            Outcome::NotFaulty
+        } else {
+            Outcome::NoRepair
+        }
+    }
+
+    /// The titles of the checks that fail.
+    pub fn faults(&self, spec: &Spec) -> Vec<String> {
+        let faults = self.verdict.checks.iter().filter(|check| check.is_fault());
+        faults.map(|check| check.subject.title(spec)).collect()
+    }
+}

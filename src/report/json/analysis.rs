@@ -1,0 +1,162 @@
+//! The document of `cec check` and `cec locks`.
+
+use std::collections::BTreeMap;
+
+use serde::Serialize;
+
+use super::advice::AdviceFields;
+use super::counterexample::Counterexample;
+use super::{Clause, Position, document, names};
+use crate::report::problems::severity_word;
+use crate::report::wording;
+use crate::spec::Spec;
+use crate::spec::coordination::restriction::by_position;
+use crate::text::diagnostic::Diagnostic;
+use crate::text::source::Sources;
+use crate::verify::analysis::{Analysis, Checked, Finding};
+use crate::verify::check::{Check, Conclusion, Kind, Pair, Status};
+use crate::verify::locks::Alternative;
+use crate::verify::story::Harm;
+
+#[derive(Serialize)]
+struct Document<'a> {
+    file: &'a str,
+    result: Conclusion,
+    diagnostics: Vec<DiagnosticEntry<'a>>,
+    checks: Vec<CheckEntry<'a>>,
+    conflicts: Vec<ConflictEntry<'a>>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    assumptions: Option<Vec<String>>,
+    #[serde(flatten)]
+    advice: Option<AdviceFields<'a>>,
+}
+
+#[derive(Serialize)]
+struct DiagnosticEntry<'a> {
+    severity: &'static str,
+    code: &'static str,
+    message: &'a str,
+    help: Option<&'a str>,
+    #[serde(flatten)]
+    position: Option<Position<'a>>,
+}
+
+#[derive(Serialize)]
+struct CheckEntry<'a> {
+    kind: Kind,
+    operations: Vec<&'a str>,
+    status: Status,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    example: Option<usize>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    reason: Option<String>,
+    #[serde(flatten)]
+    story: Option<StoryFields<'a>>,
+}
+
+#[derive(Serialize)]
+struct StoryFields<'a> {
+    message: &'a str,
+    clauses: Vec<LabelEntry<'a>>,
+    notes: &'a [String],
+    #[serde(skip_serializing_if = "Option::is_none")]
+    help: Option<&'a str>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    harm: Option<Harm>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    as_example: Option<&'a str>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    counterexample: Option<Counterexample<'a>>,
+}
+
+#[derive(Serialize)]
+struct LabelEntry<'a> {
+    #[serde(flatten)]
+    clause: Clause<'a>,
+    message: &'a str,
+}
+
+#[derive(Serialize)]
+struct ConflictEntry<'a> {
+    operations: Vec<&'a str>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    waived: Option<&'a str>,
+    /// The alternatives, each a conjunction.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    restrictions: Option<Vec<Vec<String>>>,
+}
+
+pub fn analysis(analysis: &Analysis) -> String {
+    let checked = analysis.checked.as_ref();
+    let diagnostics = analysis.diagnostics.iter();
+    document(&Document {
+        file: analysis.name(),
+        result: analysis.conclusion,
+        diagnostics: diagnostics.map(|found| diagnostic(found, &analysis.sources)).collect(),
+        checks: checked.map(checks).unwrap_or_default(),
+        conflicts: checked.map(conflicts).unwrap_or_default(),
+        assumptions: checked.map(|checked| wording::assumptions(&checked.spec)),
+        advice: checked.and_then(AdviceFields::of),
+    })
+}
+
+fn diagnostic<'a>(diagnostic: &'a Diagnostic, sources: &'a Sources) -> DiagnosticEntry<'a> {
+    DiagnosticEntry {
+        severity: severity_word(diagnostic.severity),
+        code: diagnostic.code,
+        message: &diagnostic.message,
+        help: diagnostic.help.as_deref(),
+        position: diagnostic.span().map(|span| Position::of(sources, span)),
+    }
+}
+
+fn checks(checked: &Checked) -> Vec<CheckEntry<'_>> {
+    let spec = &*checked.spec;
+    let findings: BTreeMap<usize, &Finding> =
+        checked.findings.iter().map(|finding| (finding.check, finding)).collect();
+    let entries = checked.verdict.checks.iter().enumerate().map(|(at, check)| CheckEntry {
+        kind: check.subject.kind,
+        operations: names(spec, check.subject.operations.iter().copied()),
+        status: check.status,
+        example: check.subject.example.map(|index| index + 1),
+        reason: check.doubt.as_ref().map(|doubt| doubt.reason.to_string()),
+        story: findings.get(&at).map(|finding| story(spec, check, finding)),
+    });
+    entries.collect()
+}
+
+fn story<'a>(spec: &'a Spec, check: &Check, finding: &'a Finding) -> StoryFields<'a> {
+    let story = &finding.story;
+    let clauses = story.labels.iter().map(|label| LabelEntry {
+        clause: Clause::at(&spec.sources, label.span),
+        message: &label.message,
+    });
+    let subjects = check.subject.operations.len();
+    StoryFields {
+        message: &story.headline,
+        clauses: clauses.collect(),
+        notes: &story.notes,
+        help: story.help.as_deref(),
+        harm: story.harm,
+        as_example: finding.example.as_deref(),
+        counterexample: story.evidence.as_ref().map(|it| Counterexample::of(spec, it, subjects)),
+    }
+}
+
+fn conflicts(checked: &Checked) -> Vec<ConflictEntry<'_>> {
+    checked.verdict.conflicts().into_iter().map(|pair| conflict(checked, pair)).collect()
+}
+
+fn conflict(checked: &Checked, pair: Pair) -> ConflictEntry<'_> {
+    let spec = &*checked.spec;
+    let conjunction = |alternative: &Alternative| {
+        let conjuncts = alternative.conjuncts(pair.0 == pair.1);
+        conjuncts.iter().map(|conjunct| by_position(spec, pair, conjunct)).collect()
+    };
+    let alternatives = checked.advice.as_ref().and_then(|advice| advice.alternatives.get(&pair));
+    ConflictEntry {
+        operations: names(spec, [pair.0, pair.1]),
+        waived: checked.waivers.get(&pair).map(|waiver| waiver.reason.as_str()),
+        restrictions: alternatives.map(|all| all.iter().map(conjunction).collect()),
+    }
+}

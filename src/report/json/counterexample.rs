@@ -1,0 +1,144 @@
+//! The replayed model of a refuted check.
+
+use itertools::Itertools;
+use serde::Serialize;
+use serde_json::{Map, Value as Json};
+
+use super::{Clause, Object};
+use crate::spec::query::{CallId, StateOrigin};
+use crate::spec::{self, BinaryOp, Spec, Substitution, Type, Value, World};
+use crate::verify::story::Evidence;
+
+type Values<'a> = Object<&'a String, Json>;
+
+#[derive(Serialize)]
+pub struct Counterexample<'a> {
+    constants: Values<'a>,
+    functions: Vec<FunctionEntry>,
+    sizes: Object<String, u32>,
+    calls: Vec<CallEntry<'a>>,
+    later_calls: Vec<CallEntry<'a>>,
+    states: Vec<StateEntry<'a>>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    violated: Option<Violation<'a>>,
+}
+
+#[derive(Serialize)]
+struct FunctionEntry {
+    name: String,
+    #[serde(flatten)]
+    table: Json,
+}
+
+#[derive(Serialize)]
+struct CallEntry<'a> {
+    operation: &'a str,
+    arguments: Values<'a>,
+}
+
+#[derive(Serialize)]
+struct StateEntry<'a> {
+    after: Vec<CallId>,
+    variables: Values<'a>,
+    #[serde(flatten)]
+    relation: Option<Relation>,
+}
+
+/// How a state comes about, unless it is the first.
+#[derive(Serialize)]
+#[serde(rename_all = "snake_case")]
+enum Relation {
+    From(usize),
+    EqualTo(usize),
+    Origin(bool),
+}
+
+#[derive(Serialize)]
+struct Violation<'a> {
+    #[serde(flatten)]
+    clause: Clause<'a>,
+    /// Of two variables with one name, the inner one is shown.
+    #[serde(rename = "for")]
+    bindings: Map<String, Json>,
+}
+
+impl<'a> Counterexample<'a> {
+    /// `subjects` is how many operations the check is about. The calls that follow a pair are
+    /// listed apart.
+    pub fn of(spec: &'a Spec, evidence: &Evidence, subjects: usize) -> Counterexample<'a> {
+        let world = &evidence.model.world;
+        let constants = spec.constants.iter().map(|constant| (&constant.name, &constant.ty));
+        let mut calls = calls(spec, evidence);
+        let later_calls = calls.split_off(if subjects == 2 { 2 } else { calls.len() });
+        let bindings = evidence.bindings.iter().cloned().map(|(name, value)| (name, value.into()));
+        Counterexample {
+            constants: values(spec, world, constants, &world.constants),
+            functions: functions(spec, world),
+            sizes: world.sizes.iter().map(|(ty, size)| (ty.to_string(), *size)).collect(),
+            calls,
+            later_calls,
+            states: states(spec, evidence),
+            violated: evidence.violated.map(|span| Violation {
+                clause: Clause::at(&spec.sources, span),
+                bindings: bindings.collect(),
+            }),
+        }
+    }
+}
+
+fn values<'a>(
+    spec: &Spec,
+    world: &World,
+    declared: impl Iterator<Item = (&'a String, &'a Type)>,
+    values: &[Value],
+) -> Values<'a> {
+    let fields = declared.zip(values);
+    fields.map(|((name, ty), value)| (name, spec::json::value(spec, world, value, ty))).collect()
+}
+
+fn calls<'a>(spec: &'a Spec, Evidence { query, model, .. }: &Evidence) -> Vec<CallEntry<'a>> {
+    let entries = query.calls.iter().zip(&model.arguments).map(|(&id, arguments)| {
+        let operation = &spec.operations[id];
+        let params = operation.params.iter().map(|param| (&param.name, &param.ty));
+        let arguments = values(spec, &model.world, params, arguments);
+        CallEntry { operation: &operation.name, arguments }
+    });
+    entries.collect()
+}
+
+fn states<'a>(spec: &'a Spec, evidence: &Evidence) -> Vec<StateEntry<'a>> {
+    let entries = evidence.model.states.iter().enumerate().map(|(id, state)| {
+        let variables = spec.variables.iter().map(|variable| (&variable.name, &variable.ty));
+        StateEntry {
+            after: evidence.calls_before(id),
+            variables: values(spec, &evidence.model.world, variables, state),
+            relation: match evidence.query.states[id] {
+                StateOrigin::After { from, .. } => Some(Relation::From(from)),
+                StateOrigin::EqualTo(other) => Some(Relation::EqualTo(other)),
+                StateOrigin::Free => (id > 0).then_some(Relation::Origin(true)),
+            },
+        }
+    });
+    entries.collect()
+}
+
+/// The functions without a body, and then what dividing by zero gives.
+fn functions(spec: &Spec, world: &World) -> Vec<FunctionEntry> {
+    let declared = world.functions.iter().map(|((id, type_args), table)| {
+        let function = &spec.functions[*id];
+        let types: Substitution =
+            function.type_params.iter().cloned().zip(type_args.iter().cloned()).collect();
+        let params = function.params.iter().map(|param| param.ty.substitute(&types)).collect_vec();
+        let table =
+            spec::json::table(spec, world, table, &params, &function.result.substitute(&types));
+        FunctionEntry { name: function.name.clone(), table: spec::json::instance(type_args, table) }
+    });
+    let by_zero = world.by_zero.iter().map(|(op, table)| {
+        let number = if *op == BinaryOp::RealDiv { Type::Real } else { Type::Int };
+        FunctionEntry {
+            name: format!("{op:?} by zero").to_lowercase(),
+            table: spec::json::table(spec, world, table, std::slice::from_ref(&number), &number),
+        }
+    });
+    declared.chain(by_zero).collect()
+}
