@@ -13,7 +13,7 @@ use crate::assist::repair::Source;
 use crate::language::load;
 use crate::prover::engine::Engine;
 use crate::report;
-use crate::text::diagnostic::printable;
+use crate::text::diagnostic::printable_lines;
 use crate::text::source;
 
 #[derive(clap::Args)]
@@ -58,7 +58,7 @@ pub fn run(args: Args) -> Exit {
     let (brief, chat, libraries) = (args.brief()?, args.chat()?, args.libraries.libraries()?);
     args.check_output()?;
     let prover = args.solver.start()?;
-    let progress = &|line: &str| output::complain(&format!("{}\n", printable(line)));
+    let progress = &output::remark;
     let (chat, rounds) = (&chat, args.rounds);
     let drafter = Drafter { chat, prover: &prover, libraries: &libraries, rounds, progress };
     let draft = drafter.draft(&brief)?;
@@ -67,10 +67,9 @@ pub fn run(args: Args) -> Exit {
     };
     match (&args.output, args.format) {
         // A draft that cannot be saved is still worth having.
-        (Some(path), _) => {
-            output::write_file(path, text).inspect_err(|_| output::complain(&printable(text)))?
-        }
-        (None, PlainFormat::Text) => output::print(&printable(text))?,
+        (Some(path), _) => output::write_file(path, text)
+            .inspect_err(|_| output::complain(&printable_lines(text)))?,
+        (None, PlainFormat::Text) => output::print(&printable_lines(text))?,
         (None, PlainFormat::Json) => {}
     }
 

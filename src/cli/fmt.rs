@@ -6,7 +6,7 @@ use super::folders::{self, Wanted};
 use super::{Exit, output};
 use crate::language::syntax::format::format;
 use crate::report::diff;
-use crate::text::diagnostic::{Diagnostic, printable};
+use crate::text::diagnostic::Diagnostic;
 use crate::text::source::{self, Form, Sources};
 
 #[derive(clap::Args)]
@@ -50,8 +50,7 @@ pub fn run(args: Args) -> Exit {
         } else if changes
             && let Err(error) = source::write_whole(&path, layout.form.encode(&layout.after))
         {
-            let message = format!("error: cannot write {}: {error}\n", path.display());
-            output::complain(&printable(&message));
+            output::remark(&format!("error: cannot write {}: {error}", path.display()));
             code = 2;
         }
     }

@@ -12,7 +12,6 @@ use crate::assist::mine;
 use crate::assist::random_runs::RunOptions;
 use crate::prover::engine::Engine;
 use crate::report::mine::Report;
-use crate::text::diagnostic::printable;
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -57,10 +56,7 @@ pub fn run(args: Args) -> Exit {
     })?;
     let names = args.trace.iter().map(|path| path.display().to_string()).collect_vec();
     let report = Report { spec: &engine.spec, findings: &findings, logs: &names };
-    report
-        .errors()
-        .iter()
-        .for_each(|error| output::complain(&format!("error: {}\n", printable(error))));
+    report.errors().iter().for_each(|error| output::remark(&format!("error: {error}")));
     match args.format {
         PlainFormat::Text => output::print(&report.text())?,
         PlainFormat::Json => output::print(&report.json())?,

@@ -31,7 +31,6 @@ use clap::{Parser, Subcommand};
 
 use crate::prover::engine::STACK_SIZE;
 use crate::prover::solver::{self, Fault, Missing};
-use crate::text::diagnostic::printable;
 
 /// Proves which operations of a replicated application may run concurrently, and derives the
 /// fewest locks for the rest.
@@ -158,10 +157,7 @@ pub fn run_command_line() -> ExitCode {
         Err(Stop::Solver(message)) => (3, Some(message)),
     };
     if let Some(message) = message {
-        output::complain(&format!(
-            "error: {}\n",
-            message.lines().map(printable).collect::<Vec<_>>().join("\n")
-        ));
+        output::remark(&format!("error: {message}"));
     }
     ExitCode::from(code)
 }

@@ -4,7 +4,7 @@ use std::io::{self, ErrorKind, IsTerminal, Write};
 use std::path::Path;
 
 use super::Stop;
-use crate::text::diagnostic::{self, Diagnostic};
+use crate::text::diagnostic::{self, Diagnostic, printable};
 use crate::text::source::{self, Sources};
 
 /// Writes to standard output. A reader that has gone, such as `head`, is no error.
@@ -26,6 +26,11 @@ pub fn print_json(document: &serde_json::Value) -> Result<(), Stop> {
 /// Writes to standard error. If that fails, nobody is left to tell.
 pub fn complain(text: &str) {
     let _ = io::stderr().write_all(text.as_bytes());
+}
+
+/// Writes one line to standard error, whatever `line` holds.
+pub fn remark(line: &str) {
+    complain(&format!("{}\n", printable(line)));
 }
 
 /// Shows diagnostics on standard error.

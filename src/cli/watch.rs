@@ -10,7 +10,6 @@ use std::time::{Duration, Instant};
 
 use super::{Exit, Stop, folders, output};
 use crate::language::coordination::Files;
-use crate::text::diagnostic::printable;
 use crate::text::source;
 
 const PAUSE: Duration = Duration::from_millis(100);
@@ -77,9 +76,7 @@ pub fn run(inputs: &Inputs, mut check: impl FnMut() -> Exit) -> Exit {
             output::print(CLEAR_SCREEN)?;
         }
         match check() {
-            Err(Stop::Usage(message)) => {
-                output::complain(&printable(&format!("error: {message}\n")))
-            }
+            Err(Stop::Usage(message)) => output::remark(&format!("error: {message}")),
             Err(stop @ Stop::Solver(_)) => return Err(stop),
             Ok(_) | Err(Stop::Invalid) => {}
         }

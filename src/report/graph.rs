@@ -4,13 +4,13 @@ use itertools::Itertools;
 
 use super::matrix::{self, Mark};
 use super::wording;
-use crate::text::diagnostic::printable;
+use crate::text::diagnostic::printable_lines;
 use crate::verify::analysis::Checked;
 use crate::verify::check::Pair;
 
 /// A quoted DOT string that is only ever text.
 pub fn dot_string(text: &str) -> String {
-    let escaped = printable(text)
+    let escaped = printable_lines(text)
         .replace('\\', "\\\\")
         .replace('"', "\\\"")
         .replace('&', "&amp;")
@@ -27,7 +27,7 @@ pub fn mermaid_string(text: &str) -> String {
         }
         _ => format!("#{};", character as u32),
     };
-    format!("\"{}\"", printable(text).chars().map(escape).join(""))
+    format!("\"{}\"", printable_lines(text).chars().map(escape).join(""))
 }
 
 /// Each pair that needs coordination, with when its calls may run concurrently.

@@ -7,7 +7,7 @@ use itertools::Itertools;
 use super::wording::names;
 use crate::spec::coordination::lock::Hold;
 use crate::spec::{Spec, print};
-use crate::text::diagnostic::printable;
+use crate::text::diagnostic::printable_lines;
 use crate::verify::analysis::Checked;
 use crate::verify::check::{Check, Kind, Status};
 use crate::verify::locks::Advice;
@@ -41,7 +41,7 @@ pub fn render(checked: &Checked) -> String {
         }
         text += &line(spec, &subject.operations, &test, *status);
     }
-    printable(
+    printable_lines(
         &(text + &checked.advice.as_ref().map(|advice| tokens(spec, advice)).unwrap_or_default()),
     )
 }

@@ -10,7 +10,7 @@ pub fn render(analysis: &Analysis) -> String {
         let (line, column) = analysis.sources.position(place);
         let text =
             format!("{file}:{line}:{column}: {}[{code}]: {message}", severity_word(severity));
-        printable(&text).replace('\n', " ") + "\n"
+        printable(&text.replace('\n', " ")) + "\n"
     };
     problems::all(analysis).into_iter().map(line).collect()
 }

@@ -2,7 +2,7 @@
 
 use super::style::{Style, Tone, columns, wrapped};
 use super::wording;
-use crate::text::diagnostic::{printable, render_labels};
+use crate::text::diagnostic::{printable_lines, render_labels};
 use crate::verify::analysis::{Checked, Finding, Severity};
 use crate::verify::story::Story;
 
@@ -60,7 +60,7 @@ pub fn finding(checked: &Checked, finding: &Finding, style: Style) -> String {
     let example = finding
         .example
         .as_ref()
-        .map(|example| format!("\n{}", printable(example)))
+        .map(|example| format!("\n{}", printable_lines(example)))
         .unwrap_or_default();
     format!(
         "{word}: {}\n{}{source}{}{example}",

@@ -37,7 +37,7 @@ pub(super) fn padded(text: &str, width: usize) -> String {
 pub(super) fn columns(rows: &[Vec<String>]) -> String {
     let rows: Vec<Vec<String>> = rows
         .iter()
-        .map(|row| row.iter().map(|cell| printable(cell).replace('\n', " ")).collect())
+        .map(|row| row.iter().map(|cell| printable(&cell.replace('\n', " "))).collect())
         .collect();
     let width = |at: usize| {
         rows.iter().filter(|row| at + 1 < row.len()).map(|row| row[at].width()).max().unwrap_or(0)

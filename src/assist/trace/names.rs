@@ -5,6 +5,7 @@ use std::collections::BTreeMap;
 use indexmap::IndexSet;
 
 use crate::spec::{Spec, Type, Value};
+use crate::text::diagnostic::printable;
 
 /// Numbers the ids of each type in the order of their first use, after its unique constants.
 #[derive(Clone, Debug, Default)]
@@ -44,9 +45,7 @@ impl Names {
             Value::Bool(truth) => truth.to_string(),
             Value::Int(number) => number.to_string(),
             Value::Real(number) => number.to_string(),
-            Value::Element(..) => {
-                crate::text::diagnostic::printable(self.name(value).unwrap_or("?")).to_string()
-            }
+            Value::Element(..) => printable(self.name(value).unwrap_or("?")),
             Value::Map(_) => "{…}".into(),
         }
     }

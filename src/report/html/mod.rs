@@ -16,7 +16,7 @@ pub use protocol::Protocol;
 use super::locks::{self, Section};
 use super::problems::severity_word;
 use super::wording;
-use crate::text::diagnostic::{Diagnostic, printable};
+use crate::text::diagnostic::{Diagnostic, printable_lines};
 use crate::text::source::{FileId, Sources};
 use crate::verify::analysis::{Analysis, Checked, Finding};
 use crate::verify::check::Conclusion;
@@ -80,7 +80,8 @@ fn prose(text: &str) -> Prose<'_> {
 /// `protocol` is shown with the first spec.
 pub fn page(analyses: &[Analysis], protocol: Option<&Protocol>) -> String {
     let reports = analyses.iter().enumerate().map(|(at, it)| Report::of(it, at + 1)).collect();
-    printable(&Page { reports, protocol: protocol.map(protocol::Shown::of) }.to_string()) + "\n"
+    printable_lines(&Page { reports, protocol: protocol.map(protocol::Shown::of) }.to_string())
+        + "\n"
 }
 
 /// The class that colours a word, and the sign that says the same without colour.

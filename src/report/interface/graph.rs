@@ -3,6 +3,7 @@
 use super::text;
 use crate::assist::interface::Interface;
 use crate::report::graph::{dot_string, mermaid_string};
+use crate::text::diagnostic::printable;
 
 pub fn dot(interface: &Interface) -> String {
     let head = format!(
@@ -26,5 +27,5 @@ pub fn mermaid(interface: &Interface) -> String {
 
 /// What was shown, on one line.
 fn comment(interface: &Interface) -> String {
-    text::claim(interface).replace(char::is_control, " ")
+    printable(&text::claim(interface))
 }

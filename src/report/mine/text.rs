@@ -7,6 +7,7 @@ use crate::assist::mine::{
     Audit, Fate, Findings, Invariant, MAX_LISTED, Mention, Status, deviations,
 };
 use crate::spec::print;
+use crate::text::diagnostic::printable;
 
 impl Report<'_> {
     /// All but the proved invariants is a comment, so that the whole can replace `@invariant`.
@@ -19,7 +20,7 @@ impl Report<'_> {
         sections
             .iter()
             .filter(|lines| !lines.is_empty())
-            .map(|lines| lines.join("\n") + "\n")
+            .map(|lines| lines.iter().map(|line| printable(line) + "\n").join(""))
             .join("\n")
     }
 
@@ -54,13 +55,14 @@ impl Report<'_> {
             headed(heading, lines)
         };
         let source = if audit.is_some() { "logged" } else { "simulated" };
-        let heading =
-            "@invariant\n// Proved: together these hold at the start, and every call keeps them.";
+        let heading = "// Proved: together these hold at the start, and every call keeps them.";
         let mut proved = section(heading, &|found| {
             matches!(found.status, Status::Proved(_)) && !found.strengthens
         });
         if proved.is_empty() {
             proved.push("// No invariant was proved.".into());
+        } else {
+            proved.insert(0, "@invariant".into());
         }
         vec![
             proved,

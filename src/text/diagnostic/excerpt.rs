@@ -125,7 +125,7 @@ impl<'a> Files<'a> for Excerpts<'_> {
     type Source = &'a str;
 
     fn name(&'a self, id: FileId) -> Result<String, Error> {
-        Ok(printable(&self.sources.file(id).name).replace('\n', "␊"))
+        Ok(printable(&self.sources.file(id).name))
     }
 
     fn source(&'a self, id: FileId) -> Result<&'a str, Error> {

@@ -4,7 +4,7 @@ pub mod catalogue;
 mod excerpt;
 mod render;
 
-pub use render::{printable, render, render_labels};
+pub use render::{printable, printable_lines, render, render_labels};
 
 use crate::text::source::Span;
 

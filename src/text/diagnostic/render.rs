@@ -2,6 +2,7 @@
 
 use codespan_reporting::diagnostic as codespan;
 use codespan_reporting::term::{self, termcolor::Buffer};
+use itertools::Itertools;
 
 use super::excerpt::Excerpts;
 use super::{Diagnostic, Label, Severity};
@@ -28,15 +29,21 @@ pub fn render_labels(labels: &[Label], sources: &Sources, colour: bool) -> Strin
     text.split_once('\n').map_or(String::new(), |(_header, snippet)| snippet.to_owned())
 }
 
-/// Replaces what could command a terminal or reorder a line. Newlines and tabs stay.
+/// The text on one line: what could end a line, reorder it or command a terminal is replaced.
 pub fn printable(text: &str) -> String {
     text.chars().map(harmless).collect()
+}
+
+/// Like [`printable`], but line feeds stay. It is for whole files and pages, and never for a text
+/// that holds a name or a reason, which could then forge a line.
+pub fn printable_lines(text: &str) -> String {
+    text.split('\n').map(printable).join("\n")
 }
 
 pub(super) fn harmless(c: char) -> char {
     const CONTROL_PICTURES: u32 = 0x2400;
     match c {
-        '\n' | '\t' => c,
+        '\t' => c,
         '\0'..='\x1f' => char::from_u32(CONTROL_PICTURES + u32::from(c)).unwrap_or('\u{fffd}'),
         '\x7f'..='\u{9f}' | '\u{61c}' | '\u{200e}' | '\u{200f}' => '\u{fffd}',
         '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}' => '\u{fffd}',
@@ -54,7 +61,7 @@ fn emit(
     for (index, label) in labels.iter().enumerate() {
         let Some(range) = excerpts.range(label.span) else { continue };
         let mark = if index == 0 { codespan::Label::primary } else { codespan::Label::secondary };
-        let message = printable(&label.message).replace('\n', " ");
+        let message = printable(&label.message.replace('\n', " "));
         report.labels.push(mark(label.span.file, range).with_message(message));
     }
     let mut buffer = if colour { Buffer::ansi() } else { Buffer::no_color() };

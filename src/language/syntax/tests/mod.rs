@@ -6,7 +6,7 @@ mod mistakes;
 mod shape;
 
 use super::{library_name, parse_library, parse_spec};
-use crate::text::diagnostic::{Diagnostic, printable, render};
+use crate::text::diagnostic::{Diagnostic, printable_lines, render};
 use crate::text::source::{FileId, Sources};
 
 const FILE: FileId = FileId(0);
@@ -24,7 +24,7 @@ fn told(text: &str, diagnostics: &[Diagnostic]) -> String {
     let mut sources = Sources::default();
     sources.add(if library_name(text).is_some() { "library" } else { "app.spec" }, text);
     let messages: String = diagnostics.iter().map(|it| render(it, &sources, false)).collect();
-    format!("{}\n\n{messages}", printable(text.trim_end()))
+    format!("{}\n\n{messages}", printable_lines(text.trim_end()))
 }
 
 fn snapshot(name: &str, text: &str) {
