@@ -4,7 +4,6 @@ use std::io::{self, IsTerminal};
 use std::path::{Path, PathBuf};
 
 use super::options::{LibraryArgs, PlainFormat, SolverArgs};
-use super::repair::rewrite;
 use super::{Exit, Stop, output};
 use crate::assist::clarify::{self, Alternative, Answer, Findings, Question};
 use crate::assist::repair::Source;
@@ -73,7 +72,7 @@ pub(super) fn present(path: &Path, source: Source, findings: &Findings) -> Resul
         contradicted.extend((!answer.as_written).then_some(&question.operation));
         examples.push(answer.example.as_str());
         let text = clarify::with_examples(source, &examples);
-        rewrite(path, &saved, &text)?;
+        output::rewrite(path, &saved, &text)?;
         saved = text;
     }
     output::print(&report::closing(findings))?;

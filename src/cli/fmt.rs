@@ -3,11 +3,11 @@
 use std::path::{Path, PathBuf};
 
 use super::folders::{self, Wanted};
-use super::{Exit, output};
+use super::{Exit, Stop, output};
 use crate::language::syntax::format::format;
 use crate::report::diff;
 use crate::text::diagnostic::Diagnostic;
-use crate::text::source::{self, Form, Sources};
+use crate::text::source::{self, Sources};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -19,50 +19,30 @@ pub struct Args {
     check: bool,
 }
 
-struct Layout {
-    before: String,
-    after: String,
-    form: Form,
-}
-
 pub fn run(args: Args) -> Exit {
-    let mut code = 0;
+    let mut worst = 0;
     for path in folders::expand(&args.files, Wanted::SpecsAndLibraries)? {
-        let mut sources = Sources::default();
-        let layout = match lay_out(&path, &mut sources) {
-            Ok(layout) => layout,
-            Err(errors) => {
-                output::complain_of(&errors, &sources);
-                code = 2;
-                continue;
-            }
-        };
-        let changes = layout.before != layout.after;
-        if args.check {
-            output::print(&diff::render(
-                &path.display().to_string(),
-                &layout.before,
-                &layout.after,
-            ))?;
-            code = code.max(u8::from(changes));
-        } else if path == Path::new("-") {
-            output::print(&layout.form.with_line_ends(&layout.after))?;
-        } else if changes
-            && let Err(error) = source::write_whole(&path, layout.form.encode(&layout.after))
-        {
-            output::remark(&format!("error: cannot write {}: {error}", path.display()));
-            code = 2;
-        }
+        worst = worst.max(lay_out(&path, args.check).unwrap_or_else(Stop::report));
     }
-    Ok(code)
+    Ok(worst)
 }
 
-fn lay_out(path: &Path, sources: &mut Sources) -> Result<Layout, Vec<Diagnostic>> {
-    let (before, bytes) = source::read_with_bytes(path).map_err(|error| vec![error])?;
-    sources.add(path.display().to_string(), &before);
-    let form = Form::of(&bytes).ok_or_else(|| {
-        let message = format!("`{}` is not all in one encoding", path.display());
-        vec![Diagnostic::error("format-failed", message).help("save it in UTF-8")]
-    })?;
-    Ok(Layout { after: format(&before)?, before, form })
+fn lay_out(path: &Path, only_checks: bool) -> Exit {
+    let (name, mut sources) = (path.display().to_string(), Sources::default());
+    let invalid = |errors: &[Diagnostic], sources: &Sources| {
+        output::complain_of(errors, sources);
+        Stop::Invalid
+    };
+    let (before, bytes) =
+        source::read_with_bytes(path).map_err(|error| invalid(&[error], &sources))?;
+    sources.add(&name, &before);
+    let after = format(&before).map_err(|errors| invalid(&errors, &sources))?;
+    if only_checks {
+        output::print(&diff::render(&name, &before, &after))?;
+    } else if path == Path::new("-") {
+        output::print_bytes(&output::with_text(path, &bytes, &after)?)?;
+    } else if before != after {
+        output::rewrite(path, &before, &after)?;
+    }
+    Ok(u8::from(only_checks && before != after))
 }

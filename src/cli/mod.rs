@@ -96,6 +96,16 @@ enum Stop {
     Solver(String),
 }
 
+impl Stop {
+    /// Prints the message, and gives the exit code.
+    fn report(self) -> u8 {
+        if let Stop::Usage(message) | Stop::Solver(message) = &self {
+            output::remark(&format!("error: {message}"));
+        }
+        if matches!(self, Stop::Solver(_)) { 3 } else { 2 }
+    }
+}
+
 impl From<Missing> for Stop {
     fn from(missing: Missing) -> Stop {
         Stop::Solver(missing.to_string())
@@ -150,14 +160,5 @@ pub fn run_command_line() -> ExitCode {
             .unwrap_or_else(|_| Err(Stop::Solver("cec has a bug, and reached no verdict".into()))),
         Err(_) => dispatch(),
     };
-    let (code, message) = match outcome {
-        Ok(code) => (code, None),
-        Err(Stop::Invalid) => (2, None),
-        Err(Stop::Usage(message)) => (2, Some(message)),
-        Err(Stop::Solver(message)) => (3, Some(message)),
-    };
-    if let Some(message) = message {
-        output::remark(&format!("error: {message}"));
-    }
-    ExitCode::from(code)
+    ExitCode::from(outcome.unwrap_or_else(Stop::report))
 }

@@ -1,5 +1,7 @@
 //! Standard output, standard error and written files.
 
+use std::fmt::Display;
+use std::fs;
 use std::io::{self, ErrorKind, IsTerminal, Write};
 use std::path::Path;
 
@@ -9,8 +11,12 @@ use crate::text::source::{self, Sources};
 
 /// Writes to standard output. A reader that has gone, such as `head`, is no error.
 pub fn print(text: &str) -> Result<(), Stop> {
+    print_bytes(text.as_bytes())
+}
+
+pub fn print_bytes(bytes: &[u8]) -> Result<(), Stop> {
     let mut out = io::stdout().lock();
-    match out.write_all(text.as_bytes()).and_then(|()| out.flush()) {
+    match out.write_all(bytes).and_then(|()| out.flush()) {
         Err(error) if error.kind() != ErrorKind::BrokenPipe => {
             Err(Stop::Usage(format!("cannot write the output: {error}")))
         }
@@ -51,8 +57,36 @@ fn may_colour(stream: &impl IsTerminal) -> bool {
         && std::env::var_os("NO_COLOR").is_none_or(|value| value.is_empty())
 }
 
-/// Replaces a file whole, or leaves it as it was.
+/// Replaces a file whole, or leaves it as it was. `-` is standard output.
 pub fn write_file(path: &Path, text: &str) -> Result<(), Stop> {
-    source::write_whole(path, text.as_bytes())
-        .map_err(|error| Stop::Usage(format!("cannot write {}: {error}", path.display())))
+    if path == Path::new("-") {
+        return print(text);
+    }
+    source::write_whole(path, text).map_err(|error| unwritable(path, error))
+}
+
+/// Changes the text of a file from `before` to `after`, and none of its other bytes.
+pub fn rewrite(path: &Path, before: &str, after: &str) -> Result<(), Stop> {
+    let bytes = if path.is_file() { fs::read(path).unwrap_or_default() } else { Vec::new() };
+    if !source::decode(&bytes).is_ok_and(|text| text == before) {
+        let name = path.display();
+        return Err(Stop::Usage(format!("{name} has changed since it was read; it is left alone")));
+    }
+    source::write_whole(path, with_text(path, &bytes, after)?)
+        .map_err(|error| unwritable(path, error))
+}
+
+/// The `bytes` of the file at `path`, with another text.
+pub fn with_text(path: &Path, bytes: &[u8], text: &str) -> Result<Vec<u8>, Stop> {
+    source::with_text(bytes, text).ok_or_else(|| {
+        Stop::Usage(format!(
+            "`{}` is left alone, since the lines to change are not all in one encoding that fits \
+             the new text; save it in UTF-8, with one kind of line end",
+            path.display()
+        ))
+    })
+}
+
+pub fn unwritable(path: &Path, reason: impl Display) -> Stop {
+    Stop::Usage(format!("cannot write {}: {reason}", path.display()))
 }

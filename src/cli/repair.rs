@@ -63,7 +63,7 @@ pub fn run(args: Args) -> Exit {
         output::print(&report::json(source, &findings, &changes, &measurements))?;
     }
     if let Some(first) = findings.repairs.first().filter(|_| args.write) {
-        rewrite(&args.spec, source.text(), &first.text)?;
+        output::rewrite(&args.spec, source.text(), &first.text)?;
         output::complain(&report::applied(source));
     }
     Ok(match findings.outcome(&spec) {
@@ -71,18 +71,4 @@ pub fn run(args: Args) -> Exit {
         Outcome::NoRepair => 1,
         Outcome::Unknown => 3,
     })
-}
-
-/// Replaces the text of a spec, and keeps its CRLF line ends and UTF-8 byte order mark. A file that
-/// no longer holds `before` is left alone, since somebody has edited it in the meantime.
-pub(super) fn rewrite(path: &Path, before: &str, after: &str) -> Result<(), Stop> {
-    const MARK: &str = "\u{feff}";
-    let bytes = if path.is_file() { std::fs::read(path).unwrap_or_default() } else { Vec::new() };
-    if !crate::text::source::decode(&bytes).is_ok_and(|text| text == before) {
-        let name = path.display();
-        return Err(Stop::Usage(format!("{name} has changed since it was read; it is left alone")));
-    }
-    let mark = if bytes.starts_with(MARK.as_bytes()) { MARK } else { "" };
-    let line_end = if bytes.contains(&b'\r') { "\r\n" } else { "\n" };
-    output::write_file(path, &format!("{mark}{}", after.replace('\n', line_end)))
 }

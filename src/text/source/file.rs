@@ -1,8 +1,8 @@
-//! Reads texts as people save them, and writes files whole or not at all.
+//! Reads texts as people save them.
 
-use std::fs::{self, File};
-use std::io::{self, ErrorKind, Read, Write};
-use std::path::{Path, PathBuf};
+use std::fs::File;
+use std::io::{self, ErrorKind, Read};
+use std::path::Path;
 
 use encoding_rs::{Encoding, UTF_8, UTF_16BE, UTF_16LE, WINDOWS_1252};
 
@@ -87,54 +87,8 @@ fn utf8_or_windows_1252(bytes: &[u8]) -> String {
     text
 }
 
-/// Replaces a file in one step, keeping its permissions and any links that lead to it.
-/// A device or a pipe cannot be replaced, and is written to.
-pub fn write_whole(path: &Path, bytes: impl AsRef<[u8]>) -> io::Result<()> {
-    let permissions = match fs::metadata(path) {
-        Ok(found) if !found.is_file() => return fs::write(path, bytes),
-        Ok(found) if found.permissions().readonly() => {
-            return Err(io::Error::new(ErrorKind::PermissionDenied, "the file is read-only"));
-        }
-        Ok(found) => Some(found.permissions()),
-        Err(error) if error.kind() == ErrorKind::NotFound => None,
-        Err(error) => return Err(error),
-    };
-    let Some(target) = follow_links(path) else {
-        return File::options().append(true).open(path)?.write_all(bytes.as_ref());
-    };
-    let folder = target.parent().filter(|folder| !folder.as_os_str().is_empty());
-    // `create_new` gives the permissions of any new file, where tempfile's own are private.
-    let mut draft = tempfile::Builder::new()
-        .prefix(".cec")
-        .make_in(folder.unwrap_or(Path::new(".")), |path| File::create_new(path))?;
-    if let Some(permissions) = permissions {
-        draft.as_file().set_permissions(permissions)?;
-    }
-    draft.as_file_mut().write_all(bytes.as_ref())?;
-    draft.as_file().sync_all()?;
-    draft.persist(target).map(drop).map_err(|failure| failure.error)
-}
-
-/// Where a chain of links ends, whether or not a file is there yet. None if it passes through an
-/// open descriptor, as `/dev/stdout` does: whoever opened that file still writes to it.
-fn follow_links(path: &Path) -> Option<PathBuf> {
-    const MAX_LINKS: usize = 40;
-    let mut path = path.to_owned();
-    for _ in 0..MAX_LINKS {
-        if path.starts_with("/dev/fd") || path.starts_with("/proc") {
-            return None;
-        }
-        let Ok(target) = fs::read_link(&path) else { break };
-        path.pop();
-        path.push(target);
-    }
-    Some(path)
-}
-
 #[cfg(test)]
 mod tests {
-    use std::os::unix::fs::{PermissionsExt, symlink};
-
     use super::*;
 
     #[test]
@@ -169,19 +123,5 @@ mod tests {
         File::create(&large).unwrap().set_len(MAX_FILE_SIZE as u64 + 1).unwrap();
         assert_eq!(read(&large).unwrap_err().code, "file-too-large");
         assert_eq!(decode(&Vec::from_iter(0..=255)).unwrap_err().code, "not-text");
-    }
-
-    #[test]
-    fn writing_keeps_links_and_permissions() {
-        let folder = tempfile::tempdir().unwrap();
-        let (file, link) = (folder.path().join("file"), folder.path().join("link"));
-        symlink("file", &link).unwrap();
-        write_whole(&link, "first").unwrap();
-        fs::set_permissions(&file, fs::Permissions::from_mode(0o640)).unwrap();
-        write_whole(&link, "second").unwrap();
-        assert!(link.is_symlink());
-        assert_eq!(fs::read_to_string(&file).unwrap(), "second");
-        assert_eq!(fs::metadata(&file).unwrap().permissions().mode() & 0o777, 0o640);
-        assert_eq!(fs::read_dir(folder.path()).unwrap().count(), 2);
     }
 }

@@ -1,13 +1,15 @@
 //! The texts that a run has read, and positions in them.
 
 mod file;
-mod form;
+mod rewrite;
+mod write;
 
 use std::ops::Range;
 use std::sync::Arc;
 
-pub use file::{MAX_FILE_SIZE, decode, read, read_with_bytes, write_whole};
-pub use form::Form;
+pub use file::{MAX_FILE_SIZE, decode, read, read_with_bytes};
+pub use rewrite::with_text;
+pub use write::{folder_of, follow_links, write_whole};
 
 /// Names one text in [`Sources`].
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]

@@ -51,11 +51,11 @@ fn a_file_keeps_its_encoding_and_its_line_ends() {
 #[test]
 fn what_cannot_be_laid_out_stays_and_stops_no_other_file() {
     let broken = UNTIDY.replace("int;", "int");
-    let mixed = [b"// caf\xe9\n", UNTIDY.as_bytes()].concat();
+    let mixed = [UNTIDY.trim_end().as_bytes(), b" // caf\xe9 or caf\xc3\xa9\n"].concat();
     let folder = Folder::with(&[("a.spec", &broken), ("c.spec", UNTIDY)]);
     folder.write("b.spec", &mixed);
     let errors = folder.cec(&["fmt", "a.spec", "b.spec", "absent.spec", "c.spec"]).exits(2).stderr;
-    for expected in ["missing-semicolon", "`b.spec` is not all in one encoding", "no such file"] {
+    for expected in ["missing-semicolon", "`b.spec` is left alone", "no such file"] {
         assert!(errors.contains(expected), "{errors}");
     }
     assert_eq!(folder.read("a.spec"), broken);

@@ -77,7 +77,7 @@ impl<'a> Printer<'a> {
         let mut comments = Vec::new();
         for comment in self.tokens.comments_before(at) {
             let before = if start == 0 { "\n" } else { &text[start..comment.start] };
-            comments.push(Comment { text: text[comment.clone()].trim_end(), before });
+            comments.push(Comment { text: text[comment.clone()].trim_ascii_end(), before });
             start = comment.end;
         }
         (comments, &text[start..end])

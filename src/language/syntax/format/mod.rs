@@ -46,7 +46,9 @@ pub fn format(text: &str) -> Result<String, Vec<Diagnostic>> {
     let mut output = Cursor::new(vec![0; MAX_FILE_SIZE].into_boxed_slice());
     doc.render(WIDTH, &mut output).map_err(|_| failure("the formatted file would be too large"))?;
     let written = String::from_utf8_lossy(&output.get_ref()[..output.position() as usize]);
-    let formatted: String = written.trim().lines().flat_map(|it| [it.trim_end(), "\n"]).collect();
+    // In a comment, what reads as a no-break space may be a letter of the file's true encoding.
+    let lines = written.trim_ascii().lines().map(str::trim_ascii_end);
+    let formatted: String = lines.flat_map(|line| [line, "\n"]).collect();
 
     let same_tokens = Tokens::new(&formatted, file, &mut Vec::new())
         .is_ok_and(|after| after.line(0..after.len()) == tokens.line(0..tokens.len()));
@@ -58,5 +60,5 @@ pub fn format(text: &str) -> Result<String, Vec<Diagnostic>> {
 
 fn comment_words(text: &str) -> impl Iterator<Item = &str> {
     let comments = scan(text).filter(|lexeme| lexeme.kind == Kind::Comment);
-    comments.flat_map(|comment| text[comment.range].split_whitespace())
+    comments.flat_map(|comment| text[comment.range].split_ascii_whitespace())
 }
