@@ -2,10 +2,13 @@
 
 use std::path::PathBuf;
 
+use super::files::UsedFiles;
 use super::folders::{self, Wanted};
+use super::invocation::{IgnoredFlag, Invocation, ignored};
 use super::options::CoordinationArgs;
+use super::output::{self, Stream};
 use super::session::{Format, Session, SessionArgs};
-use super::{Exit, Stop, output, watch};
+use super::{Exit, Stop, watch};
 use crate::verify::analysis::{DEFAULT_DEPTH, Request, Stories};
 use crate::verify::check::Conclusion;
 
@@ -33,6 +36,28 @@ pub struct Args {
     watch: bool,
     #[command(flatten)]
     session: SessionArgs,
+}
+
+impl Invocation for Args {
+    fn files(&self) -> UsedFiles {
+        // `run` reports a folder that cannot be listed.
+        let specs = folders::expand(&self.specs, Wanted::SpecsAndLibraries).unwrap_or_default();
+        self.session.common.files().reading(specs).reading(self.coordination.paths())
+    }
+
+    fn ignored_flags(&self) -> Vec<IgnoredFlag> {
+        let mut flags = match self.session.format {
+            Format::Text | Format::Json | Format::Html => Vec::new(),
+            Format::Short | Format::Sarif => {
+                ignored(&["as_examples"], "this format has no examples")
+            }
+            Format::Dot | Format::Mermaid => {
+                ignored(&["only", "all", "depth", "as_examples"], "a graph tells no stories")
+            }
+        };
+        flags.extend(self.session.common.solver.ignored_flags());
+        flags
+    }
 }
 
 pub fn run(args: Args) -> Exit {
@@ -72,12 +97,12 @@ fn check(session: &Session, args: &Args) -> Exit {
             output::print("\n")?;
         }
         if format.is_stream() {
-            session.report(&analysis)?;
+            session.report(&[analysis], Stream::Output)?;
         } else {
             held.push(analysis);
         }
     }
-    session.report_together(&held)?;
+    session.report(&held, Stream::Output)?;
     Ok(worst.exit_code())
 }
 
@@ -87,7 +112,7 @@ fn keep_checking(args: &Args) -> Exit {
     }
     let inputs = watch::Inputs {
         specs: &args.specs,
-        library_folders: &args.session.libraries.folders,
+        library_folders: &args.session.common.libraries.folders,
         coordination: args.coordination.files(),
     };
     let mut session = Session::start_remembering(&args.session)?;

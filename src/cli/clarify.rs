@@ -3,7 +3,10 @@
 use std::io::{self, IsTerminal};
 use std::path::{Path, PathBuf};
 
-use super::options::{LibraryArgs, PlainFormat, SolverArgs};
+use super::files::UsedFiles;
+use super::input::ValidSpec;
+use super::invocation::{IgnoredFlag, Invocation};
+use super::options::{CommonArgs, PlainFormat};
 use super::{Exit, Stop, output};
 use crate::assist::clarify::{self, Alternative, Answer, Findings, Question};
 use crate::assist::repair::Source;
@@ -26,23 +29,30 @@ pub struct Args {
     #[arg(long, value_enum, default_value_t)]
     format: PlainFormat,
     #[command(flatten)]
-    libraries: LibraryArgs,
-    #[command(flatten)]
-    solver: SolverArgs,
+    common: CommonArgs,
+}
+
+impl Invocation for Args {
+    fn files(&self) -> UsedFiles {
+        self.common.files().reading([&self.spec]).reading(&self.readings)
+    }
+
+    fn ignored_flags(&self) -> Vec<IgnoredFlag> {
+        self.common.solver.ignored_flags()
+    }
 }
 
 pub fn run(args: Args) -> Exit {
-    let prover = args.solver.start()?;
-    let (loaded, spec) = args.libraries.load_valid(&args.spec, args.format)?;
-    let libraries = args.libraries.libraries()?;
-    let source = Source { spec: &spec, syntax: &loaded.syntax, libraries: &libraries };
+    let prover = args.common.solver.start()?;
+    let valid = ValidSpec::load(&args.spec, &args.common.libraries, args.format)?;
+    let source = valid.source();
     let mut alternatives = Vec::new();
     for path in &args.readings {
-        let (loaded, _) = args.libraries.load_valid(path, args.format)?;
-        let file = loaded.sources.file(Default::default());
-        alternatives.push(Alternative { name: file.name.clone(), text: file.text.clone() });
+        let reading = ValidSpec::load(path, &args.common.libraries, args.format)?;
+        let (name, text) = (reading.source().name().into(), reading.source().text().into());
+        alternatives.push(Alternative { name, text });
     }
-    let engine = Engine::new(&prover, spec.clone());
+    let engine = Engine::new(&prover, valid.spec.clone());
     let findings = clarify::clarify(&engine, source, &alternatives, args.questions)?;
     match args.format {
         PlainFormat::Text => present(&args.spec, source, &findings)?,

@@ -4,7 +4,9 @@ use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use super::clarify::{USUAL_QUESTIONS, present};
-use super::options::{LibraryArgs, PlainFormat, SolverArgs};
+use super::files::UsedFiles;
+use super::invocation::{IgnoredFlag, Invocation};
+use super::options::{CommonArgs, PlainFormat};
 use super::{Exit, Stop, output};
 use crate::assist::clarify;
 use crate::assist::draft::chat::{Chat, Settings};
@@ -49,15 +51,28 @@ pub struct Args {
     #[arg(long, value_enum, default_value_t)]
     format: PlainFormat,
     #[command(flatten)]
-    libraries: LibraryArgs,
-    #[command(flatten)]
-    solver: SolverArgs,
+    common: CommonArgs,
+}
+
+impl Invocation for Args {
+    fn files(&self) -> UsedFiles {
+        self.common
+            .files()
+            .reading([&self.description])
+            .reading(&self.sources)
+            .writing(&self.output)
+    }
+
+    fn ignored_flags(&self) -> Vec<IgnoredFlag> {
+        self.common.solver.ignored_flags()
+    }
 }
 
 pub fn run(args: Args) -> Exit {
-    let (brief, chat, libraries) = (args.brief()?, args.chat()?, args.libraries.libraries()?);
-    args.check_output()?;
-    let prover = args.solver.start()?;
+    let (brief, chat, libraries) =
+        (args.brief()?, args.chat()?, args.common.libraries.libraries()?);
+    let file = args.output.as_ref().filter(|path| *path != Path::new("-"));
+    let prover = args.common.solver.start()?;
     let progress = &output::remark;
     let (chat, rounds) = (&chat, args.rounds);
     let drafter = Drafter { chat, prover: &prover, libraries: &libraries, rounds, progress };
@@ -65,7 +80,7 @@ pub fn run(args: Args) -> Exit {
     let Some(text) = &draft.text else {
         return Err(Stop::Solver(draft.interruption.unwrap_or_default()));
     };
-    match (&args.output, args.format) {
+    match (file, args.format) {
         // A draft that cannot be saved is still worth having.
         (Some(path), _) => output::write_file(path, text)
             .inspect_err(|_| output::complain(&printable_lines(text)))?,
@@ -78,7 +93,7 @@ pub fn run(args: Args) -> Exit {
         let source = Source { spec, syntax: &loaded.syntax, libraries: &libraries };
         let engine = Engine::new(&prover, spec.clone());
         let findings = clarify::clarify(&engine, source, &draft.alternatives, USUAL_QUESTIONS)?;
-        match (&args.output, args.format) {
+        match (file, args.format) {
             (Some(path), PlainFormat::Text) => present(path, source, &findings)?,
             (None, PlainFormat::Text) => output::complain(&report::clarify::text(&findings)),
             (_, PlainFormat::Json) => questions = findings.questions,
@@ -120,23 +135,5 @@ impl Args {
             max_tokens: self.max_tokens,
         };
         Chat::new(settings).map_err(|reason| Stop::Usage(reason.into()))
-    }
-
-    /// Finds out before any request is paid for.
-    fn check_output(&self) -> Result<(), Stop> {
-        let Some(path) = &self.output else { return Ok(()) };
-        let folder = path.parent().filter(|folder| !folder.as_os_str().is_empty());
-        let inputs = self.sources.iter().chain([&self.description]);
-        let mut inputs = inputs.filter_map(|input| input.canonicalize().ok());
-        let reason = if path.is_dir() {
-            "it is a folder"
-        } else if folder.is_some_and(|folder| !folder.is_dir()) {
-            "there is no such folder"
-        } else if path.canonicalize().is_ok_and(|path| inputs.any(|input| input == path)) {
-            "it is one of the inputs"
-        } else {
-            return Ok(());
-        };
-        Err(Stop::Usage(format!("cannot write {}: {reason}", path.display())))
     }
 }

@@ -2,7 +2,10 @@
 
 use std::path::PathBuf;
 
-use super::options::{LibraryArgs, PlainFormat, SolverArgs};
+use super::files::UsedFiles;
+use super::input::ValidSpec;
+use super::invocation::{IgnoredFlag, Invocation, ignored};
+use super::options::{CommonArgs, PlainFormat};
 use super::{Exit, output};
 use crate::prover::engine::Engine;
 use crate::verify::check::emit;
@@ -24,16 +27,34 @@ pub struct Args {
     #[arg(long, value_enum, default_value_t)]
     to: Language,
     #[command(flatten)]
-    libraries: LibraryArgs,
-    #[command(flatten)]
-    solver: SolverArgs,
+    common: CommonArgs,
+}
+
+impl Invocation for Args {
+    fn files(&self) -> UsedFiles {
+        self.common.files().reading([&self.spec])
+    }
+
+    fn ignored_flags(&self) -> Vec<IgnoredFlag> {
+        match self.to {
+            Language::Boogie => ignored(
+                &["backend", "timeout", "jobs", "z3", "boogie"],
+                "a Boogie program is printed without any solver",
+            ),
+            Language::Smt => {
+                let mut flags = self.common.solver.ignored_without_boogie();
+                flags.extend(ignored(&["jobs"], "the script is printed by one job"));
+                flags
+            }
+        }
+    }
 }
 
 pub fn run(args: Args) -> Exit {
-    let (_, spec) = args.libraries.load_valid(&args.spec, PlainFormat::Text)?;
+    let spec = ValidSpec::load(&args.spec, &args.common.libraries, PlainFormat::Text)?.spec;
     output::print(&match args.to {
         Language::Boogie => emit::boogie(&spec),
-        Language::Smt => emit::smt(&Engine::new(&args.solver.start()?, spec)),
+        Language::Smt => emit::smt(&Engine::new(&args.common.solver.start_z3()?, spec)),
     })?;
     Ok(0)
 }

@@ -2,7 +2,9 @@
 
 use std::path::{Path, PathBuf};
 
+use super::files::UsedFiles;
 use super::folders::{self, Wanted};
+use super::invocation::{IgnoredFlag, Invocation};
 use super::{Exit, Stop, output};
 use crate::language::syntax::format::format;
 use crate::report::diff;
@@ -17,6 +19,18 @@ pub struct Args {
     /// Write nothing: show what would change, and exit with 1 if anything would
     #[arg(long)]
     check: bool,
+}
+
+impl Invocation for Args {
+    fn files(&self) -> UsedFiles {
+        // `run` reports a folder that cannot be listed.
+        let files = folders::expand(&self.files, Wanted::SpecsAndLibraries).unwrap_or_default();
+        UsedFiles::default().reading(files)
+    }
+
+    fn ignored_flags(&self) -> Vec<IgnoredFlag> {
+        Vec::new()
+    }
 }
 
 pub fn run(args: Args) -> Exit {

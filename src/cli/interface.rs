@@ -2,17 +2,18 @@
 
 mod question;
 
-use std::fs::File;
-use std::io::BufReader;
 use std::path::{Path, PathBuf};
 
-use super::options::{LibraryArgs, PlainFormat, SolverArgs};
+use super::files::UsedFiles;
+use super::input::{ValidSpec, open_log};
+use super::invocation::{IgnoredFlag, Invocation, ignored};
+use super::options::{BackendName, CommonArgs, PlainFormat};
 use super::{Exit, Stop, output, session};
 use crate::assist::interface::{
     self, CheckedLog, Interface, Monitor, NoInterface, Options, Permissive,
 };
 use crate::assist::trace::Reader;
-use crate::prover::engine::{Backend, Engine};
+use crate::prover::engine::Engine;
 use crate::report::interface::{self as report, graph, text};
 use crate::spec::Spec;
 
@@ -29,9 +30,7 @@ pub struct Args {
     #[arg(long, value_enum, default_value_t)]
     format: Format,
     #[command(flatten)]
-    libraries: LibraryArgs,
-    #[command(flatten)]
-    solver: SolverArgs,
+    common: CommonArgs,
 }
 
 #[derive(Clone, Copy, Default, PartialEq, clap::ValueEnum)]
@@ -44,15 +43,27 @@ enum Format {
     Html,
 }
 
+impl Invocation for Args {
+    fn files(&self) -> UsedFiles {
+        self.common.files().reading([&self.spec]).reading(&self.trace)
+    }
+
+    fn ignored_flags(&self) -> Vec<IgnoredFlag> {
+        // `run` refuses another back end.
+        ignored(&["boogie"], "this command asks only Z3, and never Boogie")
+    }
+}
+
 pub fn run(args: Args) -> Exit {
-    if args.solver.backend != Backend::Z3 {
+    if args.common.solver.backend != BackendName::Z3 {
         return Err(Stop::Usage(
             "`cec interface` needs models, which only `--backend z3` gives".into(),
         ));
     }
-    let prover = args.solver.start()?;
+    let prover = args.common.solver.start()?;
     let plain = if args.format == Format::Json { PlainFormat::Json } else { PlainFormat::Text };
-    let (loaded, mut spec) = args.libraries.load_valid(&args.spec, plain)?;
+    let ValidSpec { loaded, mut spec, .. } =
+        ValidSpec::load(&args.spec, &args.common.libraries, plain)?;
     let options = args.question.options(&loaded, &mut spec)?;
     let engine = Engine::new(&prover, spec);
     let interface = interface::synthesise(&engine, &options).map_err(|error| match error {
@@ -93,10 +104,8 @@ fn check_log(
     options: &Options,
 ) -> Result<CheckedLog, Stop> {
     let mut log = CheckedLog::default();
-    let file = File::open(path)
-        .map_err(|error| Stop::Usage(format!("cannot read {}: {error}", path.display())))?;
-    let (mut reader, mut monitor) =
-        (Reader::new(spec, BufReader::new(file)), Monitor::new(spec, interface, options));
+    let mut reader = Reader::new(spec, open_log(path)?);
+    let mut monitor = Monitor::new(spec, interface, options);
     while let Some(entry) = reader.next() {
         // After a call that could not be read, any verdict on later ones might be wrong.
         let entry =

@@ -3,6 +3,8 @@
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 
+use super::files::UsedFiles;
+use super::input::ValidSpec;
 use super::options::{LibraryArgs, PlainFormat};
 use super::{Exit, Stop, output};
 use crate::language::coordination::Files;
@@ -13,14 +15,14 @@ use crate::verify::check::Options;
 use crate::verify::locks::Breadth;
 
 pub struct Args {
+    names_boogie: bool,
     libraries: PathBuf,
     spec: PathBuf,
-    with_pairs: bool,
     restrictions: Option<PathBuf>,
 }
 
 /// Reads arguments that name no command. The folder of libraries tells the two forms apart.
-/// `BOOGIE` is accepted and not used, since Z3 is asked directly.
+/// In the original, `-c` adds the checks of single operations. Here they are always printed.
 pub fn parse(arguments: &[OsString]) -> Option<Args> {
     let paths: Vec<&Path> =
         arguments.iter().filter(|argument| *argument != "-c").map(Path::new).collect();
@@ -29,20 +31,24 @@ pub fn parse(arguments: &[OsString]) -> Option<Args> {
     else {
         return None;
     };
-    let with_pairs = paths.len() < arguments.len();
     Some(Args {
+        names_boogie: folder > 0,
         libraries: libraries.into(),
         spec: spec.into(),
-        with_pairs,
         restrictions: restrictions.first().map(PathBuf::from),
     })
 }
 
 /// Like the original, it exits 0 whatever the verdict.
 pub fn run(args: Args) -> Exit {
+    let libraries = LibraryArgs { folders: vec![args.libraries] };
+    let files = UsedFiles::default().reading([&args.spec]).reading(&args.restrictions);
+    files.reading_libraries(&libraries.folders).check()?;
+    if args.names_boogie {
+        output::remark("warning: the path of Boogie is ignored: this form asks only Z3");
+    }
     let prover = Prover::start(Settings::default())?;
-    let (mut loaded, _) =
-        LibraryArgs { folders: vec![args.libraries] }.load_valid(&args.spec, PlainFormat::Text)?;
+    let mut loaded = ValidSpec::load(&args.spec, &libraries, PlainFormat::Text)?.loaded;
     loaded.diagnostics.clear();
     let request = Request {
         coordination: Files { restrictions: args.restrictions, locks: None },
@@ -53,14 +59,12 @@ pub fn run(args: Args) -> Exit {
     let mut analysis = analysis::analyse(&prover, loaded.clone(), &request)?;
     output::complain_of(&analysis.diagnostics, &analysis.sources);
     let checked = analysis.checked.as_mut().ok_or(Stop::Invalid)?;
-    if args.with_pairs {
-        // The tokens are those of the whole design, whatever the restrictions already cover.
-        let locks = Some(LockRequest { hot: Vec::new(), breadth: Breadth::ForLocks });
-        let unrestricted = Request { stories: Stories::NoConflicts, locks, ..Request::default() };
-        checked.advice = analysis::analyse(&prover, loaded, &unrestricted)?
-            .checked
-            .and_then(|checked| checked.advice);
-    }
+    // The tokens are those of the whole design, whatever the restrictions already cover.
+    let locks = Some(LockRequest { hot: Vec::new(), breadth: Breadth::ForLocks });
+    let unrestricted = Request { stories: Stories::NoConflicts, locks, ..Request::default() };
+    checked.advice = analysis::analyse(&prover, loaded, &unrestricted)?
+        .checked
+        .and_then(|checked| checked.advice);
     output::print(&report::legacy::render(checked))?;
     Ok(0)
 }

@@ -2,6 +2,8 @@
 
 use itertools::Itertools;
 
+use super::files::UsedFiles;
+use super::invocation::{IgnoredFlag, Invocation};
 use super::options::{LibraryArgs, PlainFormat};
 use super::{Exit, Stop, output};
 use crate::language::load::{Libraries, Library};
@@ -21,6 +23,16 @@ pub struct Args {
     format: PlainFormat,
     #[command(flatten)]
     libraries: LibraryArgs,
+}
+
+impl Invocation for Args {
+    fn files(&self) -> UsedFiles {
+        UsedFiles::default().reading_libraries(&self.libraries.folders)
+    }
+
+    fn ignored_flags(&self) -> Vec<IgnoredFlag> {
+        Vec::new()
+    }
 }
 
 pub fn run(args: Args) -> Exit {

@@ -2,8 +2,11 @@
 
 use std::path::PathBuf;
 
+use super::Exit;
+use super::files::UsedFiles;
+use super::invocation::{IgnoredFlag, Invocation};
+use super::output::{self, Stream};
 use super::session::{Format, Session, SessionArgs};
-use super::{Exit, output};
 use crate::language::coordination::{lock_file, restriction_file};
 use crate::verify::analysis::{DEFAULT_DEPTH, LockRequest, Request, Stories};
 use crate::verify::locks::Breadth;
@@ -15,14 +18,30 @@ pub struct Args {
     /// An operation to keep cheapest: it shares a lock wherever it can; may be repeated
     #[arg(long, value_name = "OPERATION", value_delimiter = ',')]
     hot: Vec<String>,
-    /// Write what the locks enforce, for `cec check --restrictions`
+    /// Write what the locks enforce, for `cec check --restrictions`; `-` is standard output
     #[arg(long, value_name = "FILE")]
     output: Option<PathBuf>,
-    /// Write the locks themselves, for `cec check --locks`
+    /// Write the locks themselves, for `cec check --locks`; `-` is standard output
     #[arg(long, value_name = "FILE")]
     output_locks: Option<PathBuf>,
     #[command(flatten)]
     session: SessionArgs,
+}
+
+impl Args {
+    fn outputs(&self) -> impl Iterator<Item = &PathBuf> {
+        self.output.iter().chain(&self.output_locks)
+    }
+}
+
+impl Invocation for Args {
+    fn files(&self) -> UsedFiles {
+        self.session.common.files().reading([&self.spec]).writing(self.outputs())
+    }
+
+    fn ignored_flags(&self) -> Vec<IgnoredFlag> {
+        self.session.common.solver.ignored_flags()
+    }
 }
 
 pub fn run(args: Args) -> Exit {
@@ -31,12 +50,12 @@ pub fn run(args: Args) -> Exit {
         Format::Json => (Stories::EachCheck, Breadth::All),
         _ => (Stories::NoConflicts, Breadth::ForLocks),
     };
-    let locks = Some(LockRequest { hot: args.hot, breadth });
+    let locks = Some(LockRequest { hot: args.hot.clone(), breadth });
     let analysis = session.analyse(
         &args.spec,
         &Request { stories, depth: DEFAULT_DEPTH, locks, ..Request::default() },
     )?;
-    session.report(&analysis)?;
+    session.report(std::slice::from_ref(&analysis), Stream::beside(args.outputs()))?;
     let Some((checked, advice)) =
         analysis.checked.as_ref().and_then(|checked| Some((checked, checked.advice.as_ref()?)))
     else {

@@ -2,7 +2,9 @@
 
 use std::io::{self, BufReader};
 
-use super::options::{LibraryArgs, SolverArgs};
+use super::files::UsedFiles;
+use super::invocation::{IgnoredFlag, Invocation};
+use super::options::CommonArgs;
 use super::{Exit, Stop};
 use crate::lsp::{self, Ending, Shelf};
 use crate::prover::engine::{Prover, Settings};
@@ -13,14 +15,22 @@ pub struct Args {
     #[arg(long, hide = true)]
     stdio: bool,
     #[command(flatten)]
-    libraries: LibraryArgs,
-    #[command(flatten)]
-    solver: SolverArgs,
+    common: CommonArgs,
+}
+
+impl Invocation for Args {
+    fn files(&self) -> UsedFiles {
+        self.common.files()
+    }
+
+    fn ignored_flags(&self) -> Vec<IgnoredFlag> {
+        self.common.solver.ignored_flags()
+    }
 }
 
 pub fn run(args: Args) -> Exit {
-    let prover = Prover::start(Settings { remember: true, ..args.solver.settings() });
-    let shelf = Shelf::new(args.libraries.libraries()?, args.libraries.folders);
+    let prover = Prover::start(Settings { remember: true, ..args.common.solver.settings() });
+    let shelf = Shelf::new(args.common.libraries.libraries()?, args.common.libraries.folders);
     match lsp::serve(BufReader::new(io::stdin()), &mut io::stdout(), shelf, &prover) {
         Ok(Ending::AfterShutdown) => Ok(0),
         Ok(Ending::Abrupt) => Ok(1),

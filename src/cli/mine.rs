@@ -1,12 +1,13 @@
 //! `cec mine`
 
-use std::fs::File;
-use std::io::BufReader;
 use std::path::PathBuf;
 
 use itertools::Itertools;
 
-use super::options::{CoordinationArgs, LibraryArgs, PlainFormat, SolverArgs};
+use super::files::UsedFiles;
+use super::input::{ValidSpec, open_log};
+use super::invocation::{IgnoredFlag, Invocation};
+use super::options::{CommonArgs, CoordinationArgs, PlainFormat};
 use super::{Exit, Stop, output};
 use crate::assist::mine;
 use crate::assist::random_runs::RunOptions;
@@ -32,19 +33,33 @@ pub struct Args {
     #[command(flatten)]
     coordination: CoordinationArgs,
     #[command(flatten)]
-    libraries: LibraryArgs,
-    #[command(flatten)]
-    solver: SolverArgs,
+    common: CommonArgs,
+}
+
+impl Invocation for Args {
+    fn files(&self) -> UsedFiles {
+        self.common
+            .files()
+            .reading([&self.spec])
+            .reading(self.coordination.paths())
+            .reading(&self.trace)
+    }
+
+    fn ignored_flags(&self) -> Vec<IgnoredFlag> {
+        self.common.solver.ignored_without_boogie()
+    }
 }
 
 pub fn run(args: Args) -> Exit {
-    let prover = args.solver.start()?;
-    let (_, spec) = args.coordination.load_valid(&args.libraries, &args.spec, args.format)?;
-    let open = |path: &PathBuf| {
-        let unreadable = |error| Stop::Usage(format!("cannot read {}: {error}", path.display()));
-        File::open(path).map(BufReader::new).map_err(unreadable)
-    };
-    let logs = args.trace.iter().map(open).collect::<Result<_, _>>()?;
+    let prover = args.common.solver.start_z3()?;
+    let spec = ValidSpec::load_with(
+        &args.spec,
+        &args.common.libraries,
+        &args.coordination.files(),
+        args.format,
+    )?
+    .coordinated();
+    let logs = args.trace.iter().map(|path| open_log(path)).collect::<Result<_, _>>()?;
     let engine = Engine::new(&prover, spec);
     let findings = mine::run(
         &engine,

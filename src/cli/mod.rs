@@ -7,9 +7,12 @@ mod doctor;
 mod draft;
 mod emit;
 mod explain;
+mod files;
 mod fmt;
 mod folders;
+mod input;
 mod interface;
+mod invocation;
 mod legacy;
 mod libraries;
 mod locks;
@@ -27,10 +30,11 @@ use std::ffi::OsString;
 use std::path::Path;
 use std::process::ExitCode;
 
-use clap::{Parser, Subcommand};
+use clap::{CommandFactory, FromArgMatches, Parser, Subcommand};
 
 use crate::prover::engine::STACK_SIZE;
 use crate::prover::solver::{self, Fault, Missing};
+use invocation::start;
 
 /// Proves which operations of a replicated application may run concurrently, and derives the
 /// fewest locks for the rest.
@@ -131,21 +135,23 @@ fn dispatch() -> Exit {
     {
         return legacy::run(args);
     }
-    match Cli::parse().command {
-        Command::Check(args) => check::run(args),
-        Command::Locks(args) => locks::run(args),
-        Command::Emit(args) => emit::run(args),
-        Command::Simulate(args) => simulate::run(args),
-        Command::Mine(args) => mine::run(args),
-        Command::Repair(args) => repair::run(args),
-        Command::Clarify(args) => clarify::run(args),
-        Command::Draft(args) => draft::run(args),
-        Command::Interface(args) => interface::run(args),
+    let matches = Cli::command().get_matches();
+    let given = matches.subcommand().map_or(&matches, |(_, given)| given);
+    match Cli::from_arg_matches(&matches).unwrap_or_else(|error| error.exit()).command {
+        Command::Check(args) => start(check::run, args, given),
+        Command::Locks(args) => start(locks::run, args, given),
+        Command::Emit(args) => start(emit::run, args, given),
+        Command::Simulate(args) => start(simulate::run, args, given),
+        Command::Mine(args) => start(mine::run, args, given),
+        Command::Repair(args) => start(repair::run, args, given),
+        Command::Clarify(args) => start(clarify::run, args, given),
+        Command::Draft(args) => start(draft::run, args, given),
+        Command::Interface(args) => start(interface::run, args, given),
         Command::New(args) => new::run(args),
-        Command::Libraries(args) => libraries::run(args),
-        Command::Fmt(args) => fmt::run(args),
+        Command::Libraries(args) => start(libraries::run, args, given),
+        Command::Fmt(args) => start(fmt::run, args, given),
         Command::Explain(args) => explain::run(args),
-        Command::Lsp(args) => lsp::run(args),
+        Command::Lsp(args) => start(lsp::run, args, given),
         Command::Doctor(args) => doctor::run(args),
         Command::Completions(args) => completions::run(args),
     }

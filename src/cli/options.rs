@@ -1,21 +1,40 @@
 //! The options that commands share.
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::time::Duration;
 
-use super::{Stop, output};
-use crate::language::coordination::{self, Files};
-use crate::language::load::{self, Libraries, Loaded};
+use super::Stop;
+use super::files::UsedFiles;
+use super::invocation::{IgnoredFlag, ignored};
+use crate::language::coordination::Files;
+use crate::language::load::Libraries;
 use crate::prover::engine::{Backend, Prover, Settings};
-use crate::report;
-use crate::spec::Spec;
-use crate::verify::analysis::Analysis;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, clap::ValueEnum)]
 pub enum PlainFormat {
     #[default]
     Text,
     Json,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, clap::ValueEnum)]
+pub enum BackendName {
+    /// Ask Z3 directly
+    #[default]
+    Z3,
+    /// Accept only Boogie's proofs; counterexamples still come from Z3
+    Boogie,
+    /// Run both, and fail if they contradict each other
+    Both,
+}
+
+// What every command takes that reads a spec and asks a solver.
+#[derive(Clone, Debug, clap::Args)]
+pub struct CommonArgs {
+    #[command(flatten)]
+    pub libraries: LibraryArgs,
+    #[command(flatten)]
+    pub solver: SolverArgs,
 }
 
 #[derive(Clone, Debug, Default, clap::Args)]
@@ -30,7 +49,7 @@ pub struct LibraryArgs {
 pub struct SolverArgs {
     /// Whose proofs count
     #[arg(long, value_enum, default_value_t)]
-    pub backend: Backend,
+    pub backend: BackendName,
     /// The time for one query
     #[arg(long, value_name = "SECONDS", default_value = "10", value_parser = seconds)]
     pub timeout: Duration,
@@ -55,22 +74,20 @@ pub struct CoordinationArgs {
     pub locks: Option<PathBuf>,
 }
 
+impl CommonArgs {
+    pub fn files(&self) -> UsedFiles {
+        let solvers = self.solver.z3.iter().chain(&self.solver.boogie);
+        UsedFiles::default().reading_libraries(&self.libraries.folders).reading(solvers)
+    }
+}
+
 impl CoordinationArgs {
-    pub fn files(&self) -> Files {
-        Files { restrictions: self.restrictions.clone(), locks: self.locks.clone() }
+    pub fn paths(&self) -> impl Iterator<Item = &PathBuf> {
+        self.restrictions.iter().chain(&self.locks)
     }
 
-    /// Like [`LibraryArgs::load_valid`], but the spec is under this coordination.
-    pub fn load_valid(
-        &self,
-        libraries: &LibraryArgs,
-        path: &Path,
-        format: PlainFormat,
-    ) -> Result<(Loaded, Spec), Stop> {
-        let mut loaded = load::load_file(path, &libraries.libraries()?);
-        let coordination = coordination::read(&mut loaded, &self.files());
-        let (loaded, spec) = require_valid(loaded, format)?;
-        Ok((loaded, coordination.applied_to(&spec)))
+    pub fn files(&self) -> Files {
+        Files { restrictions: self.restrictions.clone(), locks: self.locks.clone() }
     }
 }
 
@@ -86,7 +103,11 @@ impl SolverArgs {
     pub fn settings(&self) -> Settings {
         let defaults = Settings::default();
         Settings {
-            backend: self.backend,
+            backend: match self.backend {
+                BackendName::Z3 => Backend::Z3,
+                BackendName::Boogie => Backend::Boogie,
+                BackendName::Both => Backend::Both,
+            },
             z3: self.z3.clone(),
             boogie: self.boogie.clone(),
             timeout: self.timeout,
@@ -99,26 +120,28 @@ impl SolverArgs {
     pub fn start(&self) -> Result<Prover, Stop> {
         Ok(Prover::start(self.settings())?)
     }
+
+    /// For a command that never asks Boogie.
+    pub fn start_z3(&self) -> Result<Prover, Stop> {
+        Ok(Prover::start(Settings { backend: Backend::Z3, ..self.settings() })?)
+    }
+
+    /// Of a command that calls [`SolverArgs::start`].
+    pub fn ignored_flags(&self) -> Vec<IgnoredFlag> {
+        let ids: &[_] = if self.backend == BackendName::Z3 { &["boogie"] } else { &[] };
+        ignored(ids, "only `--backend boogie` and `--backend both` run Boogie")
+    }
+
+    /// Of a command that calls [`SolverArgs::start_z3`].
+    pub fn ignored_without_boogie(&self) -> Vec<IgnoredFlag> {
+        let ids: &[_] =
+            if self.backend == BackendName::Z3 { &["boogie"] } else { &["backend", "boogie"] };
+        ignored(ids, "this command asks only Z3, and never Boogie")
+    }
 }
 
 impl LibraryArgs {
     pub fn libraries(&self) -> Result<Libraries, Stop> {
         Libraries::with_folders(&self.folders).map_err(|error| Stop::Usage(error.message.clone()))
     }
-
-    /// Loads a spec that the command cannot do without. Warnings go to standard error; so do
-    /// errors, unless the format is JSON, which gets the document of an invalid spec.
-    pub fn load_valid(&self, path: &Path, format: PlainFormat) -> Result<(Loaded, Spec), Stop> {
-        require_valid(load::load_file(path, &self.libraries()?), format)
-    }
-}
-
-pub fn require_valid(loaded: Loaded, format: PlainFormat) -> Result<(Loaded, Spec), Stop> {
-    if loaded.spec.is_none() && format == PlainFormat::Json {
-        output::print(&report::json::analysis(&Analysis::invalid(loaded.clone())))?;
-    } else {
-        output::complain_of(&loaded.diagnostics, &loaded.sources);
-    }
-    let spec = loaded.spec.clone().ok_or(Stop::Invalid)?;
-    Ok((loaded, spec))
 }

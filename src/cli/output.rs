@@ -1,32 +1,28 @@
 //! Standard output, standard error and written files.
 
 use std::fmt::Display;
-use std::fs;
+use std::fs::{self, File};
 use std::io::{self, ErrorKind, IsTerminal, Write};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use super::Stop;
 use crate::text::diagnostic::{self, Diagnostic, printable};
 use crate::text::source::{self, Sources};
 
-/// Writes to standard output. A reader that has gone, such as `head`, is no error.
+/// Writes to standard output.
 pub fn print(text: &str) -> Result<(), Stop> {
     print_bytes(text.as_bytes())
 }
 
 pub fn print_bytes(bytes: &[u8]) -> Result<(), Stop> {
     let mut out = io::stdout().lock();
-    match out.write_all(bytes).and_then(|()| out.flush()) {
-        Err(error) if error.kind() != ErrorKind::BrokenPipe => {
-            Err(Stop::Usage(format!("cannot write the output: {error}")))
-        }
-        _ => Ok(()),
-    }
+    unless_reader_left(out.write_all(bytes).and_then(|()| out.flush()))
+        .map_err(|error| Stop::Usage(format!("cannot write the output: {error}")))
 }
 
-/// Prints a JSON document on one line.
-pub fn print_json(document: &serde_json::Value) -> Result<(), Stop> {
-    print(&format!("{document}\n"))
+/// A reader that has gone, such as `head`, is no error.
+pub fn unless_reader_left(written: io::Result<()>) -> io::Result<()> {
+    written.or_else(|error| if error.kind() == ErrorKind::BrokenPipe { Ok(()) } else { Err(error) })
 }
 
 /// Writes to standard error. If that fails, nobody is left to tell.
@@ -41,13 +37,38 @@ pub fn remark(line: &str) {
 
 /// Shows diagnostics on standard error.
 pub fn complain_of(diagnostics: &[Diagnostic], sources: &Sources) {
-    let colour = may_colour(&io::stderr());
+    let colour = Stream::Error.takes_colour();
     diagnostics.iter().for_each(|found| complain(&diagnostic::render(found, sources, colour)));
 }
 
-/// Whether standard output takes colour.
-pub fn colour() -> bool {
-    may_colour(&io::stdout())
+/// Where a command's report goes.
+#[derive(Clone, Copy)]
+pub enum Stream {
+    Output,
+    Error,
+}
+
+impl Stream {
+    /// Standard output, unless one of the command's `outputs` has taken that.
+    pub fn beside<'a>(outputs: impl IntoIterator<Item = &'a PathBuf>) -> Stream {
+        let is_taken = outputs.into_iter().any(|path| path == Path::new("-"));
+        if is_taken { Stream::Error } else { Stream::Output }
+    }
+
+    pub fn print(self, text: &str) -> Result<(), Stop> {
+        match self {
+            Stream::Output => print(text)?,
+            Stream::Error => complain(text),
+        }
+        Ok(())
+    }
+
+    pub fn takes_colour(self) -> bool {
+        match self {
+            Stream::Output => may_colour(&io::stdout()),
+            Stream::Error => may_colour(&io::stderr()),
+        }
+    }
 }
 
 fn may_colour(stream: &impl IsTerminal) -> bool {
@@ -63,6 +84,11 @@ pub fn write_file(path: &Path, text: &str) -> Result<(), Stop> {
         return print(text);
     }
     source::write_whole(path, text).map_err(|error| unwritable(path, error))
+}
+
+/// Opens a file that is written as it grows. `-` is standard output.
+pub fn create(path: &Path) -> io::Result<Box<dyn Write>> {
+    Ok(if path == Path::new("-") { Box::new(io::stdout()) } else { Box::new(File::create(path)?) })
 }
 
 /// Changes the text of a file from `before` to `after`, and none of its other bytes.

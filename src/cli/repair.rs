@@ -2,9 +2,12 @@
 
 use std::path::{Path, PathBuf};
 
-use super::options::{LibraryArgs, PlainFormat, SolverArgs};
+use super::files::UsedFiles;
+use super::input::ValidSpec;
+use super::invocation::{IgnoredFlag, Invocation, ignored};
+use super::options::{CommonArgs, PlainFormat};
 use super::{Exit, Stop, output};
-use crate::assist::repair::{self, Options, Order, Outcome, Source, Strategy};
+use crate::assist::repair::{self, Options, Order, Outcome, Strategy};
 use crate::prover::engine::Engine;
 use crate::report::repair::{self as report, Measurements};
 
@@ -23,26 +26,46 @@ pub struct Args {
     format: PlainFormat,
     /// For benchmarks: stop at the first repair in this order, and add `solver_calls` to the JSON
     #[arg(long, value_enum, hide = true)]
-    count_calls: Option<Order>,
+    count_calls: Option<OrderName>,
     /// For benchmarks: add to each repair whether it is `equivalent` to this spec
     #[arg(long, hide = true)]
     compare_with: Option<PathBuf>,
     #[command(flatten)]
-    libraries: LibraryArgs,
-    #[command(flatten)]
-    solver: SolverArgs,
+    common: CommonArgs,
+}
+
+#[derive(Clone, Copy, clap::ValueEnum)]
+enum OrderName {
+    Cheapest,
+    Random,
+}
+
+impl Invocation for Args {
+    fn files(&self) -> UsedFiles {
+        self.common.files().reading([&self.spec]).reading(&self.compare_with)
+    }
+
+    fn ignored_flags(&self) -> Vec<IgnoredFlag> {
+        let mut flags = self.common.solver.ignored_flags();
+        if self.format == PlainFormat::Text {
+            flags.extend(ignored(&["compare_with"], "only JSON has the comparison"));
+        }
+        flags
+    }
 }
 
 pub fn run(args: Args) -> Exit {
     if args.write && args.spec == Path::new("-") {
         return Err(Stop::Usage("`--write` needs a file, not standard input".into()));
     }
-    let prover = args.solver.start()?;
-    let (loaded, spec) = args.libraries.load_valid(&args.spec, args.format)?;
-    let libraries = args.libraries.libraries()?;
-    let source = Source { spec: &spec, syntax: &loaded.syntax, libraries: &libraries };
+    let prover = args.common.solver.start()?;
+    let valid = ValidSpec::load(&args.spec, &args.common.libraries, args.format)?;
+    let (spec, source) = (&valid.spec, valid.source());
     let engine = Engine::new(&prover, spec.clone());
-    let order = args.count_calls.unwrap_or_default();
+    let order = match args.count_calls {
+        None | Some(OrderName::Cheapest) => Order::Cheapest,
+        Some(OrderName::Random) => Order::Random,
+    };
     let strategy = Strategy { order, stops_at_first: args.count_calls.is_some() };
     let options = Options { may_edit_invariant: args.invariant, strategy };
     let findings = repair::repair(&engine, source, &options)?;
@@ -53,9 +76,10 @@ pub fn run(args: Args) -> Exit {
         output::print(&report::text(source, &findings, &changes))?;
     } else {
         let original = args.compare_with.as_ref();
-        let original = original.map(|path| args.libraries.load_valid(path, args.format));
-        let equivalent = original.transpose()?.map(|(_, original)| {
-            let original = engine.for_spec(original);
+        let original =
+            original.map(|path| ValidSpec::load(path, &args.common.libraries, args.format));
+        let equivalent = original.transpose()?.map(|original| {
+            let original = engine.for_spec(original.spec);
             let repairs = findings.repairs.iter();
             repairs.map(|it| repair::have_equivalent_operations(&original, &it.spec)).collect()
         });
@@ -66,7 +90,7 @@ pub fn run(args: Args) -> Exit {
         output::rewrite(&args.spec, source.text(), &first.text)?;
         output::complain(&report::applied(source));
     }
-    Ok(match findings.outcome(&spec) {
+    Ok(match findings.outcome(spec) {
         Outcome::Repaired | Outcome::NotFaulty => 0,
         Outcome::NoRepair => 1,
         Outcome::Unknown => 3,

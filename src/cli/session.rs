@@ -6,8 +6,9 @@ use std::time::{Duration, Instant};
 
 use indicatif::{ProgressBar, ProgressDrawTarget, ProgressStyle};
 
-use super::options::{LibraryArgs, SolverArgs};
-use super::{Stop, output};
+use super::Stop;
+use super::options::CommonArgs;
+use super::output::{self, Stream};
 use crate::language::load::{self, Libraries, Loaded};
 use crate::prover::engine::{Prover, Settings};
 use crate::prover::solver::Missing;
@@ -57,9 +58,7 @@ pub struct SessionArgs {
     #[arg(long)]
     pub timings: bool,
     #[command(flatten)]
-    pub libraries: LibraryArgs,
-    #[command(flatten)]
-    pub solver: SolverArgs,
+    pub common: CommonArgs,
 }
 
 pub struct Session<'a> {
@@ -80,24 +79,24 @@ impl From<Interruption> for Stop {
 
 impl<'a> Session<'a> {
     pub fn start(args: &'a SessionArgs) -> Result<Session<'a>, Stop> {
-        Session::with_settings(args, args.solver.settings())
+        Session::with_settings(args, args.common.solver.settings())
     }
 
     /// For checking the same specs again and again.
     pub fn start_remembering(args: &'a SessionArgs) -> Result<Session<'a>, Stop> {
-        Session::with_settings(args, Settings { remember: true, ..args.solver.settings() })
+        Session::with_settings(args, Settings { remember: true, ..args.common.solver.settings() })
     }
 
     fn with_settings(args: &'a SessionArgs, settings: Settings) -> Result<Session<'a>, Stop> {
         Ok(Session {
             args,
             prover: Prover::start(settings),
-            libraries: args.libraries.libraries()?,
+            libraries: args.common.libraries.libraries()?,
         })
     }
 
     pub fn reread_libraries(&mut self) -> Result<(), Stop> {
-        self.libraries = self.args.libraries.libraries()?;
+        self.libraries = self.args.common.libraries.libraries()?;
         Ok(())
     }
 
@@ -141,11 +140,7 @@ impl<'a> Session<'a> {
         Ok(analysis)
     }
 
-    pub fn report(&self, analysis: &Analysis) -> Result<(), Stop> {
-        self.report_together(std::slice::from_ref(analysis))
-    }
-
-    pub fn report_together(&self, analyses: &[Analysis]) -> Result<(), Stop> {
+    pub fn report(&self, analyses: &[Analysis], stream: Stream) -> Result<(), Stop> {
         let each = |render: &dyn Fn(&Analysis) -> String| analyses.iter().map(render).collect();
         let graph = |draw: fn(&Checked) -> String| {
             each(&|analysis| {
@@ -153,8 +148,8 @@ impl<'a> Session<'a> {
                 analysis.checked.as_ref().map(draw).unwrap_or_default()
             })
         };
-        let style = Style { colour: output::colour() };
-        output::print(&match self.args.format {
+        let style = Style { colour: stream.takes_colour() };
+        stream.print(&match self.args.format {
             Format::Text => each(&|analysis| report::text::render(analysis, style)),
             Format::Json => each(&report::json::analysis),
             Format::Short => each(&report::short::render),

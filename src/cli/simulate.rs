@@ -1,13 +1,16 @@
 //! `cec simulate`
 
-use std::fs::{self, File};
 use std::io::{self, BufWriter, Write};
 use std::path::{Path, PathBuf};
 
 use serde_json::json;
 
-use super::options::{CoordinationArgs, LibraryArgs, PlainFormat, SolverArgs};
-use super::{Exit, Stop, output};
+use super::Exit;
+use super::files::UsedFiles;
+use super::input::ValidSpec;
+use super::invocation::{IgnoredFlag, Invocation};
+use super::options::{CommonArgs, CoordinationArgs, PlainFormat};
+use super::output::{self, Stream};
 use crate::assist::interpreter::RunnableSpec;
 use crate::assist::random_runs::{CROWDED, RunEvent, RunOptions, RunSummary};
 use crate::assist::simulate::report::Report;
@@ -29,7 +32,7 @@ pub struct Args {
     /// How many replicas there are
     #[arg(long, value_name = "N", default_value_t = 3, value_parser = clap::value_parser!(u8).range(1..=16))]
     replicas: u8,
-    /// Write every call to this file, as JSON Lines
+    /// Write every call to this file, as JSON Lines; `-` is standard output
     #[arg(long, value_name = "FILE")]
     trace: Option<PathBuf>,
     /// How to print the result
@@ -38,42 +41,47 @@ pub struct Args {
     #[command(flatten)]
     coordination: CoordinationArgs,
     #[command(flatten)]
-    libraries: LibraryArgs,
-    #[command(flatten)]
-    solver: SolverArgs,
+    common: CommonArgs,
+}
+
+impl Invocation for Args {
+    fn files(&self) -> UsedFiles {
+        self.common
+            .files()
+            .reading([&self.spec])
+            .reading(self.coordination.paths())
+            .writing(&self.trace)
+    }
+
+    fn ignored_flags(&self) -> Vec<IgnoredFlag> {
+        self.common.solver.ignored_without_boogie()
+    }
 }
 
 pub fn run(args: Args) -> Exit {
-    let prover = args.solver.start()?;
-    let (loaded, spec) = args.coordination.load_valid(&args.libraries, &args.spec, args.format)?;
-    let plain = loaded.spec.as_ref().ok_or(Stop::Invalid)?;
-    let engine = Engine::new(&prover, spec);
+    let prover = args.common.solver.start_z3()?;
+    let valid = ValidSpec::load_with(
+        &args.spec,
+        &args.common.libraries,
+        &args.coordination.files(),
+        args.format,
+    )?;
+    let plain = &valid.spec;
+    let engine = Engine::new(&prover, valid.coordinated());
     let runnable = RunnableSpec::new(&engine);
     let (replicas, sizes) = (args.replicas.into(), CROWDED);
     let options = RunOptions { seed: args.seed, steps: args.steps, replicas, sizes };
     let summary = match &args.trace {
-        Some(path) if args.reads(path) => {
-            return Err(Stop::Usage(format!("the trace would overwrite {}", path.display())));
-        }
         Some(path) => traced(&runnable, options, plain, path)
-            .map_err(|error| Stop::Usage(format!("cannot write {}: {error}", path.display())))?,
+            .map_err(|error| output::unwritable(path, error))?,
         None => simulate(&runnable, options, &mut |_, _| {}),
     };
     let report = Report { spec: plain, universe: &engine.universe, options, summary: &summary };
-    match args.format {
-        PlainFormat::Text => output::print(&report.text())?,
-        PlainFormat::Json => output::print_json(&report.json())?,
-    }
+    Stream::beside(&args.trace).print(&match args.format {
+        PlainFormat::Text => report.text(),
+        PlainFormat::Json => format!("{}\n", report.json()),
+    })?;
     Ok(report.exit_code())
-}
-
-impl Args {
-    fn reads(&self, path: &Path) -> bool {
-        let CoordinationArgs { restrictions, locks } = &self.coordination;
-        let inputs = [&self.spec].into_iter().chain(restrictions).chain(locks);
-        let path = fs::canonicalize(path).ok();
-        inputs.flat_map(fs::canonicalize).any(|input| Some(input) == path)
-    }
 }
 
 fn traced(
@@ -82,7 +90,7 @@ fn traced(
     spec: &Spec,
     path: &Path,
 ) -> io::Result<RunSummary> {
-    let (mut file, mut written) = (BufWriter::new(File::create(path)?), Ok(()));
+    let (mut file, mut written) = (BufWriter::new(output::create(path)?), Ok(()));
     let summary = simulate(runnable, options, &mut |interpreter, step| {
         let line = match step {
             RunEvent::Start(state) => {
@@ -104,5 +112,5 @@ fn traced(
             written = writeln!(file, "{line}");
         }
     });
-    written.and_then(|()| file.flush()).map(|()| summary)
+    output::unless_reader_left(written.and_then(|()| file.flush())).map(|()| summary)
 }

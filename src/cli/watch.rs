@@ -8,7 +8,8 @@ use std::hash::{DefaultHasher, Hash, Hasher};
 use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
-use super::{Exit, Stop, folders, output};
+use super::output::{self, Stream};
+use super::{Exit, Stop, folders};
 use crate::language::coordination::Files;
 use crate::text::source;
 
@@ -72,7 +73,7 @@ pub fn run(inputs: &Inputs, mut check: impl FnMut() -> Exit) -> Exit {
     }
     let mut seen = inputs.fingerprint();
     loop {
-        if output::colour() {
+        if Stream::Output.takes_colour() {
             output::print(CLEAR_SCREEN)?;
         }
         match check() {

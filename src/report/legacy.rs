@@ -22,16 +22,11 @@ fn line(spec: &Spec, operations: &[usize], test: &str, status: Status) -> String
     format!("{subject}{}{test} TEST: ({outcome})\n", if subject.is_empty() { "" } else { " " })
 }
 
-/// The checks of single operations; with advice, also those of pairs and the token model.
+/// The checks of single operations and of pairs, and then the token model.
 pub fn render(checked: &Checked) -> String {
     let (spec, mut text) = (&*checked.spec, String::new());
     for Check { subject, status, .. } in &checked.verdict.checks {
         let test = match subject.kind {
-            Kind::Opposition | Kind::Stability | Kind::Commutativity
-                if checked.advice.is_none() =>
-            {
-                continue;
-            }
             Kind::Absurdity => "ABSURD".into(),
             kind => kind.to_string().to_uppercase(),
         };

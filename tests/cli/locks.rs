@@ -209,8 +209,7 @@ fn the_original_command_line() {
     snapshot("legacy", "bank", &with_pairs);
     assert_eq!(cec(&["boogie", &libraries, BANK, "-c"]).exits(0).stdout, with_pairs);
     assert_eq!(cec(&["libraries", BANK, "-c"]).exits(0).stdout, with_pairs);
-    let alone = cec(&[&libraries, BANK]).exits(0).stdout;
-    assert!(alone.contains("withdraw SAFETY TEST: (PASSED)\n") && !alone.contains("STABILITY"));
+    assert_eq!(cec(&[&libraries, BANK]).exits(0).stdout, with_pairs);
     let keyless = cec(&[&libraries, "tests/locks/no_key.spec", "-c"]).stdout;
     assert!(keyless.contains("lend: lend_all\n\nToken conflicts:\nlend_all: lend_all\n"));
     let faulty = cec(&[&libraries, "tests/stories/absurd_precondition.spec"]).exits(0).stdout;

@@ -9,6 +9,8 @@ mod docs;
 mod draft;
 mod editor;
 mod faults;
+mod files;
+mod flags;
 mod inputs;
 mod interface;
 mod libraries;

@@ -17,7 +17,7 @@ const MOST_PAIRED: usize = 400;
 const MOST_TRIPLED: usize = 20;
 
 /// In which order sets of edits are tried.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, clap::ValueEnum)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum Order {
     #[default]
     Cheapest,

@@ -59,6 +59,11 @@ impl Libraries {
         self.from_folders.iter().chain(BUILT_IN.iter()).unique_by(|library| &library.name)
     }
 
+    /// The files of those from folders, hidden or not.
+    pub fn paths(&self) -> impl Iterator<Item = &PathBuf> {
+        self.from_folders.iter().flat_map(|library| &library.path)
+    }
+
     /// The library of that name, or else of that name in another letter case.
     pub fn named(&self, name: &str) -> Option<&Library> {
         let lower = name.to_lowercase();

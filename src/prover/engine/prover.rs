@@ -11,7 +11,7 @@ use rustc_hash::FxHashMap;
 use crate::prover::solver::{self, Answer, Cancel, Fault, Missing, Tool, Z3};
 
 /// Which solver's proofs count.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, clap::ValueEnum)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum Backend {
     /// Ask Z3 directly
     #[default]
