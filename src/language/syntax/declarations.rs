@@ -2,8 +2,8 @@
 
 use super::parser::{Pair, Parsed, Parser, Rule, child, children, optional};
 use super::tree::{
-    Attribute, Binding, Clause, ClauseKind, Declaration, DeclarationKind, Equals, Example, Expr,
-    Function, Name, Outcome, Procedure, Type, TypeKind,
+    Attribute, AttributeSite, Binding, Clause, ClauseKind, Declaration, DeclarationKind, Equals,
+    Example, Expr, Function, Name, Outcome, Procedure, Type, TypeKind,
 };
 
 impl Parser<'_> {
@@ -113,6 +113,37 @@ impl Parser<'_> {
                 .collect(),
         };
         children(pair, Rule::attribute).map(attribute).collect()
+    }
+
+    /// Every attribute within `pair`, also those that the tree has no place for.
+    pub fn all_attributes(&self, pair: &Pair) -> Vec<(Name, AttributeSite)> {
+        let mut found = Vec::new();
+        self.collect_attributes(pair.clone(), false, &mut found);
+        found
+    }
+
+    fn collect_attributes(
+        &self,
+        pair: Pair,
+        is_in_signature: bool,
+        found: &mut Vec<(Name, AttributeSite)>,
+    ) {
+        let site = match pair.as_rule() {
+            Rule::function => AttributeSite::Function,
+            Rule::binding if is_in_signature => AttributeSite::Parameter,
+            Rule::binding => AttributeSite::Binding,
+            Rule::requires => AttributeSite::Requires,
+            _ => AttributeSite::Other,
+        };
+        let is_in_signature = pair.as_rule() == Rule::signature
+            || is_in_signature && pair.as_rule() != Rule::expression;
+        for part in pair.into_inner() {
+            if part.as_rule() == Rule::attribute {
+                found.push((self.name(&child(&part, Rule::word)), site));
+            } else {
+                self.collect_attributes(part, is_in_signature, found);
+            }
+        }
     }
 
     pub fn name_in(&self, pair: &Pair) -> Name {

@@ -135,7 +135,8 @@ impl<'p> Reader<'p> {
 
     fn spec(&mut self, pair: Pair) -> SpecFile {
         let tokens = self.parser.tokens;
-        let mut spec = SpecFile::default();
+        let mut spec =
+            SpecFile { attributes: self.parser.all_attributes(&pair), ..SpecFile::default() };
         if matches!(tokens.word(0), "@type" | "@name") {
             self.report(|| sections::library_as_spec(tokens.span(0)));
             return spec;
@@ -227,6 +228,7 @@ impl<'p> Reader<'p> {
             doc: self.parser.doc(&header),
             declarations: Vec::new(),
             equals: None,
+            attributes: self.parser.all_attributes(&pair),
             skipped_names: Vec::new(),
         };
         for item in pair.into_inner() {

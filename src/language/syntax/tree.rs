@@ -24,6 +24,8 @@ pub struct SpecFile {
     pub start: Vec<Expr>,
     pub operations: Vec<Procedure>,
     pub examples: Vec<Example>,
+    /// Every attribute in the file.
+    pub attributes: Vec<(Name, AttributeSite)>,
     /// The names in text that did not parse. They may have been declared there.
     pub skipped_names: Vec<String>,
 }
@@ -48,6 +50,8 @@ pub struct LibraryFile {
     pub doc: String,
     pub declarations: Vec<Declaration>,
     pub equals: Option<Expr>,
+    /// Every attribute in the file.
+    pub attributes: Vec<(Name, AttributeSite)>,
     /// The names in text that did not parse. They may have been declared there.
     pub skipped_names: Vec<String>,
 }
@@ -91,6 +95,18 @@ pub struct Binding {
 pub struct Attribute {
     pub name: Name,
     pub strings: Vec<String>,
+}
+
+/// What an attribute stands on.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum AttributeSite {
+    Function,
+    /// Of an operation.
+    Parameter,
+    /// Any other name with its type.
+    Binding,
+    Requires,
+    Other,
 }
 
 #[derive(Clone, Debug)]

@@ -170,7 +170,6 @@ impl<'a> Checker<'a> {
         self.require_distinct(bindings.iter().map(|binding| &binding.name));
         let bind = |binding: &tree::Binding| {
             self.refuse_where(binding, "write the condition in the expression itself");
-            self.refuse_roles(binding);
             let tree::Binding { name, ty, .. } = binding;
             let local = Local::new(&name.text, self.resolve_type(ty), name.span);
             let signature = format!("{}: {}", name.text, written(ty));
@@ -189,19 +188,6 @@ impl<'a> Checker<'a> {
                     .at(keyword, "this would be assumed and never proved")
                     .help(help),
             );
-        }
-    }
-
-    pub fn refuse_roles(&mut self, binding: &tree::Binding) {
-        for tree::Attribute { name, .. } in &binding.attributes {
-            if matches!(name.text.as_str(), "fresh" | "replica") {
-                let message = format!("`{{:{}}}` is for an operation's parameter", name.text);
-                self.error(
-                    Diagnostic::error("misplaced-attribute", message)
-                        .at(name.span, "not on a parameter")
-                        .help("it says how the arguments of two concurrent calls differ"),
-                );
-            }
         }
     }
 

@@ -151,7 +151,6 @@ impl Builder<'_> {
     fn constant(&mut self, binding: &tree::Binding, unique: bool, doc: &str) {
         let name = &binding.name;
         let mut checker = self.checker(SIGNATURE);
-        checker.refuse_roles(binding);
         let ty = checker.resolve_type(&binding.ty);
         self.findings.declare(name, Kind::Constant, signature::of_constant(binding, unique), doc);
         self.enter(Namespace::Value, name, Meaning::Constant(self.spec.constants.len()));
@@ -162,7 +161,6 @@ impl Builder<'_> {
         let name = &binding.name;
         let mut checker = self.checker(SIGNATURE);
         checker.refuse_where(binding, "move the condition to `@invariant`, where it is proved");
-        checker.refuse_roles(binding);
         let ty = checker.resolve_type(&binding.ty);
         let signature = format!("var {}: {}", name.text, written(&binding.ty));
         self.findings.declare(name, Kind::Variable, signature, "");

@@ -1,6 +1,7 @@
 //! Syntax tree to typed spec: resolves names, infers types, and checks what a solver cannot.
 
 mod apply;
+mod attributes;
 mod checker;
 mod declarations;
 mod definitions;
@@ -76,6 +77,7 @@ pub fn check(sources: Sources, input: Input) -> Checked {
         scope: Scope::default(),
         findings: Findings::new(diagnostics),
     };
+    builder.attributes();
     builder.declarations();
     builder.equalities();
     builder.state_conditions();
@@ -95,6 +97,14 @@ pub fn check(sources: Sources, input: Input) -> Checked {
 impl Builder<'_> {
     fn checker(&mut self, place: Place) -> Checker<'_> {
         Checker::new(&self.scope, &self.spec, &mut self.findings, place)
+    }
+
+    fn attributes(&mut self) {
+        let imported = self.imports.iter().flat_map(|import| &import.library.attributes);
+        let all = self.file.attributes.iter().chain(imported);
+        for objection in all.filter_map(|(name, site)| attributes::objection(name, *site)) {
+            self.findings.report(objection);
+        }
     }
 
     fn state_conditions(&mut self) {

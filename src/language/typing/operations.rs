@@ -10,7 +10,7 @@ use super::index::DeclarationKind;
 use super::scope::{Meaning, Namespace};
 use super::types::written;
 use super::unify::BROKEN;
-use super::{Builder, limits, nearest};
+use super::{Builder, limits};
 use crate::language::syntax::tree::{self, Attribute, ClauseKind, Name, Procedure};
 use crate::spec::{
     BinaryOp, Example, Expr, ExprKind, Operation, OperationId, Outcome, Parameter, Role, Side,
@@ -72,7 +72,6 @@ impl Checker<'_> {
                 ClauseKind::Modifies(_) => {}
                 ClauseKind::Let(..) => operation.requires.extend(readings.next().flatten()),
                 ClauseKind::Requires(attributes, condition) => {
-                    self.warn_of_slips(attributes, &["origin"], "`requires`");
                     let list = match find(attributes, "origin") {
                         Some(_) => &mut operation.origin_requires,
                         None => &mut operation.requires,
@@ -99,7 +98,6 @@ impl Checker<'_> {
 
     fn parameter(&mut self, operation: &mut Operation, binding: &tree::Binding) {
         self.refuse_where(binding, "move the condition to a `requires`");
-        self.warn_of_slips(&binding.attributes, &["fresh", "replica"], "a parameter");
         let ty = self.resolve_type(&binding.ty);
         let role = self.role(&binding.attributes, &ty);
         let signature = written_parameter(binding);
@@ -209,23 +207,6 @@ impl Checker<'_> {
                         insertion,
                     ),
             );
-        }
-    }
-
-    /// Boogie has many attributes that mean nothing here; only likely slips get a warning.
-    fn warn_of_slips(&mut self, attributes: &[Attribute], known: &[&str], place: &str) {
-        for Attribute { name: Name { text, span }, .. } in attributes {
-            let Some(meant) = nearest(text, ["fresh", "replica", "origin"]) else { continue };
-            let message = format!("`{{:{text}}}` means nothing on {place}");
-            let warning = Diagnostic::warning("unknown-attribute", message).at(*span, "ignored");
-            if !known.contains(&meant) {
-                let home =
-                    if meant == "origin" { "after `requires`" } else { "before a parameter" };
-                self.findings.report(warning.help(format!("`{{:{meant}}}` goes {home}")));
-            } else if meant != text {
-                let warning = warning.help(format!("did you mean `{{:{meant}}}`?"));
-                self.findings.report(warning.fix(format!("Change to `{meant}`"), *span, meant));
-            }
         }
     }
 

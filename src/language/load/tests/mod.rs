@@ -1,5 +1,6 @@
 //! Loading and type checking, tested from the text that a user writes.
 
+mod attributes;
 mod catalogue;
 mod inference;
 mod libraries;

@@ -1,0 +1,61 @@
+//! Sees to it that no attribute which could matter is ignored in silence.
+
+use super::nearest;
+use crate::language::syntax::tree::{AttributeSite, Name};
+use crate::text::diagnostic::Diagnostic;
+
+/// They steer Boogie's search or word its messages, and leave the meaning alone.
+const HINTS: &str = "inline define never_pattern nopats weight qid skolemid pool subsumption \
+    msg errorMessage successMessage id checksum priority timeLimit rlimit resource_limit \
+    random_seed vcs_max_cost vcs_max_splits vcs_max_keep_going_splits vcs_split_on_every_assert";
+
+const ROLES: [&str; 3] = ["fresh", "replica", "origin"];
+
+/// What is to be said of an attribute, unless it is understood where it stands or is only a hint.
+pub(super) fn objection(name: &Name, site: AttributeSite) -> Option<Diagnostic> {
+    let Name { text, span } = name;
+    let unsupported = |help: &str| {
+        let message = format!("`{{:{text}}}` changes the meaning in Boogie, and is not supported");
+        Diagnostic::error("unsupported-attribute", message).at(*span, "not supported").help(help)
+    };
+    Some(match (text.as_str(), site) {
+        ("fresh" | "replica", AttributeSite::Parameter)
+        | ("origin", AttributeSite::Requires)
+        | ("builtin" | "bvbuiltin", AttributeSite::Function) => return None,
+        _ if HINTS.split_whitespace().any(|hint| hint == text) => return None,
+        ("fresh" | "replica", AttributeSite::Binding) => {
+            let message = format!("`{{:{text}}}` is for an operation's parameter");
+            Diagnostic::error("misplaced-attribute", message)
+                .at(*span, "not on a parameter")
+                .help("it says how the arguments of two concurrent calls differ")
+        }
+        ("datatype" | "constructor" | "selector" | "membership", _) => unsupported(
+            "declare a plain type with `const unique` values, and an axiom that there are no others",
+        ),
+        ("builtin" | "bvbuiltin", _) => unsupported("only a function can be built in, as a sum"),
+        ("ignore", _) => unsupported("remove the declaration, or put it in a comment"),
+        ("linear" | "linear_in" | "linear_out", _) => {
+            unsupported("`{:fresh}` and `{:replica}` say that concurrent calls' arguments differ")
+        }
+        _ => ignored(name, site),
+    })
+}
+
+fn ignored(Name { text, span }: &Name, site: AttributeSite) -> Diagnostic {
+    let place = match site {
+        AttributeSite::Parameter => "on a parameter",
+        AttributeSite::Requires => "on `requires`",
+        _ => "here",
+    };
+    let message = format!("`{{:{text}}}` means nothing {place}");
+    let warning = Diagnostic::warning("unknown-attribute", message).at(*span, "ignored");
+    match (nearest(text, ROLES), site) {
+        (None, _) => warning.help("if it has a meaning in Boogie, state that in the spec itself"),
+        (Some(meant @ "origin"), AttributeSite::Requires)
+        | (Some(meant @ ("fresh" | "replica")), AttributeSite::Parameter) => warning
+            .help(format!("did you mean `{{:{meant}}}`?"))
+            .fix(format!("Change to `{meant}`"), *span, meant),
+        (Some("origin"), _) => warning.help("`{:origin}` goes after `requires`"),
+        (Some(meant), _) => warning.help(format!("`{{:{meant}}}` goes before a parameter")),
+    }
+}
