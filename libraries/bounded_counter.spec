@@ -9,7 +9,7 @@
 /// The share of each replica, of the finite type `r`.
 type BoundedCounter r = [r]int;
 
-/// `counter` with `amount` more in the share of `replica`.
+/// `counter` with `amount` more in the share of `replica`. Require `amount >= 0`.
 function boundedIncrement<r>(counter: BoundedCounter r, replica: r, amount: int): BoundedCounter r {
     counter[replica := counter[replica] + amount]
 }

@@ -7,7 +7,7 @@
 /// True once it is raised.
 type CrdtFlag = bool;
 
-/// The flag is lowered.
+/// The flag is lowered. It starts so only if `@start` says this.
 function initialiseFlag(flag: CrdtFlag): bool { !flag }
 
 /// The flag is raised.

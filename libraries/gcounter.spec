@@ -11,6 +11,7 @@ type Gcounter = [int]int;
 const replicas: int;
 
 /// `after` is `before` with one more in the slot of `replica`.
+/// Require `0 <= replica && replica < replicas`, or `value` does not count it.
 function inc(after: Gcounter, before: Gcounter, replica: int): bool {
     after == before[replica := before[replica] + 1]
 }

@@ -40,7 +40,7 @@ function lwwWins(register: LwwRegister, time: int, writer: int): bool {
 /// The value of the winning write.
 function lwwRead(register: LwwRegister): int { register[LwwValue] }
 
-/// The value, the time and the writer are all zero.
+/// The value, the time and the writer are all zero. A write at time 0 or before may lose to it.
 function lwwIsNew(register: LwwRegister): bool {
     register[LwwValue] == 0 && register[LwwTime] == 0 && register[LwwWriter] == 0
 }

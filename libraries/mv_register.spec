@@ -31,7 +31,8 @@ function mvWrite<v, t>(register: MvRegister v t, value: v, tag: t, seen: [t]bool
     ]
 }
 
-/// `tag` is new, and every tag in `seen` has been used. Concurrent writes keep this true.
+/// `tag` is new, and every tag in `seen` has been used.
+/// Concurrent writes keep this true if `tag` is `{:fresh}` and they require it too.
 function mvCanWrite<v, t>(register: MvRegister v t, tag: t, seen: [t]bool): bool {
     (forall x: v :: !register[MvWritten][tag][x] && !register[MvReplaced][tag][x])
     && (forall other: t :: seen[other] ==> (exists x: v :: register[MvWritten][other][x]))

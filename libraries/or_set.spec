@@ -27,7 +27,8 @@ function orAdd<e, t>(set: OrSet e t, element: e, tag: t): OrSet e t {
     set[OrAdded := set[OrAdded][element := set[OrAdded][element][tag := true]]]
 }
 
-/// `tag` has never been used for `element`. Concurrent calls keep this true if `tag` is `{:fresh}`.
+/// `tag` has never been used for `element`.
+/// Concurrent calls keep this true if `tag` is `{:fresh}` and removals require `orCanRemove`.
 function orCanAdd<e, t>(set: OrSet e t, element: e, tag: t): bool {
     !set[OrAdded][element][tag] && !set[OrRemoved][element][tag]
 }

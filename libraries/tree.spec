@@ -20,7 +20,8 @@ function treeHasRoot<n>(tree: Tree n, root: n): bool {
 }
 
 /// The ancestors of every node but the root are its `parent` and the ancestors of that.
-/// With `treeIsAcyclic`, following `parent` never leads back to where it began.
+/// With `treeIsAcyclic`, following `parent` meets no node twice before it reaches the root.
+/// The root's own `parent` is free, and may be any node: stop there, or state it yourself.
 function treeHasParents<n>(tree: Tree n, root: n, parent: [n]n): bool {
     (forall a: n, d: n :: d != root ==> (tree[a, d] <==> treeWithin(tree, parent[d], a)))
 }
@@ -34,7 +35,7 @@ function treeIsLinear<n>(tree: Tree n): bool {
 function treeWithin<n>(tree: Tree n, node: n, top: n): bool { node == top || tree[top, node] }
 
 /// `tree` with `node`, and all that is below it, moved under `target`.
-/// Require `!treeWithin(tree, target, node)`, or the move makes a cycle.
+/// Require `!treeWithin(tree, target, node)`, or the move makes a cycle. It updates no `parent`.
 function treeMove<n>(tree: Tree n, node: n, target: n): Tree n {
     (lambda a: n, d: n ::
         if treeWithin(tree, d, node) then

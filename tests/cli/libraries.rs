@@ -95,6 +95,23 @@ fn the_manual_holds_each_reference_as_the_command_prints_it() {
 }
 
 #[test]
+fn a_cycle_of_parents_passes_through_the_root() {
+    let result = |guard: &str| {
+        let spec = format!(
+            "@import Tree; @init type Crate; const TOP: Crate;
+             @variables var lawful: bool; @invariant lawful; @operations
+             procedure law(t: Tree Crate, up: [Crate]Crate, c: Crate) modifies lawful;
+             requires treeIsAcyclic(t) && treeHasRoot(t, TOP) && treeHasParents(t, TOP, up);
+             requires {guard}; ensures lawful == (up[up[c]] != c);"
+        );
+        let run = Folder::with(&[("a.spec", &spec)]).cec(&["check", "a.spec", "--format=json"]);
+        run.json()["result"].take()
+    };
+    assert_eq!(result("c != TOP && up[c] != TOP"), "safe");
+    assert_eq!(result("c != TOP"), "faulty");
+}
+
+#[test]
 fn a_library_is_found_in_any_case_and_a_slip_gets_a_suggestion() {
     let source = cec(&["libraries", "orset", "--source"]).exits(0).stdout;
     assert_eq!(source, project_file("libraries/or_set.spec"));
