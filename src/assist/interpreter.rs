@@ -5,7 +5,7 @@ use itertools::Itertools;
 use num_rational::BigRational;
 
 use super::sampler::{ValueSampler, numbers_in};
-use crate::prover::engine::{Engine, Search};
+use crate::prover::engine::{Effort, Engine, Search};
 use crate::spec::eval::{Effect, Env, Evaluator, Ran};
 use crate::spec::query::{Frame, Model, Query, StateOrigin};
 use crate::spec::{BinaryOp, Expr, OperationId, Role, Side, Spec, State, Time, Value, World};
@@ -37,9 +37,10 @@ pub struct Interpreter<'a> {
 impl<'a> RunnableSpec<'a> {
     pub fn new(engine: &'a Engine<'a>) -> RunnableSpec<'a> {
         let spec = &*engine.spec;
-        let (checker, ids) = (Checker::new(engine), (0..spec.operations.len()).collect_vec());
+        let (checker, ids) =
+            (Checker::new(engine, Effort::Full), (0..spec.operations.len()).collect_vec());
         let is_complete = engine.map(&ids, |&id| {
-            checker.check(&Subject::new(Kind::Completeness, &[id])).status == Status::Proved
+            checker.check(&Subject::new(Kind::Completeness, &[id])).status() == Status::Proved
         });
         RunnableSpec { is_complete, asks_solver: true, ..RunnableSpec::without_solver(engine) }
     }
@@ -138,7 +139,12 @@ impl<'a> Interpreter<'a> {
 
     fn least_model(&self, query: &Query) -> Option<Model> {
         let search = Search { world: Some(self.world), levels: 0..=4, smallest: true };
-        Some(self.runnable.asks_solver.then(|| self.runnable.engine.find(query, &search))??.model)
+        Some(
+            self.runnable
+                .asks_solver
+                .then(|| self.runnable.engine.find(query, &search))??
+                .into_model(),
+        )
     }
 }
 

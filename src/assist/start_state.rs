@@ -7,7 +7,7 @@ use itertools::Itertools;
 use num_rational::BigRational;
 
 use super::sampler::ValueSampler;
-use crate::prover::engine::{Engine, Search};
+use crate::prover::engine::{Effort, Engine, Search};
 use crate::spec::eval::{Env, Evaluator};
 use crate::spec::query::{Frame, Query};
 use crate::spec::{
@@ -67,7 +67,7 @@ impl StartState {
                     let value = Expr::literal(value, ty.clone());
                     let is_pinned = Expr::binary(BinaryOp::Eq, constant.clone(), value);
                     pinned.assume(is_pinned, Frame::at(START));
-                    if engine.ask(&pinned).is_possible() {
+                    if engine.ask(&pinned, Effort::Full).is_possible() {
                         break;
                     }
                     pinned.assumptions.pop();
@@ -85,7 +85,7 @@ impl StartState {
     }
 
     fn solve(engine: &Engine, query: &Query) -> Option<StartState> {
-        let mut model = engine.find(query, &Search::SMALLEST)?.model;
+        let mut model = engine.find(query, &Search::SMALLEST)?.into_model();
         Some(StartState { state: model.states.swap_remove(START), world: model.world })
     }
 
@@ -154,7 +154,7 @@ fn populated(engine: &Engine, size: usize, replicas: usize) -> Query {
                 larger.assume(differs, Frame::at(START));
             }
             larger.locals.push(element.clone());
-            if !elements.is_empty() && !engine.ask(&larger).is_possible() {
+            if !elements.is_empty() && !engine.ask(&larger, Effort::Full).is_possible() {
                 break;
             }
             elements.push(element);

@@ -60,9 +60,9 @@ fn try_out(settings: Settings) -> Result<(), String> {
         let engine = Engine::new(&prover, loaded.spec.ok_or("the trial spec is invalid")?);
         let verdict =
             check::run(&engine, &check::Options::default()).map_err(|fault| fault.to_string())?;
-        let conclusion = verdict.conclusion(&engine.spec, |_| false);
+        let conclusion = verdict.conclusion(|_| false);
         if conclusion != expected {
-            let doubt = verdict.checks.iter().find_map(|check| check.doubt.as_ref());
+            let doubt = verdict.checks.iter().find_map(|check| check.doubt());
             let reason = doubt.map(|doubt| format!(": {}", doubt.reason)).unwrap_or_default();
             return Err(format!("a trial gave `{conclusion}` instead of `{expected}`{reason}"));
         }

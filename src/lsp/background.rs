@@ -7,19 +7,18 @@ use std::sync::mpsc::{self, Sender};
 use std::thread::{self, Scope};
 
 use super::Event;
-use super::proofs::{Basis, Proofs};
 use crate::language::load::Loaded;
 use crate::prover::engine::{Prover, STACK_SIZE};
 use crate::prover::solver::Cancel;
 use crate::verify::analysis::{self, Analysis, DEFAULT_DEPTH, Request, Stories};
-use crate::verify::check::Options;
+use crate::verify::check::{Options, Verdict};
 
-/// The analysis and what it proved, or why there is none.
-pub type Outcome = Result<(Analysis, Proofs), String>;
+/// The analysis, or why there is none.
+pub type Outcome = Result<Analysis, String>;
 
 struct Job {
     loaded: Loaded,
-    proofs: Arc<Proofs>,
+    earlier: Option<Arc<Verdict>>,
     cancel: Cancel,
 }
 
@@ -50,9 +49,9 @@ impl Background {
         self.running.is_none()
     }
 
-    pub fn check(&mut self, loaded: Loaded, proofs: Arc<Proofs>) {
+    pub fn check(&mut self, loaded: Loaded, earlier: Option<Arc<Verdict>>) {
         let cancel = Cancel::default();
-        let sent = self.jobs.send(Job { loaded, proofs, cancel: cancel.clone() });
+        let sent = self.jobs.send(Job { loaded, earlier, cancel: cancel.clone() });
         self.running = sent.is_ok().then_some(cancel);
     }
 
@@ -74,19 +73,17 @@ impl Drop for Background {
 
 impl Job {
     fn run(self, prover: &Prover) -> Outcome {
-        let Job { loaded, proofs, cancel } = self;
-        let basis = loaded.spec.as_ref().map(|spec| Basis::of(&loaded, spec)).unwrap_or_default();
-        let known = proofs.known(&basis);
+        let Job { loaded, earlier, cancel } = self;
         let request = Request {
-            options: Options { known: Some(&known), ..Options::default() },
+            options: Options {
+                earlier: earlier.as_deref().map(|verdict| &**verdict),
+                ..Options::default()
+            },
             stories: Stories::EachPair,
             depth: DEFAULT_DEPTH,
             cancel,
             ..Request::default()
         };
-        let analysis = analysis::analyse(prover, loaded, &request)
-            .map_err(|interruption| interruption.to_string())?;
-        let proofs = analysis.checked.as_ref().map(|checked| Proofs::new(basis, &checked.verdict));
-        Ok((analysis, proofs.unwrap_or_default()))
+        analysis::analyse(prover, loaded, &request).map_err(|interruption| interruption.to_string())
     }
 }

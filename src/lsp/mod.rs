@@ -9,7 +9,6 @@ mod edits;
 mod library;
 mod navigation;
 mod positions;
-mod proofs;
 mod requests;
 mod server;
 mod shelf;

@@ -18,12 +18,12 @@ use serde_json::Value;
 
 use super::background::{Background, Outcome};
 use super::document::Document;
-use super::proofs::Proofs;
 use super::wire::{Client, Incoming, Refusal};
 use super::{Ending, Event, Shelf, diagnostics, requests};
 use crate::prover::solver::Missing;
 use crate::report::wording;
 use crate::text::english::count;
+use crate::verify::check;
 
 /// How long the findings of the text before an edit stay on show, so that they do not flicker
 /// when the checks are quick. Checks that take longer are shown as in progress.
@@ -47,7 +47,8 @@ struct Open {
     document: Document,
     /// `None` while the checks are due.
     verdict: Option<Verdict>,
-    proofs: Arc<Proofs>,
+    /// The last checks that ran to their end, whose proofs may outlive an edit.
+    checked: Option<Arc<check::Verdict>>,
     shown: Shown,
 }
 
@@ -240,9 +241,9 @@ impl<'a> Server<'a> {
             (_, Ok(_)) => None,
         };
         let shows_checks = earlier.as_ref().is_some_and(|open| open.shown != Shown::Text);
-        let proofs = earlier.map(|open| open.proofs).unwrap_or_default();
+        let checked = earlier.and_then(|open| open.checked);
         let at = self.open.len();
-        self.open.push(Open { document, verdict: None, proofs, shown: Shown::EarlierChecks });
+        self.open.push(Open { document, verdict: None, checked, shown: Shown::EarlierChecks });
         if verdict.is_some() || !shows_checks {
             self.show_text_diagnostics(at)?;
         }
@@ -267,8 +268,8 @@ impl<'a> Server<'a> {
         if let Ok(background) = &mut self.background
             && background.is_idle()
         {
-            let Open { document, proofs, .. } = &self.open[at];
-            background.check(document.loaded.clone(), proofs.clone());
+            let Open { document, checked, .. } = &self.open[at];
+            background.check(document.loaded.clone(), checked.clone());
         }
         Ok(())
     }
@@ -287,12 +288,13 @@ impl<'a> Server<'a> {
         let is_wanted = self.background.as_mut().is_ok_and(Background::finish);
         let Some(at) = self.next_to_check().filter(|_| is_wanted) else { return Ok(()) };
         match outcome {
-            Ok((analysis, proofs)) => {
-                self.open[at].proofs = Arc::new(proofs);
+            Ok(analysis) => {
                 let all =
                     diagnostics::after_checks(&self.open[at].document, &self.shelf, &analysis);
                 self.show(at, Shown::Checks, all)?;
-                self.conclude(at, analysis.conclusion.to_string(), wording::summary(&analysis))
+                self.conclude(at, analysis.conclusion.to_string(), wording::summary(&analysis))?;
+                self.open[at].checked = analysis.checked.map(|checked| Arc::new(checked.verdict));
+                Ok(())
             }
             Err(reason) => {
                 let document = &self.open[at].document;

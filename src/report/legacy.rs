@@ -25,7 +25,7 @@ fn line(spec: &Spec, operations: &[usize], test: &str, status: Status) -> String
 /// The checks of single operations and of pairs, and then the token model.
 pub fn render(checked: &Checked) -> String {
     let (spec, mut text) = (&*checked.spec, String::new());
-    for Check { subject, status, .. } in &checked.verdict.checks {
+    for check @ Check { subject, .. } in &checked.verdict.checks {
         let test = match subject.kind {
             Kind::Absurdity => "ABSURD".into(),
             kind => kind.to_string().to_uppercase(),
@@ -34,7 +34,7 @@ pub fn render(checked: &Checked) -> String {
         if subject.kind == Kind::Safety {
             text += &line(spec, &subject.operations, "OPERATION", Status::Proved);
         }
-        text += &line(spec, &subject.operations, &test, *status);
+        text += &line(spec, &subject.operations, &test, check.status());
     }
     printable_lines(
         &(text + &checked.advice.as_ref().map(|advice| tokens(spec, advice)).unwrap_or_default()),

@@ -55,7 +55,7 @@ pub fn marks(checked: &Checked) -> BTreeMap<Pair, Mark> {
                 .verdict
                 .of_pair(pair)
                 .iter()
-                .any(|check| check.subject.kind == kind && check.status == Status::Refuted)
+                .any(|check| check.subject.kind == kind && check.status() == Status::Refuted)
         };
         let mark = match (fails(Kind::Stability), fails(Kind::Commutativity)) {
             _ if checked.waivers.contains_key(&pair) => Mark::Waived,

@@ -77,8 +77,8 @@ fn of_finding(checked: &Checked, finding: &Finding) -> Problem {
             analysis::Severity::Warning => Severity::Warning,
             _ => Severity::Error,
         },
-        code: match check.status {
-            Status::Unknown => check.status.to_string(),
+        code: match check.status() {
+            Status::Unknown => check.status().to_string(),
             _ => check.subject.kind.to_string(),
         },
         message: match is_waived {

@@ -3,6 +3,7 @@
 pub mod coordination;
 pub mod eval;
 mod expr;
+mod fingerprint;
 pub mod json;
 mod operators;
 pub mod print;
@@ -14,6 +15,7 @@ mod value;
 use std::collections::BTreeMap;
 
 pub use expr::{Expr, ExprKind, Local, Side, Time};
+pub use fingerprint::Fingerprint;
 pub use operators::{BinaryOp, Binder, KEYWORDS, UnaryOp};
 pub use types::{MapType, Substitution, Type, TypeVar};
 pub use universe::Universe;

@@ -22,6 +22,8 @@ pub struct Query {
     pub invariant_at: Vec<StateId>,
     pub assumptions: Vec<Claim>,
     pub goals: Vec<Claim>,
+    /// Whether one more goal is that the first call's effect has an outcome in the first state.
+    pub needs_outcome: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -88,6 +90,10 @@ impl Frame {
 }
 
 impl Query {
+    pub fn has_goals(&self) -> bool {
+        self.needs_outcome || !self.goals.is_empty()
+    }
+
     pub fn add_call(&mut self, operation: OperationId) -> CallId {
         self.calls.push(operation);
         self.calls.len() - 1

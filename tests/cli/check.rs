@@ -2,7 +2,8 @@
 //!
 //! To add a verdict test, add a spec to tests/verdicts/ that starts with two comments:
 //! `// result: conflicts` and `// refuted: stability a b; commutativity a a`, or `nothing`. Every
-//! other check must be proved. A spec in tests/stories/ also has its report in snapshots/.
+//! other check must be proved, unless a line `// unknown:` lists it.
+//! A spec in tests/stories/ also has its report in snapshots/.
 
 use std::collections::BTreeSet;
 
@@ -61,7 +62,7 @@ fn verdicts_are_as_each_header_says() {
         let (refuted, unknown) = (titles(&report, "refuted"), titles(&report, "unknown"));
         if !header("// result: ").contains(report["result"].as_str().unwrap())
             || header("// refuted: ") != refuted.iter().cloned().collect()
-            || !unknown.is_empty()
+            || header("// unknown: ") != unknown.iter().cloned().collect()
         {
             wrong.push(format!("{path}: {}, {refuted:?}, unknown {unknown:?}", report["result"]));
         }

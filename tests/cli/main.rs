@@ -18,5 +18,6 @@ mod locks;
 mod mine;
 mod repair;
 mod simulate;
+mod soundness;
 mod support;
 mod tooling;

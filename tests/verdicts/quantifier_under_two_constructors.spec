@@ -1,5 +1,6 @@
 // result: safe
-// The axiom speaks of `a = int` only through a type inside a type.
+// unknown: axioms; absurdity inspect; opposition inspect inspect
+// No finite model can vouch for the axiom. It speaks of `a = int` only through a type inside a type.
 @init
 type Box a;
 function sealed<a>(box: Box a): bool;

@@ -16,7 +16,7 @@ use crate::language::syntax::tree::Section;
 use crate::prover::engine::Engine;
 use crate::prover::solver::Fault;
 use crate::spec::{OperationId, Outcome};
-use crate::verify::check::{self, Check, Kind, Subject, Verdict};
+use crate::verify::check::{self, Check, Kind, Results, Subject};
 use crate::verify::examples::{Behaviour, Sketch};
 use probes::Probe;
 use readings::Reading;
@@ -75,7 +75,8 @@ pub fn clarify(
     alternatives: &[Alternative],
     most: usize,
 ) -> Result<Findings, Fault> {
-    let (spec, verdict) = (source.spec, check::run(engine, &check::Options::without_pairs())?);
+    let (spec, verdict) =
+        (source.spec, check::run_without_pairs(engine, &check::Options::default())?);
     let broken = verdict.checks.iter().filter(|it| it.is_fault() && it.subject.example.is_some());
     let contradicted: BTreeSet<_> = broken.flat_map(|it| it.subject.operations.clone()).collect();
     let is_beyond_asking = |it: &&Check| {
@@ -88,8 +89,7 @@ pub fn clarify(
     let name = |&id: &OperationId| spec.operations[id].name.clone();
 
     let ids = (0..spec.operations.len()).filter(|id| !contradicted.contains(id)).collect_vec();
-    let hasty = &engine.hasty();
-    let surveys = engine.map(&ids, |&id| survey(hasty, source, &verdict, id, alternatives));
+    let surveys = engine.map(&ids, |&id| survey(engine, source, &verdict, id, alternatives));
     let ranked = surveys.iter().flat_map(|it| it.by_worth().map(move |ranked| (ranked, it)));
     let ranked = ranked.sorted_by_key(|((worth, probe), _)| Reverse((probe.is_open(), *worth)));
     let mut ranked = ranked.map(|((_, probe), survey)| (survey, probe));
@@ -106,13 +106,13 @@ pub fn clarify(
 fn survey<'p>(
     engine: &Engine<'p>,
     source: Source,
-    verdict: &Verdict,
+    verdict: &Results,
     id: OperationId,
     alternatives: &[Alternative],
 ) -> Survey<'p> {
     let subject = Subject::new(Kind::Completeness, &[id]);
     let check = verdict.checks.iter().find(|check| check.subject == subject);
-    let incomplete = check.and_then(|check| check.failure.as_deref());
+    let incomplete = check.and_then(|check| check.failure());
     let readings = readings::readings(engine, source, verdict, id, alternatives);
     let probes = probes::probes(engine, id, incomplete, &readings);
     Survey { id, is_complete: incomplete.is_none(), readings, probes }

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use super::readings::Reading;
 use crate::assist::repair::Rivals;
-use crate::prover::engine::{Engine, Search};
+use crate::prover::engine::{Effort, Engine, Search};
 use crate::spec::OperationId;
 use crate::spec::query::{Model, Query, StateOrigin};
 use crate::verify::check::{Failure, START};
@@ -87,7 +87,7 @@ fn outcomes(query: &Query, model: &Model) -> Vec<Behaviour> {
 fn open_probe(engine: &Engine, failure: &Failure) -> Option<Probe> {
     let mut query = failure.obligation.query.clone();
     query.assume_made_at(&engine.spec, 0, START);
-    let model = engine.find(&query, &Search::SMALLEST)?.model;
+    let model = engine.find(&query, &Search::SMALLEST)?.into_model();
     let mut probe = Probe::at(engine, &query, &model, Vec::new());
     // First the outcome in which what is open stays as it was, since that is most often meant.
     for outcome in probe.run(engine).into_iter().chain(outcomes(&query, &model)) {
@@ -113,8 +113,9 @@ fn parting(
     });
     let changes = is_complete.then(|| (rivals.outcomes_differ(), None));
     refusals.into_iter().chain(changes).find_map(|(query, refuser)| {
-        let is_possible = rivals.engine.ask(&query).is_possible();
-        let model = is_possible.then(|| rivals.engine.find(&query, &Search::SMALLEST))??.model;
+        let is_possible = rivals.engine.ask(&query, Effort::Moderate).is_possible();
+        let model =
+            is_possible.then(|| rivals.engine.find(&query, &Search::SMALLEST))??.into_model();
         let mut both = outcomes(&query, &model);
         refuser.into_iter().for_each(|call| both.insert(call, Behaviour::Refused));
         let dissent = both.pop()?;

@@ -3,9 +3,9 @@
 use itertools::Itertools;
 
 use crate::assist::repair::{self, Edit, Screen, Source, Variants, weight};
-use crate::prover::engine::Engine;
+use crate::prover::engine::{Effort, Engine};
 use crate::spec::{Expr, Operation, OperationId};
-use crate::verify::check::{Kind, Status, Subject, Verdict};
+use crate::verify::check::{Kind, Results, Status, Subject};
 
 /// How much it is worth to rule out a reading.
 mod worth {
@@ -39,7 +39,7 @@ pub struct Alternative {
 pub fn readings<'p>(
     engine: &Engine<'p>,
     source: Source,
-    verdict: &Verdict,
+    verdict: &Results,
     id: OperationId,
     alternatives: &[Alternative],
 ) -> Vec<Reading<'p>> {
@@ -61,17 +61,19 @@ pub fn readings<'p>(
 
     let passed = verdict.checks.iter().filter(|check| {
         let is_called = |at: usize| spec.examples[at].calls.iter().any(|(called, _)| *called == id);
-        check.status == Status::Proved
+        check.status() == Status::Proved
             && check.subject.example.map_or(check.subject.operations == [id], is_called)
     });
-    let mut screen = Screen::new(engine, id, passed.map(|it| it.subject.clone()).collect());
+    let mut screen =
+        Screen::new(engine, id, passed.map(|it| it.subject.clone()).collect(), Effort::Moderate);
     let mut readings = Vec::new();
     for (worth, operation, summary) in written.chain(edits) {
         if screen.has_given_up() {
             break;
         }
         let admitted = screen.admit(operation);
-        let admitted = admitted.filter(|it| repair::still_acts(it, id, &spec.operations[id]));
+        let admitted = admitted
+            .filter(|it| repair::still_acts(it, id, &spec.operations[id], Effort::Moderate));
         readings.extend(admitted.map(|engine| Reading { engine, summary, worth }));
     }
     readings

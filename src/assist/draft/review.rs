@@ -50,7 +50,7 @@ pub fn review(
         return Ok(Some(Objection { distance: Distance::Invalid, headline, complaint }));
     }
     let engine = &Engine::new(prover, spec);
-    let verdict = &check::run(engine, &check::Options::without_pairs())?;
+    let verdict = &check::run_without_pairs(engine, &check::Options::default())?;
     let fails = |check: &&Check| check.is_fault() || check.leaves_verdict_open(&engine.spec);
     let failures = verdict.checks.iter().filter(fails).collect_vec();
     Ok(failures.iter().min_by_key(|check| !check.is_fault()).map(|check| {

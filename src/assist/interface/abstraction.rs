@@ -10,7 +10,7 @@ use super::formula::{object_depth, with_sign};
 use super::predicates::{Cube, Predicates};
 use super::step::locals;
 use super::system::{StepId, System};
-use crate::prover::engine::Answer;
+use crate::prover::engine::{Answer, Effort};
 use crate::spec::query::{Frame, Query, StateId};
 use crate::spec::{BinaryOp, Expr, ExprKind, OperationId, Time};
 use crate::verify::check::START;
@@ -260,7 +260,7 @@ impl<'a> Abstraction<'a> {
             // Where the client picks the object too, a proof comes at once or not at all.
             if system.object.is_none() && object_depth(&goal) > 0 {
                 query.prove(goal, Frame::at(START));
-                return system.engine.is_plainly_impossible(&query);
+                return system.engine.ask(&query, Effort::ProofOnly).is_impossible();
             }
             system.proves(topic, query, goals)
         };

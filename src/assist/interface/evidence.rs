@@ -10,7 +10,7 @@ use super::knowledge::Gap;
 use super::result::{Uncallable, label};
 use super::system::{StepId, System};
 use super::{Options, Round};
-use crate::prover::engine::Search;
+use crate::prover::engine::{Effort, Search};
 use crate::spec::query::{Frame, Query, StateId};
 use crate::spec::{Expr, print};
 use crate::verify::check::START;
@@ -65,8 +65,8 @@ pub(super) fn forbidden_but_safe(
         let (possible, last) = runs(system, &gap.history, options);
         let mut safe = possible.clone();
         safe.prove(Expr::all(system.steps[gap.forbidden].guard.clone()), Frame::at(last));
-        let answer = system.engine.ask(&safe);
-        if answer.is_impossible() && system.engine.ask(&possible).is_possible() {
+        let answer = system.engine.ask(&safe, Effort::Full);
+        if answer.is_impossible() && system.engine.ask(&possible, Effort::Full).is_possible() {
             return Some(
                 [labels(system, &gap.history, options), vec![system.name(gap.forbidden)]].concat(),
             );
@@ -164,8 +164,8 @@ fn run_against(
             last = system.take(&mut query, step, last);
         }
         query.prove(need.clone(), Frame::at(last));
-        system.engine.ask(&query).found()?;
-        let model = system.engine.find(&query, &Search::SMALLEST)?.model;
+        system.engine.ask(&query, Effort::Full).found()?;
+        let model = system.engine.find(&query, &Search::SMALLEST)?.into_model();
         let calls = query.calls.iter().zip(&model.arguments).map(|(&id, arguments)| {
             let operation = &spec.operations[id];
             let named = operation.declared_params().iter().zip(arguments);

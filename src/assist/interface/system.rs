@@ -7,7 +7,7 @@ use itertools::Itertools;
 
 use super::Options;
 use super::step::{Step, Target, subject};
-use crate::prover::engine::{Answer, Doubt, Engine, Found, Reason};
+use crate::prover::engine::{Answer, Doubt, Effort, Engine, Found, Reason};
 use crate::spec::eval::{Env, locals_of};
 use crate::spec::query::{Frame, Query, StateId, StateOrigin};
 use crate::spec::{Expr, Local, OperationId, Spec, print};
@@ -53,7 +53,9 @@ impl<'p> System<'p> {
         system.keep_inductive_invariant(&operations);
 
         let is_total = system.engine.map(&operations, |&id| {
-            let answer = system.engine.ask_without_outcome(&system.any_call(id), id);
+            let answer = system
+                .engine
+                .ask(&Query { needs_outcome: true, ..system.any_call(id) }, Effort::Full);
             system.noted(Some(id), answer).is_impossible()
         });
         let spec = &system.engine.spec;
@@ -157,7 +159,7 @@ impl<'p> System<'p> {
             Some(doubt) if self.unknowns_on(topic).load(Ordering::Relaxed) >= PATIENCE => {
                 Answer::Unknown(doubt.clone())
             }
-            _ => self.noted(topic, self.engine.ask(query)),
+            _ => self.noted(topic, self.engine.ask(query, Effort::Full)),
         }
     }
 
@@ -175,9 +177,9 @@ impl<'p> System<'p> {
         state: StateId,
         conditions: &[Expr],
     ) -> Option<Vec<bool>> {
-        let locals = locals_of(query, &found.model);
-        let env = Env::of(&found.model, Frame::at(state), &locals);
-        self.engine.evaluate(&found.model.world, |evaluator| {
+        let locals = locals_of(query, found.model());
+        let env = Env::of(found.model(), Frame::at(state), &locals);
+        self.engine.evaluate(&found.model().world, |evaluator| {
             conditions.iter().map(|condition| evaluator.holds(condition, env).ok()).collect()
         })
     }

@@ -8,7 +8,7 @@ use std::collections::BTreeSet;
 use itertools::Itertools;
 
 use super::prove;
-use crate::prover::engine::Engine;
+use crate::prover::engine::{Effort, Engine};
 use crate::spec::query::{Frame, Query};
 use crate::spec::{BinaryOp, Expr, ExprKind, Spec, Time, VariableId};
 use crate::verify::check::obligation::{self, START};
@@ -41,7 +41,7 @@ pub fn fates(engine: &Engine, facts: &[Expr]) -> Vec<Fate> {
             for state in obligation::apply_both_ways(&mut query) {
                 query.prove(fact.clone(), Frame::at(state));
             }
-            whole.ask_briefly(&query).found().is_some()
+            whole.ask(&query, Effort::Quick).found().is_some()
         };
         let writes = |&(a, b): &Pair| {
             [a, b].iter().all(|&op| !spec.operations[op].modifies.is_empty())
@@ -97,10 +97,10 @@ fn survivors(whole: &Engine, footprints: &Footprints) -> Vec<Expr> {
 /// The variables of the effects that a replica may be unable to apply. Of those, every claim about
 /// the outcome would be proved.
 fn may_have_no_outcome(engine: &Engine) -> BTreeSet<VariableId> {
-    let (engine, operations) = (engine.hasty(), &engine.spec.operations);
-    let checker = Checker::new(&engine);
+    let operations = &engine.spec.operations;
+    let checker = Checker::new(engine, Effort::Moderate);
     let is_total =
-        |id| checker.check(&Subject::new(Kind::Totality, &[id])).status == Status::Proved;
+        |id| checker.check(&Subject::new(Kind::Totality, &[id])).status() == Status::Proved;
     let partial = (0..operations.len()).filter(|&id| !is_total(id));
     partial.flat_map(|id| operations[id].modifies.clone()).collect()
 }

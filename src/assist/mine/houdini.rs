@@ -10,7 +10,7 @@ use super::prove;
 use super::rows::{Falsity, Rows, Sample};
 use super::vocabulary::Vocabulary;
 use crate::assist::interpreter::RunnableSpec;
-use crate::prover::engine::{Engine, Found, Search};
+use crate::prover::engine::{Effort, Engine, Found, Search};
 use crate::spec::Expr;
 use crate::spec::query::{Claim, Frame, Query, StateId};
 use crate::verify::check::obligation::{self, START};
@@ -77,7 +77,7 @@ impl Houdini<'_> {
         let search = |query| self.engine().find(&query, &SMALL);
         let found =
             (!clauses.is_empty()).then(|| search(self.with_goals(query, state, clauses)))??;
-        Some((found.failed_goal?, found))
+        Some((found.failed_goal()?, found))
     }
 
     /// The index of a clause that does not follow. A bound on a total may fail only in a large world.
@@ -90,8 +90,10 @@ impl Houdini<'_> {
             };
             let places = clauses.iter().positions(is_bound).collect_vec();
             let bounds = places.iter().map(|&at| clauses[at]).collect_vec();
-            let ask = || self.engine().ask_briefly(&self.with_goals(given, START, &bounds)).found();
-            Some(places[(!bounds.is_empty()).then(ask)??.failed_goal?])
+            let ask = || {
+                self.engine().ask(&self.with_goals(given, START, &bounds), Effort::Quick).found()
+            };
+            Some(places[(!bounds.is_empty()).then(ask)??.failed_goal()?])
         })
     }
 
@@ -129,7 +131,10 @@ impl Houdini<'_> {
     fn provably_follows(&self, given: &Query, clause: Clause) -> bool {
         let goal = Claim { expr: clause.formula(self.words), frame: Frame::at(START) };
         self.seems_to_follow(given, clause)
-            && self.engine().is_plainly_impossible(&prove::with_goals(given, [goal]))
+            && self
+                .engine()
+                .ask(&prove::with_goals(given, [goal]), Effort::ProofOnly)
+                .is_impossible()
     }
 
     /// Drops, from the last to the first, what follows from the rest.
@@ -191,7 +196,8 @@ impl Houdini<'_> {
         basis.retain(|clause| pool.contains(clause));
     }
 
-    fn falsity(&self, Found { model, .. }: &Found, state: StateId) -> Falsity {
+    fn falsity(&self, found: &Found, state: StateId) -> Falsity {
+        let model = found.model();
         self.runnable.in_world(&model.world, |interpreter| {
             let sample = Sample::whole(interpreter, &model.states[state]);
             Rows::exhaustive(self.words, &sample, &model.locals)

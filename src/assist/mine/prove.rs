@@ -4,7 +4,7 @@
 
 use itertools::Itertools;
 
-use crate::prover::engine::{Answer, Engine};
+use crate::prover::engine::{Answer, Effort, Engine};
 use crate::spec::eval::substitute;
 use crate::spec::query::{Claim, Frame, Query, StateId, StateOrigin};
 use crate::spec::{Binder, Expr, ExprKind, Local, OperationId, Spec};
@@ -51,16 +51,18 @@ pub fn with_goals(query: &Query, goals: impl IntoIterator<Item = Claim>) -> Quer
 }
 
 pub fn follows(engine: &Engine, query: &Query, goal: Claim) -> bool {
-    engine.ask_briefly(&with_goals(query, [goal])).is_impossible()
+    engine.ask(&with_goals(query, [goal]), Effort::Quick).is_impossible()
 }
 
 /// The indices of the goals that are not proved.
 pub fn unproved(engine: &Engine, query: &Query, goals: &[Claim]) -> Vec<usize> {
     let (mut open, mut failed) = ((0..goals.len()).collect_vec(), Vec::new());
     while !open.is_empty() {
-        match engine.ask_briefly(&with_goals(query, open.iter().map(|&at| goals[at].clone()))) {
+        match engine
+            .ask(&with_goals(query, open.iter().map(|&at| goals[at].clone())), Effort::Quick)
+        {
             Answer::Impossible => break,
-            Answer::Found(found) => failed.push(open.remove(found.failed_goal.unwrap_or(0))),
+            Answer::Found(found) => failed.push(open.remove(found.failed_goal().unwrap_or(0))),
             _ if open.len() == 1 => failed.append(&mut open),
             _ => failed
                 .extend(open.drain(..).filter(|&at| !follows(engine, query, goals[at].clone()))),

@@ -3,10 +3,10 @@
 use itertools::Itertools;
 
 use super::{Findings, Repair, Source};
-use crate::prover::engine::Engine;
+use crate::prover::engine::{Effort, Engine};
 use crate::prover::solver::Fault;
 use crate::spec::OperationId;
-use crate::verify::check::{self, Pair, Subject, Verdict};
+use crate::verify::check::{self, Pair, Results};
 
 /// No pair is in two of the lists.
 #[derive(Debug, Default)]
@@ -24,14 +24,13 @@ pub fn conflict_changes(
     source: Source,
     findings: &Findings,
 ) -> Result<Vec<ConflictChanges>, Fault> {
-    let engine = engine.hasty();
     let edited = findings.repairs.iter().map(|it| edited_operations(source, it)).collect_vec();
-    let before = with_pairs(&engine, &findings.verdict, &edited.concat())?;
+    let before = with_pairs(engine, &findings.verdict, &edited.concat())?;
     let changes = findings.repairs.iter().zip(&edited).map(|(repair, edited)| {
         let after = with_pairs(&engine.for_spec(repair.spec.clone()), &repair.verdict, edited)?;
-        let undecided = [&before, &after].into_iter().flat_map(Verdict::undecided);
+        let undecided = [&before, &after].into_iter().flat_map(Results::undecided);
         let undecided = undecided.filter(|&it| involves(it, edited)).sorted().dedup().collect_vec();
-        let only_in = |one: &Verdict, other: &Verdict| {
+        let only_in = |one: &Results, other: &Results| {
             let excluded = [other.conflicts(), undecided.clone()].concat();
             let conflicts = one.conflicts().into_iter();
             conflicts.filter(|it| involves(*it, edited) && !excluded.contains(it)).collect()
@@ -49,14 +48,12 @@ fn involves((first, second): Pair, operations: &[OperationId]) -> bool {
 /// Adds to `singles` the checks of the pairs that hold one of `operations`.
 fn with_pairs(
     engine: &Engine,
-    singles: &Verdict,
+    singles: &Results,
     operations: &[OperationId],
-) -> Result<Verdict, Fault> {
-    let known = |subject: &Subject| singles.get(subject).cloned();
-    let is_due = |pair| involves(pair, operations);
+) -> Result<Results, Fault> {
     let options =
-        check::Options { known: Some(&known), only_pairs: Some(&is_due), ..Default::default() };
-    check::run(engine, &options)
+        check::Options { earlier: Some(singles), effort: Effort::Moderate, ..Default::default() };
+    check::run_with_pairs(engine, &options, |pair| involves(pair, operations))
 }
 
 /// An edit before the first operation may change the meaning of them all.

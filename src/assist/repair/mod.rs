@@ -13,8 +13,6 @@ mod rank;
 mod rivals;
 mod screen;
 mod search;
-#[cfg(test)]
-mod tests;
 mod variants;
 mod vitals;
 mod writes;
@@ -31,10 +29,10 @@ pub use search::{Order, Strategy};
 pub use variants::{Source, Variants};
 pub use vitals::Sign;
 
-use crate::prover::engine::Engine;
+use crate::prover::engine::{Effort, Engine};
 use crate::prover::solver::Fault;
 use crate::spec::{Expr, Spec};
-use crate::verify::check::{self, Check, Kind, Status, Subject, Verdict};
+use crate::verify::check::{self, Check, Kind, Results, Subject};
 use places::{Place, Task};
 use vitals::Vitals;
 
@@ -51,14 +49,14 @@ pub struct Repair {
     pub spec: Spec,
     pub edits: Vec<Edit>,
     /// Without the checks of pairs.
-    pub verdict: Verdict,
+    pub verdict: Results,
     /// What simulated runs of the faulty spec do, and those of this one do not.
     pub losses: Vec<Sign>,
 }
 
 pub struct Findings {
     /// Of the spec as it is, without the checks of pairs.
-    pub verdict: Verdict,
+    pub verdict: Results,
     /// Best first.
     pub repairs: Vec<Repair>,
     /// The first fault for which no edit was found.
@@ -88,20 +86,16 @@ pub fn repair(engine: &Engine, source: Source, options: &Options) -> Result<Find
 }
 
 /// The checks but those of pairs. A hard one is given its time only if no other fails.
-fn find_faults(engine: &Engine) -> Result<Verdict, Fault> {
-    let quick = check::run(&engine.hasty(), &check::Options::without_pairs())?;
+fn find_faults(engine: &Engine) -> Result<Results, Fault> {
+    let options = check::Options { effort: Effort::Moderate, ..Default::default() };
+    let quick = check::run_without_pairs(engine, &options)?;
     if quick.checks.iter().any(Check::is_fault) {
         return Ok(quick);
     }
-    settle(engine, &quick)
-}
-
-/// Asks again what `quick` did not prove. `equals` covers only the effects that were known to be
-/// complete, so its proof is not kept either.
-fn settle(engine: &Engine, quick: &Verdict) -> Result<Verdict, Fault> {
-    let is_final = |it: &&Check| it.status == Status::Proved && it.subject.kind != Kind::Equals;
-    let known = |subject: &Subject| quick.get(subject).filter(is_final).cloned();
-    check::run(engine, &check::Options { known: Some(&known), ..check::Options::without_pairs() })
+    check::run_without_pairs(
+        engine,
+        &check::Options { earlier: Some(&quick), ..Default::default() },
+    )
 }
 
 enum Progress {
@@ -118,7 +112,7 @@ struct Mender<'a> {
 }
 
 impl Mender<'_> {
-    fn mend_in_turn(&self, verdict: &Verdict) -> Result<Progress, Fault> {
+    fn mend_in_turn(&self, verdict: &Results) -> Result<Progress, Fault> {
         let Mender { source, options, ref vitals, .. } = *self;
         let (mut stages, mut edited) = (Vec::<Choices>::new(), Vec::new());
         let mut best: Option<Repair> = None;
@@ -203,6 +197,6 @@ pub fn have_equivalent_operations(engine: &Engine, other: &Spec) -> bool {
         && own.len() == others.len()
         && others.iter().enumerate().all(|(id, rival)| {
             Rivals::take_same_arguments(&own[id], rival)
-                && Rivals::new(engine, id, rival).are_equivalent()
+                && Rivals::new(engine, id, rival).are_equivalent(Effort::Full)
         })
 }

@@ -10,9 +10,9 @@ use super::variants::{Source, Variants};
 use super::vitals::Vitals;
 use super::{Options, rank};
 use crate::language::syntax::tree::{self, DeclarationKind};
-use crate::prover::engine::Engine;
+use crate::prover::engine::{Effort, Engine};
 use crate::spec::{Function, OperationId, Outcome, Spec};
-use crate::verify::check::{self, Check, Checker, Kind, OPERATION_KINDS, Part, Status, Verdict};
+use crate::verify::check::{self, Check, Checker, Kind, OPERATION_KINDS, Part, Results, Status};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Place {
@@ -25,7 +25,7 @@ pub enum Place {
 
 /// Where an edit could remove a fault, the invariant aside.
 pub fn blamed_for(fault: &Check, spec: &Spec) -> Vec<Place> {
-    let part = fault.failure.as_ref().map(|failure| failure.obligation.part);
+    let part = fault.failure().map(|failure| failure.obligation.part);
     match (fault.subject.kind, fault.subject.example, part) {
         (Kind::Axioms, ..) => vec![Place::Axioms],
         (Kind::Start, ..) => vec![Place::Start],
@@ -49,7 +49,7 @@ pub struct Task<'a, 'p> {
     pub settled: &'a [Edit],
     /// Of the spec with the settled edits.
     pub engine: &'a Engine<'p>,
-    pub verdict: &'a Verdict,
+    pub verdict: &'a Results,
     pub fault: &'a Check,
     pub options: &'a Options,
     pub vitals: &'a Vitals,
@@ -59,9 +59,9 @@ impl<'p> Task<'_, 'p> {
     pub fn mends(&self, place: Place) -> Vec<Mend<Engine<'p>>> {
         match place {
             Place::Operation(id) if self.fault.subject.kind != Kind::Equals => {
-                let (mends, had_doubts) = self.in_operation(&self.engine.hasty(), id);
+                let (mends, had_doubts) = self.in_operation(id, Effort::Moderate);
                 if mends.is_empty() && had_doubts {
-                    self.in_operation(self.engine, id).0
+                    self.in_operation(id, Effort::Full).0
                 } else {
                     mends
                 }
@@ -71,7 +71,7 @@ impl<'p> Task<'_, 'p> {
     }
 
     /// Also says whether a variant was lost to an undecided check.
-    fn in_operation(&self, engine: &Engine<'p>, id: OperationId) -> (Vec<Mend<Engine<'p>>>, bool) {
+    fn in_operation(&self, id: OperationId, effort: Effort) -> (Vec<Mend<Engine<'p>>>, bool) {
         let spec = &self.engine.spec;
         let is_due = |check: &&Check| {
             let Some(example) = check.subject.example else {
@@ -79,11 +79,15 @@ impl<'p> Task<'_, 'p> {
             };
             let mut called = spec.examples[example].calls.iter().map(|(called, _)| *called);
             let is_ours = check.subject == self.fault.subject || called.clone().all_equal();
-            called.contains(&id) && (is_ours || check.status == Status::Proved)
+            called.contains(&id) && (is_ours || check.status() == Status::Proved)
         };
         let due = self.verdict.checks.iter().filter(is_due).sorted_by_key(|it| !it.is_fault());
-        let mut screen =
-            Screen::new(engine, id, due.clone().map(|it| it.subject.clone()).collect());
+        let mut screen = Screen::new(
+            self.engine,
+            id,
+            due.clone().map(|it| it.subject.clone()).collect(),
+            effort,
+        );
         due.clone().for_each(|check| screen.learn(spec, check));
 
         // No precondition says which of two outcomes was meant.
@@ -97,13 +101,13 @@ impl<'p> Task<'_, 'p> {
             let Some(edited) = variants.edited(edits.iter().copied()) else {
                 return Ruling::Invalid;
             };
-            screen.admit(edited).map_or(Ruling::Fails, |engine| self.rule(engine, id))
+            screen.admit(edited).map_or(Ruling::Fails, |engine| self.rule(engine, id, effort))
         });
         (rank::distinct_in_order(mends, id, &spec.operations[id]), screen.has_doubts())
     }
 
-    fn rule(&self, engine: Engine<'p>, id: OperationId) -> Ruling<Engine<'p>> {
-        if !rank::still_acts(&engine, id, &self.source.spec.operations[id]) {
+    fn rule(&self, engine: Engine<'p>, id: OperationId, effort: Effort) -> Ruling<Engine<'p>> {
+        if !rank::still_acts(&engine, id, &self.source.spec.operations[id], effort) {
             return Ruling::Fails;
         }
         if self.options.strategy.stops_at_first {
@@ -125,11 +129,11 @@ impl<'p> Task<'_, 'p> {
                 return Ruling::Invalid;
             };
             let engine = self.engine.for_spec(spec);
-            match (Checker::new(&engine).check(&self.fault.subject).status, place) {
+            match (Checker::new(&engine, Effort::Full).check(&self.fault.subject).status(), place) {
                 (Status::Unknown, _) => Ruling::GiveUp,
                 (Status::Refuted, _) => Ruling::Fails,
                 _ if !self.leaves_all_else(&engine) => Ruling::Fails,
-                (_, Place::Operation(id)) => self.rule(engine, id),
+                (_, Place::Operation(id)) => self.rule(engine, id, Effort::Full),
                 (_, Place::Axioms) if !all_still_act(&engine) => Ruling::Fails,
                 _ => Ruling::Works(0, engine),
             }
@@ -141,7 +145,7 @@ impl<'p> Task<'_, 'p> {
 
     /// Whether the fault is gone, and no other is new.
     fn leaves_all_else(&self, engine: &Engine) -> bool {
-        let Ok(verdict) = check::run(engine, &check::Options::without_pairs()) else {
+        let Ok(verdict) = check::run_without_pairs(engine, &check::Options::default()) else {
             return false;
         };
         let was_there = |check: &Check| {
@@ -188,7 +192,7 @@ fn defines_function(spec: &Spec, axiom: &tree::Expr) -> bool {
 
 fn all_still_act(engine: &Engine) -> bool {
     let mut operations = engine.spec.operations.iter().enumerate();
-    operations.all(|(id, operation)| rank::still_acts(engine, id, operation))
+    operations.all(|(id, operation)| rank::still_acts(engine, id, operation, Effort::Full))
 }
 
 fn all_edits(variants: &Variants) -> Vec<Edit> {

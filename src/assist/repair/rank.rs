@@ -6,7 +6,7 @@ use super::rivals::Rivals;
 use super::search::Mend;
 use super::variants::with_operation;
 use super::writes::writes;
-use crate::prover::engine::Engine;
+use crate::prover::engine::{Effort, Engine};
 use crate::spec::query::{Frame, Query};
 use crate::spec::{
     BinaryOp, Expr, ExprKind, Operation, OperationId, Side, Spec, Time, Value, VariableId,
@@ -31,7 +31,7 @@ mod penalty {
 
 /// False if the operation of `engine`, unlike its definition `before`, changes nothing or refuses
 /// every positive value of an argument.
-pub fn still_acts(engine: &Engine, id: OperationId, before: &Operation) -> bool {
+pub fn still_acts(engine: &Engine, id: OperationId, before: &Operation, effort: Effort) -> bool {
     let (spec, operation) = (&*engine.spec, &engine.spec.operations[id]);
     let looks_back = |part: &Expr| matches!(part.kind, ExprKind::Variable(_, Time::Old));
     let only_reads = before.modifies.is_empty()
@@ -40,7 +40,7 @@ pub fn still_acts(engine: &Engine, id: OperationId, before: &Operation) -> bool 
     let was_capped =
         |at| is_capped(&engine.for_spec(with_operation(spec, id, before.clone())), id, at);
     capped(engine, id).all(was_capped)
-        && (only_reads || engine.ask(&changes(spec, id, &operation.modifies)).is_possible())
+        && (only_reads || engine.ask(&changes(spec, id, &operation.modifies), effort).is_possible())
 }
 
 /// How odd the operation of `engine` looks.
@@ -49,7 +49,7 @@ pub fn oddness(engine: &Engine, id: OperationId) -> u32 {
     let is_idle = |&&variable: &&VariableId| {
         let mut query = changes(spec, id, &[variable]);
         query.assumptions.extend(Frame::at(START).claims(start_left_to(spec, id)));
-        engine.ask(&query).is_impossible()
+        engine.ask(&query, Effort::Moderate).is_impossible()
     };
     let others = spec.operations.iter().enumerate().filter(|(other, _)| *other != id);
     let counts = [
@@ -82,7 +82,7 @@ pub fn harm(engine: &Engine, id: OperationId, before: &Operation, is_to_refuse: 
 /// Whether the operation of `engine` allows a call that `before` refuses.
 fn allows_more(engine: &Engine, id: OperationId, before: &Operation) -> bool {
     let rivals = Rivals::new(engine, id, before);
-    rivals.engine.ask(&rivals.allowed_only_by(0)).is_possible()
+    rivals.engine.ask(&rivals.allowed_only_by(0), Effort::Moderate).is_possible()
 }
 
 /// Drops each mend that means the same as a better one. Of two with one score, the one that allows
@@ -100,12 +100,16 @@ pub fn distinct_in_order<'p>(
         }
         let operation = &mend.result.spec.operations[id];
         let rivals = kept.iter().map(|it| Rivals::new(&it.result, id, operation)).collect_vec();
-        if rivals.iter().any(Rivals::are_equivalent) {
+        if rivals.iter().any(|it| it.are_equivalent(Effort::Moderate)) {
             continue;
         }
         let is_beaten = |(earlier, rivals): (&Mend<Engine>, &Rivals)| {
-            let allows = |call| !rivals.engine.ask(&rivals.allowed_only_by(call)).is_impossible();
-            let acts = |call| !rivals.engine.ask(&rivals.acts_alone(call)).is_impossible();
+            let allows = |call| {
+                !rivals.engine.ask(&rivals.allowed_only_by(call), Effort::Moderate).is_impossible()
+            };
+            let acts = |call| {
+                !rivals.engine.ask(&rivals.acts_alone(call), Effort::Moderate).is_impossible()
+            };
             earlier.score == mend.score
                 && match (allows(0), allows(1)) {
                     (false, true) => acts(1),
@@ -185,7 +189,7 @@ fn is_capped(engine: &Engine, id: OperationId, at: usize) -> bool {
     let zero = Expr::literal(Value::default_of(&param.ty), param.ty.clone());
     let mut query = made(&engine.spec, id);
     query.assume(Expr::binary(BinaryOp::Gt, param, zero), Frame::at(START));
-    engine.is_plainly_impossible(&query)
+    engine.ask(&query, Effort::ProofOnly).is_impossible()
 }
 
 fn guards_like(operation: &Operation, test: impl Fn(BinaryOp, &Expr, &Expr) -> bool) -> usize {

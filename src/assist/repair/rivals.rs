@@ -1,6 +1,6 @@
 //! Where two definitions of one operation part.
 
-use crate::prover::engine::Engine;
+use crate::prover::engine::{Effort, Engine};
 use crate::spec::query::{CallId, Frame, Query};
 use crate::spec::{BinaryOp, Expr, Operation, OperationId, Role, Side, Spec};
 use crate::verify::check::START;
@@ -85,8 +85,8 @@ impl<'p> Rivals<'p> {
     }
 
     /// Whether they are proved to allow the same calls and to end in equal states.
-    pub fn are_equivalent(&self) -> bool {
+    pub fn are_equivalent(&self, effort: Effort) -> bool {
         let queries = [self.allowed_only_by(0), self.allowed_only_by(1), self.outcomes_differ()];
-        queries.iter().all(|query| self.engine.ask(query).is_impossible())
+        queries.iter().all(|query| self.engine.ask(query, effort).is_impossible())
     }
 }

@@ -3,7 +3,7 @@
 use itertools::Itertools;
 
 use super::variants::with_operation;
-use crate::prover::engine::Engine;
+use crate::prover::engine::{Effort, Engine};
 use crate::spec::eval::{Env, Evaluator};
 use crate::spec::query::StateOrigin;
 use crate::spec::{Expr, Operation, OperationId, Role, Spec, State, World};
@@ -14,7 +14,7 @@ use crate::verify::examples::{Behaviour, ExampleCall};
 const MOST_WITNESSES: usize = 24;
 /// An undecided check takes a whole time-out, so after this many the search ends.
 const MOST_DOUBTS: usize = 3;
-const MOST_DOUBTS_IN_HASTE: usize = 12;
+const MOST_CHEAP_DOUBTS: usize = 12;
 
 /// An input on which some variant went wrong.
 struct Witness {
@@ -35,15 +35,21 @@ pub struct Screen<'a, 'p> {
     /// The one that served last is first.
     witnesses: Vec<Witness>,
     doubts: usize,
+    effort: Effort,
 }
 
 impl<'a, 'p> Screen<'a, 'p> {
-    pub fn new(engine: &'a Engine<'p>, id: OperationId, subjects: Vec<Subject>) -> Self {
-        Screen { engine, id, subjects, witnesses: Vec::new(), doubts: 0 }
+    pub fn new(
+        engine: &'a Engine<'p>,
+        id: OperationId,
+        subjects: Vec<Subject>,
+        effort: Effort,
+    ) -> Self {
+        Screen { engine, id, subjects, witnesses: Vec::new(), doubts: 0, effort }
     }
 
     pub fn has_given_up(&self) -> bool {
-        self.doubts >= if self.engine.is_hasty { MOST_DOUBTS_IN_HASTE } else { MOST_DOUBTS }
+        self.doubts >= if self.effort == Effort::Full { MOST_DOUBTS } else { MOST_CHEAP_DOUBTS }
     }
 
     pub fn has_doubts(&self) -> bool {
@@ -52,17 +58,17 @@ impl<'a, 'p> Screen<'a, 'p> {
 
     /// Keeps the counterexample of a check of this operation in `spec`.
     pub fn learn(&mut self, spec: &Spec, check: &Check) {
-        let Some(failure) = &check.failure else { return };
+        let Some(failure) = check.failure() else { return };
         let (query, Some(found)) = (&failure.obligation.query, &failure.found) else { return };
         if query.calls != [self.id] {
             return;
         }
-        let states = query.states.iter().zip(&found.model.states);
+        let states = query.states.iter().zip(&found.model().states);
         let outcomes = states.filter(|(origin, _)| matches!(origin, StateOrigin::After { .. }));
         let witness = Witness {
-            world: found.model.world.clone(),
-            state: found.model.states[START].clone(),
-            call: ExampleCall::of(spec, query, &found.model, 0),
+            world: found.model().world.clone(),
+            state: found.model().states[START].clone(),
+            call: ExampleCall::of(spec, query, found.model(), 0),
             outcomes: outcomes.map(|(_, state)| state.clone()).collect(),
             stuck: (check.subject.kind == Kind::Totality).then(|| spec.operations[self.id].clone()),
         };
@@ -79,13 +85,14 @@ impl<'a, 'p> Screen<'a, 'p> {
             return None;
         }
         let engine = self.engine.for_spec(spec);
-        let checker = Checker::new(&engine);
+        let checker = Checker::new(&engine, self.effort);
         let mut checks = self.subjects.iter().map(|subject| checker.check(subject));
-        let Some((at, check)) = checks.find_position(|check| check.status != Status::Proved) else {
+        let Some((at, check)) = checks.find_position(|check| check.status() != Status::Proved)
+        else {
             return Some(engine);
         };
         self.subjects[..=at].rotate_right(1);
-        self.doubts += usize::from(check.status == Status::Unknown);
+        self.doubts += usize::from(check.status() == Status::Unknown);
         self.learn(&engine.spec, &check);
         None
     }

@@ -1,9 +1,9 @@
 //! What the engine says about a query.
 
+use super::Found;
 use crate::prover::lower::Unsupported;
 use crate::prover::solver::Fault;
 use crate::spec::eval::Rejection;
-use crate::spec::query::Model;
 
 #[derive(Clone, Debug)]
 pub enum Answer {
@@ -13,14 +13,6 @@ pub enum Answer {
     /// The solver knows of a model, but none could be written down and replayed.
     Exists,
     Unknown(Doubt),
-}
-
-/// A model that the evaluator has replayed.
-#[derive(Clone, Debug)]
-pub struct Found {
-    pub model: Model,
-    /// The first goal that is false in it.
-    pub failed_goal: Option<usize>,
 }
 
 /// Why a query was left open.
@@ -39,6 +31,8 @@ pub enum Reason {
     NoReplay(#[from] Rejection),
     #[error("no proof was found, and no counterexample small enough to replay")]
     NoSmallModel,
+    #[error("whether the effect has an outcome depends on types that the spec never names")]
+    UnnamedTypes,
     #[error(transparent)]
     Unsupported(#[from] Unsupported),
     #[error("Boogie found no proof, and there is no small counterexample")]
@@ -54,6 +48,7 @@ pub enum Cause {
     QuantifiersOverNumbers,
     Recursion,
     MapsAsValues,
+    QuantifiersOverTypes,
 }
 
 impl<R: Into<Reason>> From<R> for Doubt {

@@ -3,11 +3,13 @@
 use std::cell::Cell;
 use std::path::PathBuf;
 use std::sync::atomic::{AtomicU64, Ordering};
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
 use std::time::Duration;
 
+use rayon::{ThreadPool, ThreadPoolBuilder};
 use rustc_hash::FxHashMap;
 
+use super::STACK_SIZE;
 use crate::prover::solver::{self, Answer, Cancel, Fault, Missing, Tool, Z3};
 
 /// Which solver's proofs count.
@@ -69,6 +71,7 @@ pub struct Prover {
     idle: Mutex<Vec<Z3>>,
     memory: Mutex<Memory>,
     queries: AtomicU64,
+    threads: OnceLock<Option<ThreadPool>>,
 }
 
 thread_local! {
@@ -95,6 +98,7 @@ impl Prover {
             idle,
             memory: Mutex::default(),
             queries: AtomicU64::new(0),
+            threads: OnceLock::new(),
         })
     }
 
@@ -111,6 +115,15 @@ impl Prover {
     /// How many questions this thread has put to Z3.
     pub fn queries_on_thread() -> u64 {
         QUERIES_ON_THREAD.get()
+    }
+
+    /// `None` if there is one job, or if no more threads can be had.
+    pub(super) fn threads(&self) -> Option<&ThreadPool> {
+        let builder =
+            || ThreadPoolBuilder::new().num_threads(self.settings.jobs).stack_size(STACK_SIZE);
+        self.threads
+            .get_or_init(|| (self.settings.jobs > 1).then(|| builder().build().ok())?)
+            .as_ref()
     }
 
     pub(super) fn line<'a>(&'a self, cancel: &'a Cancel) -> Line<'a> {

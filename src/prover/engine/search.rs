@@ -7,7 +7,6 @@ use std::time::Instant;
 use itertools::Itertools;
 use rustc_hash::FxHashMap;
 
-use super::Found;
 use super::minimise::Solutions;
 use super::worker::{Clock, Worker, decide_arithmetic, is_fatal};
 use crate::prover::logic::finite::{Bounds, Finite, Valuation};
@@ -16,6 +15,7 @@ use crate::prover::lower::{GroupId, Problem, Readout};
 use crate::prover::solver::Fault;
 use crate::spec::World;
 use crate::spec::eval::Rejection;
+use crate::spec::query::Model;
 
 /// Where [`super::Engine::find`] looks.
 #[derive(Clone, Debug)]
@@ -33,6 +33,28 @@ pub struct Search<'a> {
 impl Search<'_> {
     pub const SMALLEST: Search<'static> =
         Search { levels: 0..=u32::MAX, smallest: true, world: None };
+}
+
+/// A model that the evaluator has replayed. Only [`Worker::search`] makes one.
+#[derive(Clone, Debug)]
+pub struct Found {
+    model: Model,
+    failed_goal: Option<usize>,
+}
+
+impl Found {
+    pub fn model(&self) -> &Model {
+        &self.model
+    }
+
+    pub fn into_model(self) -> Model {
+        self.model
+    }
+
+    /// The first goal that is false in it.
+    pub fn failed_goal(&self) -> Option<usize> {
+        self.failed_goal
+    }
 }
 
 /// The least solution of a whole background, by its level and the sizes that a problem chose.
@@ -83,7 +105,9 @@ impl Worker<'_> {
         let bounds = self.caches.lowerer.bounds(level).map_err(|_| Miss::TooLarge)?;
         let (finite, is_partial) = self.restrict(&problem.sliced(), &bounds, clock)?;
         // Replay vouches for everything but a goal that is not in the query.
-        if (!refuted.is_empty() && finite == *refuted) || (is_partial && problem.has_extra_goal) {
+        if (!refuted.is_empty() && finite == *refuted)
+            || (is_partial && problem.query.needs_outcome)
+        {
             return Err(Miss::NoSolution);
         }
         let mut valuation = self.solution(&finite, smallest, clock).inspect_err(|miss| {

@@ -4,53 +4,30 @@ use std::time::{Duration, Instant};
 
 use rustc_hash::FxHashMap;
 
+use super::effort::Attempt;
 use super::prover::Line;
 use super::search::{Backgrounds, Miss};
-use super::{Answer, Cause, Doubt, Engine, Reason, Search};
+use super::{Answer, Cause, Doubt, Effort, Engine, Found, Reason, Search};
 use crate::prover::logic::finite::Valuation;
-use crate::prover::logic::lemmas::{self, Effort};
+use crate::prover::logic::lemmas::{self, Depth};
 use crate::prover::logic::smt::{Mode, Writer};
 use crate::prover::logic::{Flags, Head, Sort, Store, Term};
 use crate::prover::lower::{HasOutcome, Lowered, Lowerer, Problem, Readout, RelationId};
 use crate::prover::solver::{self, Fault};
 use crate::spec::eval::Rejection;
 use crate::spec::query::{Frame, Query};
-use crate::spec::{Expr, OperationId, Value, World};
+use crate::spec::{Expr, Value, World};
 
 const LEVELS: [u32; 8] = [0, 1, 2, 3, 4, 6, 10, 16];
 
-/// One way to decide a query. A share is of the time that is left.
-#[derive(Clone, Copy)]
-pub(super) enum Attempt {
-    /// A proof from ground instances of the relevant assumptions.
-    Ground(f32),
-    /// The same with many more instances.
-    Deep(f32),
-    /// A model at one of these levels of size.
-    Models(&'static [u32]),
-    /// The whole problem, with its quantifiers.
-    Full(f32),
+/// What the solver says of some assertions.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+enum Solved {
+    /// They have no model.
+    Unsat,
+    /// They may have one: the solver saw only part of them, or an approximation.
+    Sat,
 }
-
-/// For a query that probably has a model.
-pub(super) const MODEL_FIRST: &[Attempt] =
-    &[Attempt::Models(&[0]), Attempt::Ground(0.15), Attempt::Models(&[1, 2])];
-/// For a query that probably has none.
-pub(super) const PROOF_FIRST: &[Attempt] = &[Attempt::Ground(0.15), Attempt::Models(&[0, 1, 2])];
-/// What follows either, if the answer is needed.
-const PERSISTENCE: &[Attempt] = &[
-    Attempt::Models(&[3]),
-    Attempt::Full(0.02),
-    Attempt::Models(&[4]),
-    Attempt::Ground(0.3),
-    Attempt::Deep(0.4),
-    Attempt::Full(0.7),
-    Attempt::Models(&[6, 10, 16]),
-];
-/// What follows either, if the answer can be done without.
-const HASTE: &[Attempt] = &[Attempt::Models(&[3]), Attempt::Full(0.02)];
-pub(super) type Plan = [&'static [Attempt]; 2];
-pub(super) const BRIEF: Plan = [PROOF_FIRST, &[Attempt::Full(0.02)]];
 
 /// What one worker has built, kept for the next query.
 pub(super) struct Caches {
@@ -109,12 +86,13 @@ impl Worker<'_> {
         Clock::start(self.engine.prover.settings.timeout)
     }
 
-    pub fn plan(&self, opening: &'static [Attempt]) -> Plan {
-        [opening, if self.engine.is_hasty { HASTE } else { PERSISTENCE }]
+    pub fn problem<'q>(&mut self, query: &'q Query) -> Lowered<Problem<'q>> {
+        let outcome = self.has_outcome(query)?;
+        self.problem_with(query, outcome.map(|outcome| outcome.exact))
     }
 
     /// `goal` is a template about the first call in the first state.
-    pub fn problem<'q>(&mut self, query: &'q Query, goal: Option<Term>) -> Lowered<Problem<'q>> {
+    fn problem_with<'q>(&mut self, query: &'q Query, goal: Option<Term>) -> Lowered<Problem<'q>> {
         for state in 0..query.states.len() {
             for (relation, _) in RelationId::leading_to(&self.engine.spec, query, state) {
                 self.prune(relation)?;
@@ -123,9 +101,13 @@ impl Worker<'_> {
         self.caches.lowerer.problem(query, goal.map(|goal| (goal, Frame::at(0))))
     }
 
-    pub fn has_outcome(&mut self, operation: OperationId) -> Lowered<HasOutcome> {
-        self.prune(RelationId::Effect(operation))?;
-        self.caches.lowerer.has_outcome(operation)
+    /// The goal that a query adds with `needs_outcome`.
+    fn has_outcome(&mut self, query: &Query) -> Lowered<Option<HasOutcome>> {
+        if !query.needs_outcome {
+            return Ok(None);
+        }
+        self.prune(RelationId::Effect(query.calls[0]))?;
+        self.caches.lowerer.has_outcome(query.calls[0]).map(Some)
     }
 
     /// Drops the parts of a relation that hold of its definition in any state.
@@ -137,13 +119,13 @@ impl Worker<'_> {
         let axioms = self.caches.lowerer.fixed_axioms()?;
         let is_valid = |worker: &mut Self, term: Term| {
             let assertions = [&axioms[..], &[worker.caches.lowerer.store.not(term)]].concat();
-            worker.solve(&assertions, Some(Effort::USUAL), worker.clock().short())
+            worker.solve(&assertions, Some(Depth::USUAL), worker.clock().short())
         };
         let whole = self.caches.lowerer.store.and(residual.iter().copied());
         match is_valid(self, whole) {
-            Ok(false) => residual.clear(),
-            Ok(true) if (2..=MOST_TRIED).contains(&residual.len()) => {
-                residual.retain(|&part| is_valid(self, part) != Ok(false))
+            Ok(Solved::Unsat) => residual.clear(),
+            Ok(Solved::Sat) if (2..=MOST_TRIED).contains(&residual.len()) => {
+                residual.retain(|&part| is_valid(self, part) != Ok(Solved::Unsat))
             }
             _ => {}
         }
@@ -151,57 +133,67 @@ impl Worker<'_> {
         Ok(())
     }
 
-    /// Whether the solver finds the assertions satisfiable. Only `false` is conclusive. With an
-    /// effort it gets lemmas in place of the quantifiers.
+    /// With a depth, the solver gets lemmas in place of the quantifiers.
     fn solve(
         &mut self,
         assertions: &[Term],
-        ground: Option<Effort>,
+        ground: Option<Depth>,
         limit: Duration,
-    ) -> Result<bool, Fault> {
+    ) -> Result<Solved, Fault> {
         let store = &mut self.caches.lowerer.store;
         if assertions.contains(&Term::FALSE) {
-            return Ok(false);
+            return Ok(Solved::Unsat);
         }
         let ground = ground.filter(|_| self.engine.prover.settings.shortcuts);
         let is_approximate = assertions.iter().any(|&term| store.has(term, Flags::HIGHER_ORDER));
-        let effort = ground.or(is_approximate.then_some(Effort::USUAL));
-        let lemmas = effort.map(|effort| lemmas::derive(store, assertions, effort.within(limit)));
+        let depth = ground.or(is_approximate.then_some(Depth::USUAL));
+        let lemmas = depth.map(|depth| lemmas::derive(store, assertions, depth.within(limit)));
         let all = [assertions, &lemmas.unwrap_or_default()].concat();
         let mode = if ground.is_some() { Mode::Ground } else { Mode::Quantified };
         let script = Writer::new(mode).script(store, &all);
         match self.line.check(&[script.into()], &[], limit) {
-            solver::Answer::Unsat if lemmas::has_enough_types(store, assertions) => Ok(false),
+            solver::Answer::Unsat if lemmas::has_enough_types(store, assertions) => {
+                Ok(Solved::Unsat)
+            }
             solver::Answer::Unsat => Err(Fault::GaveUp),
-            solver::Answer::Sat(_) => Ok(true),
+            solver::Answer::Sat(_) => Ok(Solved::Sat),
             solver::Answer::Unknown(fault) => Err(fault),
         }
     }
 
-    pub fn is_plainly_impossible(&mut self, problem: &Problem) -> bool {
-        self.solve(&problem.sliced(), Some(Effort::USUAL), self.clock().short()) == Ok(false)
-    }
-
-    pub fn decide(&mut self, query: &Query, goal: Option<Term>, plan: Plan) -> Answer {
-        let mut problem = match self.problem(query, goal) {
-            Ok(problem) => problem,
-            Err(unsupported) => return Answer::Unknown(unsupported.into()),
+    pub fn decide(&mut self, query: &Query, effort: Effort) -> Answer {
+        let answer = match self.has_outcome(query) {
+            Ok(Some(outcome)) => self.decide_totality(query, outcome, effort),
+            Ok(None) => self.decide_with(query, None, effort),
+            Err(unsupported) => Err(unsupported),
         };
-        self.follow(&mut problem, plan).unwrap_or_else(|reason| {
-            let causes = causes(&self.caches.lowerer.store, &problem.sliced());
-            Answer::Unknown(Doubt { reason, causes })
-        })
+        answer.unwrap_or_else(|unsupported| Answer::Unknown(unsupported.into()))
     }
 
-    fn follow(&mut self, problem: &mut Problem, plan: Plan) -> Result<Answer, Reason> {
+    fn decide_with(
+        &mut self,
+        query: &Query,
+        goal: Option<Term>,
+        effort: Effort,
+    ) -> Lowered<Answer> {
+        let mut problem = self.problem_with(query, goal)?;
+        Ok(self.follow(&mut problem, effort).unwrap_or_else(|reason| {
+            // Nobody reads why a mere try came to nothing.
+            let store = &self.caches.lowerer.store;
+            let causes = (effort != Effort::ProofOnly).then(|| causes(store, &problem.sliced()));
+            Answer::Unknown(Doubt { reason, causes: causes.unwrap_or_default() })
+        }))
+    }
+
+    fn follow(&mut self, problem: &mut Problem, effort: Effort) -> Result<Answer, Reason> {
         if problem.own == [Term::FALSE] {
             return Ok(Answer::Impossible);
         }
         let (clock, mut rejection, mut is_search_over) = (self.clock(), None, false);
         // The last answer of each kind of attempt. Only a time-out is worth a retry.
         let [mut ground, mut deep, mut full] = [(); 3].map(|()| Err(Fault::Timeout(clock.timeout)));
-        for attempt in plan.into_iter().flatten() {
-            let (last, effort, share) = match *attempt {
+        for attempt in effort.plan(!problem.query.has_goals()) {
+            let (last, depth, share) = match attempt {
                 Attempt::Models(_) if is_search_over => continue,
                 Attempt::Models(levels) => {
                     match self.search(problem, levels, false, &clock) {
@@ -213,22 +205,23 @@ impl Worker<'_> {
                     }
                     continue;
                 }
-                Attempt::Ground(share) => (&mut ground, Some(Effort::USUAL), share),
-                Attempt::Deep(share) => (&mut deep, Some(Effort::DEEP), share),
-                Attempt::Full(share) => (&mut full, None, share),
+                Attempt::Ground(share) => (&mut ground, Some(Depth::USUAL), share),
+                Attempt::Deep(share) => (&mut deep, Some(Depth::DEEP), share),
+                Attempt::Whole(share) => (&mut full, None, share),
             };
             if matches!(last, Err(Fault::Timeout(_))) && !clock.left().is_zero() {
-                let assertions = if effort.is_some() { problem.sliced() } else { problem.whole() };
-                *last = self.solve(&assertions, effort, clock.left().mul_f32(share));
+                let assertions = if depth.is_some() { problem.sliced() } else { problem.whole() };
+                *last = self.solve(&assertions, depth, clock.left().mul_f32(share));
             }
             match last {
-                Ok(false) => return Ok(Answer::Impossible),
+                Ok(Solved::Unsat) => return Ok(Answer::Impossible),
                 Err(fault) if is_fatal(fault) => return Err(fault.clone().into()),
                 _ => {}
             }
         }
         let store = &self.caches.lowerer.store;
-        let is_exact = !problem.whole().iter().any(|&term| store.has(term, Flags::HIGHER_ORDER));
+        let is_exact = self.engine.universe.is_exact()
+            && !problem.whole().iter().any(|&term| store.has(term, Flags::HIGHER_ORDER));
         match (full, rejection) {
             (Ok(_), None | Some(Rejection::Undecided { .. })) if is_exact => Ok(Answer::Exists),
             (_, Some(rejection)) => Err(rejection.into()),
@@ -238,30 +231,32 @@ impl Worker<'_> {
         }
     }
 
-    pub fn decide_totality(&mut self, query: &Query, operation: OperationId) -> Answer {
-        let HasOutcome { guess, exact } = match self.has_outcome(operation) {
-            Ok(goals) => goals,
-            Err(unsupported) => return Answer::Unknown(unsupported.into()),
-        };
-        let mut is_proved = |effort| {
-            let problem = self.problem(query, Some(guess));
-            problem.is_ok_and(|problem| {
-                self.solve(&problem.sliced(), effort, self.clock().short()) == Ok(false)
-            })
-        };
-        if guess != exact && (is_proved(Some(Effort::USUAL)) || is_proved(None)) {
-            return Answer::Impossible;
-        }
-        self.decide(query, Some(exact), self.plan(PROOF_FIRST))
-    }
-
-    pub fn find(
+    fn decide_totality(
         &mut self,
         query: &Query,
-        goal: Option<Term>,
-        search: &Search,
-    ) -> Option<super::Found> {
-        let mut problem = self.problem(query, goal).ok()?;
+        outcome: HasOutcome,
+        effort: Effort,
+    ) -> Lowered<Answer> {
+        let HasOutcome { guess, exact, can_prove, can_refute } = outcome;
+        if guess != exact {
+            let assertions = self.problem_with(query, Some(guess))?.sliced();
+            let mut is_proved =
+                |depth| self.solve(&assertions, depth, self.clock().short()) == Ok(Solved::Unsat);
+            if is_proved(Some(Depth::USUAL)) || is_proved(None) {
+                return Ok(Answer::Impossible);
+            }
+        }
+        let answer = self.decide_with(query, Some(exact), effort)?;
+        let is_void =
+            (answer.is_impossible() && !can_prove) || (answer.is_possible() && !can_refute);
+        Ok(if is_void { Answer::Unknown(Reason::UnnamedTypes.into()) } else { answer })
+    }
+
+    pub fn find(&mut self, query: &Query, search: &Search) -> Option<Found> {
+        if self.has_outcome(query).ok()?.is_some_and(|outcome| !outcome.can_refute) {
+            return None;
+        }
+        let mut problem = self.problem(query).ok()?;
         let levels: Vec<u32> =
             LEVELS.into_iter().filter(|level| search.levels.contains(level)).collect();
         self.search(&mut problem, &levels, search.smallest, &self.clock()).ok()
@@ -292,7 +287,7 @@ pub(super) fn decide_arithmetic(
 ) -> Option<bool> {
     let negation = store.not(term);
     [(negation, true), (term, false)].into_iter().find_map(|(refuted, value)| {
-        let mut assertions = lemmas::derive(store, &[refuted], Effort::USUAL);
+        let mut assertions = lemmas::derive(store, &[refuted], Depth::USUAL);
         assertions.push(refuted);
         let script = Writer::new(Mode::Quantified).script(store, &assertions);
         (line.check(&[script.into()], &[], limit) == solver::Answer::Unsat).then_some(value)
@@ -306,7 +301,13 @@ fn causes(store: &Store, assertions: &[Term]) -> Vec<Cause> {
         matches!(store.head(term), Head::Forall(_))
             && !store.find(&[term], |part| matches!(store.head(part), Head::Exists(_))).is_empty()
     };
+    let universe = store.universe();
+    let is_over_types = |term| match store.head(term) {
+        Head::Forall(sort) | Head::Exists(sort) => universe.has_stand_in(store.type_of(sort)),
+        _ => false,
+    };
     let candidates = [
+        (Cause::QuantifiersOverTypes, !universe.is_exact() && any(&is_over_types)),
         (Cause::NonlinearArithmetic, has(Flags::NONLINEAR)),
         (Cause::Recursion, has(Flags::RECURSIVE)),
         (Cause::MapsAsValues, any(&|term| store.is_map(store.sort(term)))),

@@ -173,7 +173,7 @@ impl Store {
 
     /// Marks `expansion` as that of a quantifier over `count` types, where that number matters.
     pub fn over_types(&mut self, count: u32, existential: bool, expansion: Term) -> Term {
-        if count == 0 || self.universe().others() == 1 {
+        if count == 0 || !self.universe().separates_types() {
             return expansion;
         }
         self.node(Head::OverTypes { count, existential }, Sort::BOOL, &[expansion])

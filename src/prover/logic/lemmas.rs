@@ -20,20 +20,20 @@ const MAX_UNFOLDINGS: usize = 300;
 
 /// How hard to look for lemmas.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub struct Effort {
+pub struct Depth {
     /// Rounds of matching.
     rounds: usize,
     instances: usize,
     deadline: Option<Instant>,
 }
 
-impl Effort {
-    pub const USUAL: Effort = Effort { rounds: 2, instances: 1500, deadline: None };
-    pub const DEEP: Effort = Effort { rounds: 3, instances: 12_000, deadline: None };
+impl Depth {
+    pub const USUAL: Depth = Depth { rounds: 2, instances: 1500, deadline: None };
+    pub const DEEP: Depth = Depth { rounds: 3, instances: 12_000, deadline: None };
 
     /// The same, but it makes do with the lemmas that it has after this long.
-    pub fn within(self, limit: Duration) -> Effort {
-        Effort { deadline: Some(Instant::now() + limit), ..self }
+    pub fn within(self, limit: Duration) -> Depth {
+        Depth { deadline: Some(Instant::now() + limit), ..self }
     }
 }
 
@@ -67,22 +67,22 @@ struct Search<'a> {
     instances: FxHashSet<(Term, Term)>,
     /// How many of the sums, maps and calls have their lemmas.
     done: [usize; 3],
-    effort: Effort,
+    depth: Depth,
     /// How many terms it may visit. The size of the store would depend on earlier problems.
     limit: usize,
 }
 
-pub fn derive(store: &mut Store, assertions: &[Term], effort: Effort) -> Vec<Term> {
+pub fn derive(store: &mut Store, assertions: &[Term], depth: Depth) -> Vec<Term> {
     if !assertions.iter().any(|&term| store.has(term, Flags::QUANTIFIER | Flags::HIGHER_ORDER)) {
         return Vec::new();
     }
     let (found, lemmas, visited, witnessed, instances, done) = Default::default();
-    let limit = effort.instances * TERMS_PER_INSTANCE;
+    let limit = depth.instances * TERMS_PER_INSTANCE;
     let mut search =
-        Search { store, found, lemmas, visited, witnessed, instances, done, effort, limit };
+        Search { store, found, lemmas, visited, witnessed, instances, done, depth, limit };
     assertions.iter().for_each(|&term| search.visit(term, POSITIVE));
     search.limit += search.visited.len();
-    for _ in 0..effort.rounds {
+    for _ in 0..depth.rounds {
         search.unfold_calls();
         search.instantiate_universals();
         search.relate_sums();
@@ -96,9 +96,9 @@ pub fn derive(store: &mut Store, assertions: &[Term], effort: Effort) -> Vec<Ter
 
 impl Search<'_> {
     fn is_spent(&self) -> bool {
-        self.instances.len() >= self.effort.instances
+        self.instances.len() >= self.depth.instances
             || self.visited.len() >= self.limit
-            || self.effort.deadline.is_some_and(|end| Instant::now() > end)
+            || self.depth.deadline.is_some_and(|end| Instant::now() > end)
     }
 
     fn add(&mut self, lemma: Term) {
@@ -359,5 +359,11 @@ pub fn has_enough_types(store: &Store, assertions: &[Term]) -> bool {
     let mut memo = FxHashMap::default();
     let total =
         assertions.iter().fold(0, |sum, &term| MANY.min(sum + needed(store, term, &mut memo)));
-    total <= u32::from(store.universe().others())
+    // Two maps may differ only at a type without a stand-in, and a function could tell them apart.
+    let universe = store.universe();
+    let is_map_value = |term| {
+        store.is_map(store.sort(term)) && universe.has_stand_in(store.type_of(store.sort(term)))
+    };
+    total <= u32::from(universe.witnesses())
+        && (!universe.separates_types() || store.find(assertions, is_map_value).is_empty())
 }

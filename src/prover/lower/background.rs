@@ -131,6 +131,9 @@ impl Lowerer {
             return Ok(Bounds { elements: 1, ..bounds });
         }
         bounds.is_symmetric = true;
+        if self.store.universe().separates_types() {
+            bounds.sizes.insert(Type::Other(0), (1, 1));
+        }
         for (ty, ids) in self.unique_constants().into_iter().filter(|(ty, _)| ty.is_opaque()) {
             let named = ids.len() as u32;
             bounds.sizes.insert(ty, (named, (named + level.div_ceil(2)).max(level + 1)));

@@ -3,13 +3,17 @@
 use super::relation::is_unknown;
 use super::{Lowered, Lowerer, RelationId};
 use crate::prover::logic::{Flags, Head, Root, Store, Symbol, Term};
-use crate::spec::{OperationId, Time, Type};
+use crate::spec::{OperationId, Time, Type, World};
 
 /// Templates with no placeholder of the new state.
 pub struct HasOutcome {
     /// The open entries may keep their old values. It implies `exact`, and is easy to prove.
     pub guess: Term,
     pub exact: Term,
+    /// Whether `exact` gives an outcome at the types that have no stand-in too.
+    pub can_prove: bool,
+    /// Whether there is no outcome where `exact` fails, however large the unnamed types are.
+    pub can_refute: bool,
 }
 
 impl Lowerer {
@@ -33,8 +37,36 @@ impl Lowerer {
             guess = self.store.define(guess, &mut |_, symbol| (symbol == unknown).then_some(old));
             exact = eliminate(&mut self.store, exact, unknown);
         }
-        Ok(HasOutcome { guess, exact })
+        let can_prove = guess == exact || !self.store.has(exact, Flags::OVER_TYPES);
+        let can_refute = needs_no_unnamed_value(&self.store, residual);
+        Ok(HasOutcome { guess, exact, can_prove, can_refute })
     }
+}
+
+/// Whether `term` only demands things of all the values of unnamed types, and never that one exist.
+fn needs_no_unnamed_value(store: &Store, term: Term) -> bool {
+    let universe = store.universe();
+    let is_over_types = |part| match store.head(part) {
+        Head::Forall(sort) | Head::Exists(sort) => universe.has_stand_in(store.type_of(sort)),
+        head => matches!(head, Head::OverTypes { .. }),
+    };
+    if store.find(&[term], is_over_types).is_empty() {
+        return true;
+    }
+    // What the old state alone settles is the same however the new one is chosen.
+    let is_chosen =
+        |part| store.has(part, Flags::NOW) && !store.find(&[part], is_over_types).is_empty();
+    let mut is_universal = universe.covers_all_types(&World::default());
+    store.walk(&[term], |part| match store.head(part) {
+        Head::And | Head::Or | Head::Forall(_) | Head::OverTypes { existential: false, .. } => true,
+        Head::Ite if !is_chosen(store.arg(part, 0)) => true,
+        Head::Exists(_) if !is_over_types(part) => true,
+        _ => {
+            is_universal &= !is_chosen(part);
+            false
+        }
+    });
+    is_universal
 }
 
 fn entries(store: &Store, term: Term, symbol: Symbol) -> Vec<Term> {

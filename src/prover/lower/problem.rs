@@ -18,8 +18,6 @@ pub struct Problem<'a> {
     pub relevant: Vec<Term>,
     /// The symbols of `own` and `relevant`.
     pub reach: Symbols,
-    /// Whether it has a goal that the query lacks.
-    pub has_extra_goal: bool,
     /// Names the background, which many problems share.
     pub group_ids: Vec<GroupId>,
     /// The variables of free states that the assumptions define.
@@ -80,17 +78,8 @@ impl Lowerer {
             .collect();
         let groups = group_ids.iter().map(|&id| self.group(id)).collect::<Lowered<_>>()?;
         let (own, relevant, reach, defined, leaves) = Default::default();
-        let mut problem = Problem {
-            query,
-            own,
-            relevant,
-            reach,
-            has_extra_goal: goal.is_some(),
-            group_ids,
-            defined,
-            groups,
-            leaves,
-        };
+        let mut problem =
+            Problem { query, own, relevant, reach, group_ids, defined, groups, leaves };
 
         self.define_free_states(&mut problem)?;
         let mut assumed = Vec::new();

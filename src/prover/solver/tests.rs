@@ -206,7 +206,7 @@ fn a_signal_leaves_nothing_behind() {
         let temporary = tempfile::tempdir().unwrap();
         let files = || temporary.path().read_dir().unwrap().count();
         let mut program = Command::new(std::env::current_exe().unwrap())
-            .args(["--exact", "solver::tests::a_signal_leaves_nothing_behind"])
+            .args(["--exact", "prover::solver::tests::a_signal_leaves_nothing_behind"])
             .env(SOLVER, &fake.program)
             .env("TMPDIR", temporary.path())
             .stdout(Stdio::null())

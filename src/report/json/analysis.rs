@@ -117,9 +117,9 @@ fn checks(checked: &Checked) -> Vec<CheckEntry<'_>> {
     let entries = checked.verdict.checks.iter().enumerate().map(|(at, check)| CheckEntry {
         kind: check.subject.kind,
         operations: names(spec, check.subject.operations.iter().copied()),
-        status: check.status,
+        status: check.status(),
         example: check.subject.example.map(|index| index + 1),
-        reason: check.doubt.as_ref().map(|doubt| doubt.reason.to_string()),
+        reason: check.doubt().map(|doubt| doubt.reason.to_string()),
         story: findings.get(&at).map(|finding| story(spec, check, finding)),
     });
     entries.collect()

@@ -69,12 +69,22 @@ fn hoist(spec: &mut Spec, pair: Pair, term: &Expr) -> Option<Expr> {
     if !reads_state(term) {
         return Some(term.clone());
     }
-    let (side, id, own) = match (mentions(term, Side::First), mentions(term, Side::Second)) {
-        (true, true) => return None,
-        _ if is_open(term) => return None,
-        (false, true) => (Side::Second, pair.1, mirrored(term)),
-        _ => (Side::First, pair.0, term.clone()),
-    };
+    match (mentions(term, Side::First), mentions(term, Side::Second)) {
+        (true, true) => None,
+        _ if is_open(term) => None,
+        (true, false) => Some(read_by(spec, pair.0, Side::First, term.clone())),
+        (false, true) => Some(read_by(spec, pair.1, Side::Second, mirrored(term))),
+        // It belongs to neither call, so both rely on it.
+        (false, false) => {
+            read_by(spec, pair.1, Side::Second, term.clone());
+            Some(read_by(spec, pair.0, Side::First, term.clone()))
+        }
+    }
+}
+
+/// The hidden parameter that holds the value of `own`, a term of the operation; added if need be.
+fn read_by(spec: &mut Spec, id: OperationId, side: Side, own: Expr) -> Expr {
+    let span = own.span;
     let operation = &spec.operations[id];
     let is_it = |index: &usize| {
         matches!(operation.params[*index].role, Role::Read(_))
@@ -88,12 +98,12 @@ fn hoist(spec: &mut Spec, pair: Pair, term: &Expr) -> Option<Expr> {
             name,
             ty: own.ty.clone(),
             role: Role::Read(own.clone()),
-            span: term.span,
+            span,
         });
         let unchanged = Expr::binary(BinaryOp::Eq, operation.param(Side::First, index), own);
-        operation.requires.push(unchanged.at(term.span));
+        operation.requires.push(unchanged.at(span));
     }
-    Some(spec.operations[id].param(side, index))
+    spec.operations[id].param(side, index)
 }
 
 /// As a restrictions file has it: `@1 != @3`.

@@ -57,6 +57,8 @@ pub enum Undecided {
     Numbers,
     #[error("a quantifier ranges over too many maps to try them all")]
     Maps,
+    #[error("a quantifier over types may come out otherwise at a type that the spec never names")]
+    Types,
     #[error("a lambda has too many different entries to write down")]
     Lambda,
     #[error("two maps differ only at a type that the spec never uses")]

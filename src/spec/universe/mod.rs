@@ -1,15 +1,18 @@
 //! What a quantifier over types ranges over: the types in use, and stand-ins for all the others.
+//! `fragment` has the argument for when that is exact.
 
 mod closed;
+mod fragment;
 mod survey;
 
 use std::collections::{BTreeMap, BTreeSet};
 
 use itertools::Itertools;
 
-use super::{Expr, MapType, Spec, Substitution, Type, TypeVar};
+use super::{Expr, MapType, Spec, Substitution, Type, TypeVar, World};
 use crate::text::source::Span;
 use closed::closed_by;
+use fragment::Fragment;
 
 /// Stand-ins used when a quantifier can tell one unnamed type from another.
 const SEPARATE_OTHERS: u8 = 4;
@@ -24,7 +27,7 @@ pub struct Universe {
     arguments: BTreeMap<(String, usize), BTreeSet<Type>>,
     /// Constructors whose values an axiom lists in full, each with the types that have a value.
     closed: BTreeMap<String, BTreeSet<Type>>,
-    separates_types: bool,
+    fragment: Fragment,
     /// A place at which the instances are too many to write out, or have no end.
     pub excess: Option<Span>,
 }
@@ -46,29 +49,67 @@ impl Universe {
         let params =
             || spec.operations.iter().flat_map(|op| &op.params).map(|param| param.ty.clone());
         let closed = closed.map(|name| (name, declared().chain(params()).collect())).collect();
-        let mut universe = Universe { closed, ..Universe::default() };
+        let fragment = Fragment::of(spec, &closed);
+        let mut universe = Universe { closed, fragment, ..Universe::default() };
         for _ in 0..ROUNDS {
             let found = survey::run(spec, &universe);
             if found.excess.is_some() {
                 return found;
             } else if found == universe {
-                return universe;
+                return universe.finished();
             }
             universe = found;
         }
-        Universe { excess: survey::run(spec, &universe).excess, ..universe }
+        let last = survey::run(spec, &universe);
+        universe.fragment.is_uniform &= last == universe;
+        Universe { excess: last.excess, ..universe.finished() }
     }
 
-    /// How many stand-ins there are. While every quantifier over types looks at one value at a
-    /// time, a single one is exact: it is the disjoint union of all the unnamed types.
-    pub fn others(&self) -> u8 {
-        if self.separates_types { SEPARATE_OTHERS } else { 1 }
+    /// A range leaves out the polymorphic maps under other constructors, which a built type can reach.
+    fn finished(mut self) -> Universe {
+        if self.fragment.builds_types && self.arguments.values().flatten().any(is_polymorphic) {
+            self.fragment.is_uniform = false;
+            self.fragment.has_witnesses = false;
+        }
+        self
+    }
+
+    /// Whether each stand-in is one unnamed type. Otherwise one is the union of them all.
+    pub fn separates_types(&self) -> bool {
+        !self.fragment.has_one_stand_in
+    }
+
+    fn others(&self) -> u8 {
+        if self.separates_types() { SEPARATE_OTHERS } else { 1 }
+    }
+
+    /// Where types are separated, how many a proof may take an `exists` to name.
+    pub fn witnesses(&self) -> u8 {
+        if self.fragment.has_witnesses { SEPARATE_OTHERS } else { 0 }
+    }
+
+    /// Whether every model of the expansion is part of a real one.
+    pub fn is_exact(&self) -> bool {
+        self.fragment.is_uniform && !self.separates_types()
+    }
+
+    /// Whether what holds at each of the [`Universe::instances`] in `world` holds at every type.
+    pub fn covers_all_types(&self, world: &World) -> bool {
+        self.is_exact() || (self.fragment.is_uniform && world.size(&Type::Other(0)) == 1)
+    }
+
+    /// Whether it is a stand-in, or a map or a constructor over one.
+    pub fn has_stand_in(&self, ty: &Type) -> bool {
+        ty.contains(&|part| match part {
+            Type::Map(map) => self.map_instances(map).iter().flatten().any(is_unnamed),
+            _ => matches!(part, Type::Other(_)),
+        })
     }
 
     /// Every choice of `params` for a quantifier whose variables have the types `bound`. There is
     /// none at which one of those types has no values.
     pub fn instances(&self, params: &[TypeVar], bound: &[Type]) -> Vec<Vec<Type>> {
-        self.choices(params, bound, self.separates_types)
+        self.choices(params, bound, self.separates_types())
     }
 
     /// Every list of type arguments at which a map has entries; one empty list for a plain map.
@@ -109,6 +150,21 @@ impl Universe {
         let in_use = arguments.chain(bare).cloned();
         in_use.chain((0..self.others()).map(Type::Other)).sorted().dedup().collect()
     }
+}
+
+/// Every expression that a check may use.
+fn roots(spec: &Spec) -> impl Iterator<Item = &Expr> {
+    let clauses = (spec.operations.iter())
+        .flat_map(|op| op.requires.iter().chain(&op.origin_requires).chain(&op.ensures));
+    (spec.axioms.iter().chain(&spec.invariant).chain(spec.start.iter().flatten()))
+        .chain(spec.variables.iter().map(|variable| &variable.equality))
+        .chain(spec.restrictions.values().flatten())
+        .chain(clauses)
+        .chain(spec.examples.iter().flat_map(|example| example.expressions()))
+}
+
+fn is_unnamed(ty: &Type) -> bool {
+    ty.contains(&|part| matches!(part, Type::Other(_)))
 }
 
 fn is_polymorphic(ty: &Type) -> bool {

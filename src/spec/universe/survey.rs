@@ -1,11 +1,11 @@
-//! Finds the types that a spec uses, and whether its quantifiers can tell unnamed ones apart.
+//! Finds the types that a spec uses.
 
 use std::collections::BTreeSet;
 use std::ops::Range;
 
 use itertools::Itertools;
 
-use super::{Universe, constructor_places, generic_keys, is_bare, is_polymorphic};
+use super::{Universe, constructor_places, generic_keys, is_bare, is_polymorphic, roots};
 use crate::spec::{BinaryOp, Expr, ExprKind, FunctionId, Spec, Substitution, Type, TypeVar};
 use crate::text::source::Span;
 
@@ -13,18 +13,14 @@ use crate::text::source::Span;
 const MAX_INSTANCES: usize = 2000;
 const MAX_DEPTH: usize = 64;
 
-fn is_unnamed(ty: &Type) -> bool {
-    ty.contains(&|part| matches!(part, Type::Other(_)))
-}
-
 /// One pass over the spec, under every instance that the universe known so far gives.
 struct Survey<'a> {
     spec: &'a Spec,
     known: &'a Universe,
     found: Universe,
-    entered: BTreeSet<(FunctionId, Vec<Type>, Vec<String>)>,
+    entered: BTreeSet<(FunctionId, Vec<Type>, Vec<(String, usize)>)>,
     /// The constructors under which the enclosing quantifiers have their type variables.
-    expected: Vec<String>,
+    places: Vec<(String, usize)>,
     /// How many instances the enclosing quantifiers have together.
     instances: usize,
     /// The types whose instances have been counted.
@@ -33,9 +29,9 @@ struct Survey<'a> {
 
 /// What `spec` adds to the universe that is `known` so far.
 pub(super) fn run(spec: &Spec, known: &Universe) -> Universe {
-    let (entered, expected, counted) = Default::default();
+    let (entered, places, counted) = Default::default();
     let mut survey =
-        Survey { spec, known, found: known.clone(), entered, expected, instances: 1, counted };
+        Survey { spec, known, found: known.clone(), entered, places, instances: 1, counted };
     survey.whole_spec();
     survey.found
 }
@@ -52,21 +48,11 @@ impl Survey<'_> {
             self.note_type(ty);
             self.count(ty, span);
         }
-        let clauses = spec
-            .operations
-            .iter()
-            .flat_map(|op| op.requires.iter().chain(&op.origin_requires).chain(&op.ensures));
-        let examples = spec.examples.iter().flat_map(|example| example.expressions());
-        let roots = (spec.axioms.iter().chain(&spec.invariant).chain(spec.start.iter().flatten()))
-            .chain(spec.variables.iter().map(|variable| &variable.equality))
-            .chain(spec.restrictions.values().flatten())
-            .chain(clauses)
-            .chain(examples);
-        roots.for_each(|root| self.visit(root, &Vec::new()));
+        roots(spec).for_each(|root| self.visit(root, &Vec::new()));
     }
 
     fn note_type(&mut self, ty: &Type) {
-        if self.known.separates_types && ty.as_map().is_none() && ty.parts().next().is_none() {
+        if self.known.separates_types() && ty.as_map().is_none() && ty.parts().next().is_none() {
             self.note_bare(ty);
         }
         if let Type::Named(named) = ty {
@@ -137,16 +123,20 @@ impl Survey<'_> {
         }
     }
 
+    /// Where `r[f] == user`, the fields of type `Field User` differ from all others.
+    fn note_entry(&mut self, entry: &Type, other: &Type) {
+        if matches!(entry, Type::Other(_)) && is_ground(other, 0) {
+            for place in &self.places {
+                self.found.arguments.entry(place.clone()).or_default().insert(other.clone());
+            }
+        }
+    }
+
     fn visit(&mut self, expr: &Expr, types: &Substitution) {
         let ground = |args: &[Type]| args.iter().map(|arg| arg.substitute(types)).collect_vec();
         let ty = expr.ty.substitute(types);
         self.note_type(&ty);
         self.count(&ty, expr.span);
-        // A type built from a quantified one brings that constructor's arguments into play.
-        if matches!(&ty, Type::Named(named) if is_unnamed(&ty) && !self.expected.contains(&named.name))
-        {
-            self.found.separates_types = true;
-        }
         match &expr.kind {
             ExprKind::Select { map, type_args, .. } | ExprKind::Update { map, type_args, .. }
                 if !type_args.is_empty() =>
@@ -158,41 +148,26 @@ impl Survey<'_> {
             ExprKind::Call { function, type_args, .. } => self.enter(*function, ground(type_args)),
             ExprKind::Binary(BinaryOp::Eq | BinaryOp::Ne, left, right) if left.ty != right.ty => {
                 let sides = [left, right].map(|side| side.ty.substitute(types));
-                self.found.separates_types |= sides.iter().all(is_unnamed);
+                self.note_entry(&sides[0], &sides[1]);
+                self.note_entry(&sides[1], &sides[0]);
                 for (generic, other) in [(&left.ty, &sides[1]), (&right.ty, &sides[0])] {
                     self.note_match(generic, other);
                 }
             }
             ExprKind::Bind { type_params, locals, body, .. } => {
                 let bound = locals.iter().map(|local| local.ty.substitute(types)).collect_vec();
-                let uses = |param: &TypeVar| {
-                    bound
-                        .iter()
-                        .filter(|ty| ty.contains(&|t| *t == Type::Var(param.clone())))
-                        .count()
-                };
-                let compound = |ty: &Type| {
-                    ty.as_map().is_some() && ty.contains(&|part| matches!(part, Type::Var(_)))
-                };
-                if bound.iter().any(|ty| is_unnamed(ty) || compound(ty))
-                    || type_params.iter().any(|param| uses(param) != 1)
-                {
-                    self.found.separates_types = true;
-                }
                 let (outer, count) = (
-                    (self.instances, self.expected.len()),
-                    self.choices(type_params, &bound, self.known.separates_types),
+                    (self.instances, self.places.len()),
+                    self.choices(type_params, &bound, self.known.separates_types()),
                 );
                 if self.instances.saturating_mul(count) > MAX_INSTANCES {
                     self.found.excess.get_or_insert(expr.span);
                     return;
                 }
-                let mut places = Vec::new();
                 type_params
                     .iter()
                     .cartesian_product(&bound)
-                    .for_each(|(param, ty)| constructor_places(ty, param, &mut places));
-                self.expected.extend(places.into_iter().map(|(name, _)| name));
+                    .for_each(|(param, ty)| constructor_places(ty, param, &mut self.places));
                 self.instances *= count;
                 for instance in self.known.instances(type_params, &bound) {
                     let inner: Substitution = types
@@ -204,7 +179,7 @@ impl Survey<'_> {
                     self.visit(body, &inner);
                 }
                 self.instances = outer.0;
-                self.expected.truncate(outer.1);
+                self.places.truncate(outer.1);
                 return;
             }
             _ => {}
@@ -215,14 +190,12 @@ impl Survey<'_> {
     fn enter(&mut self, id: FunctionId, type_args: Vec<Type>) {
         let function = &self.spec.functions[id];
         match function.body() {
-            Some(body) if self.entered.insert((id, type_args.clone(), self.expected.clone())) => {
+            Some(body) if self.entered.insert((id, type_args.clone(), self.places.clone())) => {
                 self.visit(body, &function.type_params.iter().cloned().zip(type_args).collect());
             }
             Some(_) => {}
             None => {
                 let params = function.params.iter().map(|param| param.ty.clone()).collect_vec();
-                // It may single out a value of each type, which no union of types has.
-                self.found.separates_types |= type_args.iter().any(is_unnamed);
                 self.note_instance(&function.type_params, &params, &type_args);
             }
         }

@@ -64,7 +64,7 @@ fn proved(prover: &Prover, spec: &Spec, named: &Spec) -> Verdicts {
         .expect("a working solver");
     assert!(!verdict.has_contradiction(), "Boogie and Z3 contradict each other");
     let titled = verdict.checks.iter().map(|check| {
-        (title(named, &check.subject.kind.to_string(), &check.subject.operations), check.status)
+        (title(named, &check.subject.kind.to_string(), &check.subject.operations), check.status())
     });
     titled.collect()
 }

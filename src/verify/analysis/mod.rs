@@ -119,7 +119,7 @@ impl Checked {
 
     /// What the spec comes to under the proposed locks.
     pub fn conclusion_with_locks(&self) -> Option<Conclusion> {
-        self.advice.as_ref().map(|advice| advice.proof.conclusion(&self.spec, |_| false))
+        self.advice.as_ref().map(|advice| advice.proof.conclusion(|_| false))
     }
 }
 
@@ -171,8 +171,7 @@ pub fn analyse(
 
     let verdict = check::run(&engine, &request.options)?;
     stage("checks");
-    let conclusion =
-        verdict.conclusion(&engine.spec, |pair| coordination.waivers.contains_key(&pair));
+    let conclusion = verdict.conclusion(|pair| coordination.waivers.contains_key(&pair));
     let (findings, untold) = findings(&engine, &verdict, &coordination, &only, request);
     stage("stories");
     if conclusion != Conclusion::Faulty {
@@ -205,7 +204,7 @@ pub fn analyse(
 }
 
 fn severity(spec: &Spec, check: &Check, coordination: &Coordination) -> Option<Severity> {
-    match (check.status, check.subject.conflict()) {
+    match (check.status(), check.subject.conflict()) {
         (Status::Proved, _) => None,
         (Status::Unknown, _) if check.leaves_verdict_open(spec) => Some(Severity::Unknown),
         _ if check.subject.kind == Kind::Opposition => None,

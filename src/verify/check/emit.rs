@@ -24,7 +24,7 @@ fn all_obligations(spec: &Spec) -> Vec<(Subject, Obligation)> {
 /// Totality is left out: it needs a quantifier over states.
 pub fn boogie(spec: &Spec) -> String {
     let all = all_obligations(spec);
-    let asked = all.iter().filter(|(_, obligation)| obligation.demand != Demand::Outcome);
+    let asked = all.iter().filter(|(_, obligation)| !obligation.query.needs_outcome);
     boogie::program(
         spec,
         &asked.map(|(subject, obligation)| task(spec, subject, obligation)).collect::<Vec<_>>(),
@@ -42,8 +42,6 @@ pub fn smt(engine: &Engine) -> String {
     );
     for (subject, obligation) in all_obligations(spec) {
         let task = task(spec, &subject, &obligation);
-        let without_outcome =
-            (obligation.demand == Demand::Outcome).then(|| obligation.query.calls[0]);
         let expected = if obligation.demand == Demand::Witness { "sat" } else { "unsat" };
         let title: String = task
             .title
@@ -52,7 +50,7 @@ pub fn smt(engine: &Engine) -> String {
             .filter(|c| !"\"\\".contains(*c))
             .collect();
         let _ = writeln!(script, "\n; {}: {}", printable(&task.title), printable(&task.meaning));
-        match engine.to_smt(&obligation.query, without_outcome) {
+        match engine.to_smt(&obligation.query) {
             Ok((commands, is_exact)) => {
                 if !is_exact {
                     script.push_str("; Sums, recursion and maps as values are approximated, so only `unsat` is conclusive.\n");

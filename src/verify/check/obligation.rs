@@ -21,8 +21,6 @@ pub enum Demand {
     Proof,
     /// The query has a model.
     Witness,
-    /// In every model of the query, the first call's effect has an outcome.
-    Outcome,
 }
 
 /// Which of a check's obligations this is.
@@ -47,7 +45,7 @@ pub enum Part {
 pub const START: StateId = 0;
 
 fn proof(part: Part, query: Query) -> Option<Obligation> {
-    (!query.goals.is_empty()).then_some(Obligation { part, demand: Demand::Proof, query })
+    query.has_goals().then_some(Obligation { part, demand: Demand::Proof, query })
 }
 
 fn witness(part: Part, query: Query) -> Option<Obligation> {
@@ -185,7 +183,7 @@ pub fn obligations(spec: &Spec, footprints: &Footprints, subject: &Subject) -> V
             prove_equal(spec, &mut query, &variables, one, other);
             proof(Part::Whole, query)
         }
-        Kind::Totality => Some(Obligation { part: Part::Whole, demand: Demand::Outcome, query }),
+        Kind::Totality => proof(Part::Whole, Query { needs_outcome: true, ..query }),
         Kind::Stability => return stability(spec, &query),
         Kind::Commutativity => {
             let [one, other] = apply_both_ways(&mut query);

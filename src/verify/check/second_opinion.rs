@@ -1,6 +1,6 @@
 //! Puts the obligations to Boogie, and weighs its answers against the direct ones.
 
-use super::{Attempt, Demand, Kind, Obligation, Part, Subject};
+use super::{Demand, Inquiry, Kind, Obligation, Part, Subject};
 use crate::prover::boogie::{self, Task};
 use crate::prover::engine::{Answer, Backend, Engine, Reason};
 use crate::prover::solver::Fault;
@@ -44,15 +44,15 @@ pub fn task<'a>(spec: &Spec, subject: &Subject, obligation: &'a Obligation) -> T
 
 /// Does nothing unless the back end involves Boogie. Totality needs a quantifier over states, so it
 /// stays with Z3.
-pub(super) fn consult(engine: &Engine, attempts: &mut [Attempt]) -> Result<(), Fault> {
+pub(super) fn consult(engine: &Engine, inquiries: &mut [Inquiry]) -> Result<(), Fault> {
     let (prover, spec) = (engine.prover, &*engine.spec);
     let (Some(program), settings) = (&prover.boogie, &prover.settings) else { return Ok(()) };
-    let is_asked = |obligation: &Obligation| obligation.demand != Demand::Outcome;
-    let tasks = attempts.iter().flat_map(|attempt| {
-        attempt.answers.iter().filter(|(obligation, _)| is_asked(obligation)).map(
+    let is_asked = |obligation: &Obligation| !obligation.query.needs_outcome;
+    let tasks = inquiries.iter().flat_map(|inquiry| {
+        inquiry.answers.iter().filter(|(obligation, _)| is_asked(obligation)).map(
             |(obligation, answer)| Task {
                 expected_to_hold: !answer.is_possible(),
-                ..task(spec, &attempt.check.subject, obligation)
+                ..task(spec, &inquiry.subject, obligation)
             },
         )
     });
@@ -66,9 +66,9 @@ pub(super) fn consult(engine: &Engine, attempts: &mut [Attempt]) -> Result<(), F
         settings.jobs,
         &engine.cancel,
     )?;
-    let answers = attempts
+    let answers = inquiries
         .iter_mut()
-        .flat_map(|attempt| &mut attempt.answers)
+        .flat_map(|inquiry| &mut inquiry.answers)
         .filter(|(obligation, _)| is_asked(obligation));
     for ((_, answer), is_verified) in answers.zip(verified) {
         if is_verified {

@@ -2,12 +2,14 @@
 
 use std::cmp::Ordering;
 use std::fmt;
+use std::ops::Deref;
 use std::time::Duration;
 
 use itertools::Itertools;
 use serde::Serialize;
 
-use super::Obligation;
+use super::reuse::Basis;
+use super::{Obligation, Pair};
 use crate::prover::engine::{Doubt, Found, Reason};
 use crate::spec::{Expr, ExprKind, OperationId, Spec};
 
@@ -71,8 +73,6 @@ pub enum Conclusion {
     Safe,
 }
 
-pub type Pair = (OperationId, OperationId);
-
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Subject {
     pub kind: Kind,
@@ -85,13 +85,23 @@ pub struct Subject {
 #[derive(Clone, Debug)]
 pub struct Check {
     pub subject: Subject,
-    pub status: Status,
-    /// Present exactly if it is refuted.
-    pub failure: Option<Box<Failure>>,
-    /// Present exactly if it is unknown.
-    pub doubt: Option<Box<Doubt>>,
+    pub(super) decision: Decision,
     pub time: Duration,
     pub queries: u64,
+}
+
+#[derive(Clone, Debug)]
+pub(super) enum Decision {
+    Proved(Proof),
+    Refuted(Box<Failure>),
+    Unknown(Box<Doubt>),
+}
+
+/// What a proof rests on, besides the [`Basis`] of its run.
+#[derive(Clone, Debug)]
+pub(super) struct Proof {
+    /// For `equals`, the operations whose effects it covers, in order.
+    effects: Vec<OperationId>,
 }
 
 #[derive(Clone, Debug)]
@@ -101,10 +111,23 @@ pub struct Failure {
     pub found: Option<Found>,
 }
 
-#[derive(Clone, Debug, Default)]
-pub struct Verdict {
+/// The checks of one run, which may have left pairs out. Only a [`Verdict`] has a conclusion.
+#[derive(Clone, Debug)]
+pub struct Results {
     /// The whole spec's, then each operation's, each pair's and each example's.
     pub checks: Vec<Check>,
+    pub(super) basis: Basis,
+}
+
+/// The results of all the checks that bear on whether a spec is safe.
+#[derive(Clone, Debug)]
+pub struct Verdict(pub(super) Results);
+
+impl Deref for Verdict {
+    type Target = Results;
+    fn deref(&self) -> &Results {
+        &self.0
+    }
 }
 
 macro_rules! display_in_lower_case {
@@ -153,17 +176,47 @@ impl Subject {
     }
 }
 
+impl Proof {
+    /// `complete` has the operations that were known to be complete.
+    pub(super) fn new(subject: &Subject, complete: &[OperationId]) -> Proof {
+        Proof { effects: if subject.kind == Kind::Equals { complete.to_vec() } else { Vec::new() } }
+    }
+
+    pub(super) fn covers(&self, operations: &[OperationId]) -> bool {
+        operations.iter().all(|operation| self.effects.binary_search(operation).is_ok())
+    }
+}
+
 impl Check {
+    pub fn status(&self) -> Status {
+        match self.decision {
+            Decision::Proved(_) => Status::Proved,
+            Decision::Refuted(_) => Status::Refuted,
+            Decision::Unknown(_) => Status::Unknown,
+        }
+    }
+
+    pub(super) fn proof(&self) -> Option<&Proof> {
+        if let Decision::Proved(proof) = &self.decision { Some(proof) } else { None }
+    }
+
+    pub fn failure(&self) -> Option<&Failure> {
+        if let Decision::Refuted(failure) = &self.decision { Some(failure) } else { None }
+    }
+
+    pub fn doubt(&self) -> Option<&Doubt> {
+        if let Decision::Unknown(doubt) = &self.decision { Some(doubt) } else { None }
+    }
+
     /// Whether it makes the spec faulty.
     pub fn is_fault(&self) -> bool {
-        self.status == Status::Refuted && self.subject.operations.len() < 2
+        self.status() == Status::Refuted && self.subject.operations.len() < 2
     }
 
     /// Whether it is unknown, and the spec cannot be called safe without it.
     pub fn leaves_verdict_open(&self, spec: &Spec) -> bool {
-        let is_slip =
-            self.doubt.as_ref().is_some_and(|doubt| doubt.reason == Reason::Contradiction);
-        self.status == Status::Unknown
+        let is_slip = self.doubt().is_some_and(|doubt| doubt.reason == Reason::Contradiction);
+        self.status() == Status::Unknown
             && match self.subject.kind {
                 Kind::Axioms => {
                     is_slip || spec.axioms.iter().any(|axiom| is_over_maps(spec, axiom))
@@ -192,7 +245,7 @@ fn is_over_maps(spec: &Spec, expr: &Expr) -> bool {
     found
 }
 
-impl Verdict {
+impl Results {
     /// The checks of one pair that are listed.
     pub fn of_pair(&self, pair: Pair) -> &[Check] {
         let place = |check: &Check| match (check.subject.kind, &check.subject.operations[..]) {
@@ -213,7 +266,7 @@ impl Verdict {
     }
 
     fn pairs(&self, status: Status) -> Vec<Pair> {
-        let checks = self.checks.iter().filter(|check| check.status == status);
+        let checks = self.checks.iter().filter(|check| check.status() == status);
         checks.filter_map(|check| check.subject.conflict()).dedup().collect()
     }
 
@@ -235,13 +288,15 @@ impl Verdict {
     pub fn has_contradiction(&self) -> bool {
         self.checks
             .iter()
-            .filter_map(|check| check.doubt.as_ref())
+            .filter_map(|check| check.doubt())
             .any(|doubt| doubt.reason == Reason::Contradiction)
     }
+}
 
+impl Verdict {
     /// What the checks add up to, if the conflicts that `is_waived` names are accepted.
-    pub fn conclusion(&self, spec: &Spec, is_waived: impl Fn(Pair) -> bool) -> Conclusion {
-        let conflicts = self.conflicts();
+    pub fn conclusion(&self, is_waived: impl Fn(Pair) -> bool) -> Conclusion {
+        let (spec, conflicts) = (&self.basis.spec, self.conflicts());
         let is_given_up = |check: &Check| {
             check.subject.conflict().is_some_and(|pair| conflicts.binary_search(&pair).is_ok())
         };

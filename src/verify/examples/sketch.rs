@@ -4,7 +4,7 @@ use itertools::Itertools;
 
 use super::conditions::Conditions;
 use super::{Behaviour, Scenario};
-use crate::prover::engine::Engine;
+use crate::prover::engine::{Effort, Engine};
 use crate::spec::KEYWORDS;
 use crate::spec::eval::Cell;
 use crate::spec::{
@@ -155,5 +155,5 @@ fn is_proved(engine: &Engine, example: Example) -> bool {
     let subject = Subject { example: Some(0), ..Subject::new(Kind::Example, &[]) };
     let obligations = check::obligations(&spec, &Footprints::of(&spec), &subject);
     let mut proofs = obligations.iter().filter(|obligation| obligation.demand == Demand::Proof);
-    proofs.all(|obligation| engine.ask(&obligation.query).is_impossible())
+    proofs.all(|obligation| engine.ask(&obligation.query, Effort::Full).is_impossible())
 }

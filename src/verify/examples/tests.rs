@@ -1,6 +1,6 @@
 use super::from_counterexample;
 use crate::language::load::{Libraries, load_text};
-use crate::prover::engine::{Engine, Prover, Search};
+use crate::prover::engine::{Effort, Engine, Prover, Search};
 use crate::verify::check::{self, Checker, Kind, Options, Status};
 
 /// The example for the first refuted check of a kind, once it is shown to hold in the spec.
@@ -14,17 +14,19 @@ fn example_for(text: &str, kind: Kind) -> String {
         )
     };
     let engine = engine_of(text);
-    let checks = check::run(&engine, &Options::default()).unwrap().checks;
-    let failure = checks.into_iter().filter(|it| it.subject.kind == kind).find_map(|it| it.failure);
-    let query = failure.expect("a check is refuted").obligation.query;
-    let found = match kind {
-        Kind::Totality => engine.find_without_outcome(&query, query.calls[0], &Search::SMALLEST),
-        _ => engine.find(&query, &Search::SMALLEST),
-    };
-    let example = from_counterexample(&engine, &query, &found.unwrap().model).unwrap();
+    let verdict = check::run(&engine, &Options::default()).unwrap();
+    let failure =
+        verdict.checks.iter().filter(|it| it.subject.kind == kind).find_map(|it| it.failure());
+    let query = failure.expect("a check is refuted").obligation.query.clone();
+    let found = engine.find(&query, &Search::SMALLEST);
+    let example = from_counterexample(&engine, &query, found.unwrap().model()).unwrap();
     let extended = engine_of(&format!("{text}\n@examples\n{example}"));
     let subject = check::example_subjects(&extended.spec).next().unwrap();
-    assert_eq!(Checker::new(&extended).check(&subject).status, Status::Proved, "{example}");
+    assert_eq!(
+        Checker::new(&extended, Effort::Full).check(&subject).status(),
+        Status::Proved,
+        "{example}"
+    );
     example.split_whitespace().collect::<Vec<_>>().join(" ")
 }
 

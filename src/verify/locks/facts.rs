@@ -4,7 +4,7 @@ use std::cell::LazyCell;
 
 use itertools::Itertools;
 
-use crate::prover::engine::{Answer, Engine};
+use crate::prover::engine::{Answer, Effort, Engine};
 use crate::spec::coordination::restriction::without_lets;
 use crate::spec::query::{CallId, Frame, Query, StateId, StateOrigin};
 use crate::spec::{Expr, OperationId, Spec, VariableId};
@@ -63,7 +63,7 @@ pub fn dependencies(engine: &Engine) -> Listed<(OperationId, OperationId)> {
             without_lets(spec, operation, &preconditions[operation]),
             Frame::at(START).with_call(later),
         );
-        engine.ask(&query)
+        engine.ask(&query, Effort::Full)
     })
 }
 
@@ -89,7 +89,7 @@ fn harmful_duplicate(engine: &Engine, id: OperationId) -> Answer {
     let mut at_once = obligation::enabled(spec, &[id]);
     let once = at_once.apply(REPEATED, START);
     prove_absorbed(&mut at_once, once);
-    let answer = engine.ask(&at_once);
+    let answer = engine.ask(&at_once, Effort::Full);
     if !answer.is_impossible() {
         return answer;
     }
@@ -104,17 +104,17 @@ fn harmful_duplicate(engine: &Engine, id: OperationId) -> Answer {
         let absorbed = std::mem::take(&mut query.goals);
         query.assumptions.extend(absorbed);
         prove_absorbed(&mut query, next);
-        if engine.is_plainly_impossible(&query) {
+        if engine.ask(&query, Effort::ProofOnly).is_impossible() {
             continue;
         }
         query.assumptions.extend(Frame::at(START).claims(lasting.iter().copied()));
-        let answer = engine.ask(&query);
+        let answer = engine.ask(&query, Effort::Full);
         if !answer.is_impossible() {
             return answer;
         }
     }
     // Totality is checked only where the precondition holds.
-    engine.ask_without_outcome(&obligation::arrival(spec, id), id)
+    engine.ask(&Query { needs_outcome: true, ..obligation::arrival(spec, id) }, Effort::Full)
 }
 
 /// Each way in which `variables` can change before the duplicate arrives, with the next state: by
@@ -143,6 +143,6 @@ fn lasts(engine: &Engine, id: OperationId, fact: &Expr) -> bool {
     steps(&engine.spec, id, &variables).into_iter().all(|(mut query, next)| {
         query.assume(fact.clone(), Frame::at(START));
         query.prove(fact.clone(), Frame::at(next));
-        engine.is_plainly_impossible(&query)
+        engine.ask(&query, Effort::ProofOnly).is_impossible()
     })
 }

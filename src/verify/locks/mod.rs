@@ -16,12 +16,12 @@ pub use facts::Listed;
 pub use route::Route;
 pub use synthesis::{Alternative, Breadth};
 
-use crate::prover::engine::Engine;
+use crate::prover::engine::{Effort, Engine};
 use crate::prover::solver::Fault;
 use crate::spec::coordination::lock::{Key, LockModel, Mode};
-use crate::spec::coordination::{Restrictions, restriction};
+use crate::spec::coordination::{Coordination, Restrictions, restriction};
 use crate::spec::{Expr, OperationId, Spec};
-use crate::verify::check::{self, Footprints, Kind, Pair, Status, Subject, Verdict};
+use crate::verify::check::{self, Checker, Footprints, Kind, Pair, Status, Subject, Verdict};
 use trial::Trial;
 
 const PAIR_PROOFS: [Kind; 2] = [Kind::Stability, Kind::Commutativity];
@@ -29,7 +29,8 @@ const PAIR_PROOFS: [Kind; 2] = [Kind::Stability, Kind::Commutativity];
 /// What `cec locks` has to say.
 #[derive(Clone, Debug)]
 pub struct Advice {
-    /// For each conflicting pair, best first.
+    /// For each pair that conflicts, or that could change a looked-up key; best first. The spec is
+    /// safe under the first of each.
     pub alternatives: BTreeMap<Pair, Vec<Alternative>>,
     pub model: LockModel,
     /// What the locks enforce.
@@ -50,16 +51,16 @@ fn trial_of(engine: &Engine, footprints: &Footprints, verdict: &Verdict, pair: P
     let open = verdict
         .of_pair(pair)
         .iter()
-        .filter(|check| check.status != Status::Proved && check.subject.conflict().is_some());
+        .filter(|check| check.status() != Status::Proved && check.subject.conflict().is_some());
     let mut trial = Trial::new(
         engine,
         footprints,
         pair,
         &open.clone().map(|check| check.subject.kind).collect_vec(),
     );
-    trial.counterexamples.extend(
-        open.filter_map(|check| Some(check.failure.as_ref()?.found.as_ref()?.model.clone())),
-    );
+    trial
+        .counterexamples
+        .extend(open.filter_map(|check| Some(check.failure()?.found.as_ref()?.model().clone())));
     trial
 }
 
@@ -71,8 +72,15 @@ pub fn remedy(
     pair: Pair,
 ) -> Option<Alternative> {
     let mut trial = trial_of(engine, footprints, verdict, pair);
-    trial.is_brief = true;
-    synthesis::alternatives(engine, &mut trial, Breadth::ForLocks, &|_, _| true).into_iter().next()
+    trial.effort = Effort::Quick;
+    let keeps_its_keys = |alternative: &Alternative| {
+        let restrictions = Restrictions::from([(pair, alternative.conjuncts(false))]);
+        let restricted = engine.for_spec(restriction::apply(&engine.spec, &restrictions));
+        let stability = Subject::new(Kind::Stability, &[pair.0, pair.1]);
+        Checker::new(&restricted, Effort::Quick).check(&stability).status() == Status::Proved
+    };
+    let found = synthesis::alternatives(engine, &mut trial, Breadth::ForLocks, &|_, _| true);
+    found.into_iter().find(|it| !it.is_looked_up() || keeps_its_keys(it))
 }
 
 /// A pair that needs coordination, and the ways to give it.
@@ -101,9 +109,8 @@ pub fn advise(
         (pair, Need { trial, alternatives })
     });
     let mut needs: BTreeMap<Pair, Need> = needs.into_iter().collect();
-    let alternatives =
-        needs.iter().map(|(&pair, need)| (pair, need.alternatives.clone())).collect();
-    let with_lookups = secure_lookups(engine, verdict, &mut needs);
+    let with_lookups = secure_lookups(engine, verdict, &mut needs, breadth);
+    let alternatives = safe_conditions(engine, verdict, &needs)?;
     let trials_engine = with_lookups.as_ref().unwrap_or(engine);
     let mut undecided: BTreeSet<Pair> = verdict.undecided().into_iter().collect();
 
@@ -117,7 +124,7 @@ pub fn advise(
         prune(trials_engine, &mut model, &mut needs, &undecided, hot);
         assign::name_locks(spec, &mut model);
         let restrictions = model.restrictions();
-        let proof = prove(engine, verdict, &restrictions)?;
+        let proof = prove(engine, verdict, &model)?;
         let known = undecided.len();
         undecided.extend(proof.conflicts().into_iter().chain(proof.undecided()));
         if undecided.len() == known {
@@ -136,31 +143,50 @@ pub fn advise(
     })
 }
 
-/// All the checks under `restrictions`. What was proved without them stays proved, unless they
-/// give an operation a key to keep stable.
-fn prove(
+/// The conditions to print. One that looks up a key counts only if that key is shown to be stable.
+fn safe_conditions(
     engine: &Engine,
     verdict: &Verdict,
-    restrictions: &Restrictions,
-) -> Result<Verdict, Fault> {
-    let restricted = engine.for_spec(restriction::apply(&engine.spec, restrictions));
-    let is_unchanged = |id: OperationId| {
-        restricted.spec.operations[id].params.len() == engine.spec.operations[id].params.len()
+    needs: &BTreeMap<Pair, Need>,
+) -> Result<BTreeMap<Pair, Vec<Alternative>>, Fault> {
+    let mut table: BTreeMap<Pair, Vec<Alternative>> =
+        needs.iter().map(|(&pair, need)| (pair, need.alternatives.clone())).collect();
+    let undecided = verdict.undecided();
+    let failing = |table: &BTreeMap<Pair, Vec<Alternative>>| -> Result<Vec<Pair>, Fault> {
+        let never = || vec![Expr::bool(false)];
+        let firsts = table.iter().map(|(&pair, all)| {
+            (pair, all.first().map_or_else(never, |first| first.conjuncts(false)))
+        });
+        let restrictions = firsts.chain(undecided.iter().map(|&pair| (pair, never()))).collect();
+        let restricted = engine.for_spec(restriction::apply(&engine.spec, &restrictions));
+        let options = check::Options { earlier: Some(verdict), ..Default::default() };
+        let proof = check::run(&restricted, &options)?;
+        Ok([proof.conflicts(), proof.undecided()].concat())
     };
-    let all_unchanged = (0..engine.spec.operations.len()).all(is_unchanged);
-    let known = |subject: &Subject| {
-        let check = verdict.get(subject)?;
-        let still_applies = match subject.kind {
-            Kind::Equals => all_unchanged,
-            Kind::Stability | Kind::Commutativity => {
-                check.status == Status::Proved
-                    && subject.operations.iter().all(|&id| is_unchanged(id))
-            }
-            _ => true,
-        };
-        still_applies.then(|| check.clone())
-    };
-    check::run(&restricted, &check::Options { known: Some(&known), ..Default::default() })
+    while table.values().filter_map(|all| all.first()).any(Alternative::is_looked_up) {
+        let serialised = table.clone();
+        table.extend(failing(&table)?.into_iter().map(|pair| (pair, Vec::new())));
+        if table.values().map(Vec::len).eq(serialised.values().map(Vec::len)) {
+            break;
+        }
+    }
+    let others =
+        table.iter().flat_map(|(&pair, all)| (1..all.len()).rev().map(move |at| (pair, at)));
+    for (pair, at) in others.filter(|&(pair, at)| table[&pair][at].is_looked_up()).collect_vec() {
+        let mut swapped = table.clone();
+        swapped.insert(pair, vec![table[&pair][at].clone()]);
+        if !failing(&swapped)?.is_empty() {
+            table.entry(pair).or_default().remove(at);
+        }
+    }
+    Ok(table)
+}
+
+/// All the checks under the locks, as if a file stated them.
+fn prove(engine: &Engine, verdict: &Verdict, locks: &LockModel) -> Result<Verdict, Fault> {
+    let coordination = Coordination { locks: locks.clone(), ..Coordination::default() };
+    let options = check::Options { earlier: Some(verdict), ..Default::default() };
+    check::run(&engine.for_spec(coordination.applied_to(&engine.spec)), &options)
 }
 
 /// A looked-up key must not change while its lock is held, which may take locks of its own. Adds
@@ -170,6 +196,7 @@ fn secure_lookups<'p>(
     engine: &Engine<'p>,
     verdict: &Verdict,
     needs: &mut BTreeMap<Pair, Need>,
+    breadth: Breadth,
 ) -> Option<Engine<'p>> {
     let mut refused: BTreeSet<OperationId> = BTreeSet::new();
     loop {
@@ -219,7 +246,7 @@ fn secure_lookups<'p>(
                     || verdict
                         .of_pair(pair)
                         .iter()
-                        .any(|c| c.subject.kind == *kind && c.status != Status::Proved)
+                        .any(|c| c.subject.kind == *kind && c.status() != Status::Proved)
             };
             let mut trial = Trial::new(
                 &stable,
@@ -229,7 +256,7 @@ fn secure_lookups<'p>(
             );
             (trial.suffices(&stable, &[]) != Some(true)).then(|| {
                 let alternatives =
-                    synthesis::alternatives(&stable, &mut trial, Breadth::ForLocks, &was_chosen);
+                    synthesis::alternatives(&stable, &mut trial, breadth, &was_chosen);
                 (pair, Need { trial, alternatives })
             })
         });

@@ -1,6 +1,6 @@
 //! Tries restrictions on one pair, and remembers the counterexamples to save asking again.
 
-use crate::prover::engine::{Answer, Engine};
+use crate::prover::engine::{Answer, Effort, Engine};
 use crate::spec::Expr;
 use crate::spec::eval::Env;
 use crate::spec::query::{Claim, Frame, Model, Query};
@@ -11,8 +11,8 @@ pub struct Trial {
     /// The pair's obligations that may fail without a restriction.
     open: Vec<Query>,
     pub counterexamples: Vec<Model>,
-    /// Whether to give up on a restriction after the cheap attempts.
-    pub is_brief: bool,
+    /// For whether a restriction suffices.
+    pub effort: Effort,
 }
 
 impl Trial {
@@ -29,7 +29,7 @@ impl Trial {
             pair,
             open: open.map(|obligation| obligation.query).collect(),
             counterexamples: Vec::new(),
-            is_brief: false,
+            effort: Effort::Full,
         }
     }
 
@@ -61,10 +61,10 @@ impl Trial {
         for query in &self.open {
             let mut query = query.clone();
             query.assumptions.extend(self.claims(restriction));
-            match if self.is_brief { engine.ask_briefly(&query) } else { engine.ask(&query) } {
+            match engine.ask(&query, self.effort) {
                 Answer::Impossible => {}
                 Answer::Found(found) => {
-                    self.counterexamples.push(found.model);
+                    self.counterexamples.push(found.into_model());
                     return Some(false);
                 }
                 Answer::Exists => return Some(false),
@@ -82,7 +82,7 @@ impl Trial {
 
     /// Whether two enabled calls can meet the restriction. If not, it is a lock on everything.
     pub fn can_hold(&self, engine: &Engine, restriction: &[Expr]) -> bool {
-        engine.ask(&self.under(engine, restriction)).is_possible()
+        engine.ask(&self.under(engine, restriction), Effort::Full).is_possible()
     }
 
     /// Whether `weaker` allows all that `stronger` does, and more.
@@ -90,7 +90,7 @@ impl Trial {
         let implies = |premise: &[Expr], conclusion: &[Expr]| {
             let mut query = self.under(engine, premise);
             query.goals.extend(self.claims(conclusion));
-            engine.ask(&query)
+            engine.ask(&query, Effort::Full)
         };
         implies(stronger, weaker).is_impossible() && implies(weaker, stronger).is_possible()
     }

@@ -8,7 +8,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use itertools::Itertools;
 
-use crate::prover::engine::{Answer, Engine, Found, Search};
+use crate::prover::engine::{Answer, Effort, Engine, Found, Search};
 use crate::spec::query::{CallId, Claim, Frame, Query};
 use crate::spec::{Expr, Operation, OperationId, VariableId};
 
@@ -159,7 +159,7 @@ impl<'a> Hunt<'a> {
         found: &Found,
         length: usize,
     ) -> Result<usize, GaveUp> {
-        let (operation, model) = (&self.engine.spec.operations[query.calls[call]], &found.model);
+        let (operation, model) = (&self.engine.spec.operations[query.calls[call]], found.model());
         if operation.origin_requires.is_empty() {
             return Ok(length);
         }
@@ -195,7 +195,7 @@ impl<'a> Hunt<'a> {
         if self.queries > MAX_QUERIES {
             return Err(GaveUp);
         }
-        match self.engine.ask_briefly(query) {
+        match self.engine.ask(query, Effort::Quick) {
             Answer::Unknown(_) => Err(GaveUp),
             answer => Ok(answer.is_possible()),
         }

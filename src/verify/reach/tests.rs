@@ -9,8 +9,8 @@ fn reach(text: &str, kind: Kind, operations: &[&str], depth: usize) -> String {
     let prover = Prover::for_tests();
     let engine = Engine::new(&prover, spec);
     let ids = operations.iter().map(|name| engine.spec.operation_named(name).unwrap());
-    let check = Checker::new(&engine).check(&Subject::new(kind, &ids.collect_vec()));
-    match history(&engine, &check.failure.unwrap().obligation.query, depth) {
+    let check = Checker::new(&engine, Effort::Full).check(&Subject::new(kind, &ids.collect_vec()));
+    match history(&engine, &check.failure().unwrap().obligation.query, depth) {
         Reach::Found(history) => {
             let History { query, prefix, seen, .. } = *history;
             let names = prefix.iter().map(|&call| &engine.spec.operations[query.calls[call]].name);

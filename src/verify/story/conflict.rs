@@ -47,7 +47,7 @@ fn assurance(harmless_within: Option<usize>, lane: Lane, sets_findings_aside: bo
 impl Narrator<'_> {
     fn harm(&self, harmful: HarmfulRace) -> Story {
         let HarmfulRace { race, harm, ending: Ending { query, here, there }, found } = harmful;
-        let (race, goal) = (&race, &query.goals[found.failed_goal.unwrap_or(0)]);
+        let (race, goal) = (&race, &query.goals[found.failed_goal().unwrap_or(0)]);
         let mut story = self.stage(&query, &found, |scene| {
             let later = (2..query.calls.len()).map(|call| scene.name(call)).join(" and ");
             let then = if later.is_empty() { later } else { format!(", and then {later},") };
@@ -157,7 +157,7 @@ impl Narrator<'_> {
                     );
                     scene.attempt("the other", race.other(), "");
                     scene.blame(
-                        &obligation.query.goals[found.failed_goal.unwrap_or(0)],
+                        &obligation.query.goals[found.failed_goal().unwrap_or(0)],
                         " afterwards",
                     );
                 })
@@ -206,7 +206,7 @@ impl Narrator<'_> {
             ] {
                 scene.step(lane, label, state, true);
             }
-            let cells = scene.differing(&query.goals[found.failed_goal.unwrap_or(0)]);
+            let cells = scene.differing(&query.goals[found.failed_goal().unwrap_or(0)]);
             scene.contrast(["replica A", "replica B"], ends, &cells);
             if let Some(cell) = cells.first() {
                 let writers = (0..2).filter(|&call| {

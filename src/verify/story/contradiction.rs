@@ -3,7 +3,7 @@
 use itertools::Itertools;
 
 use super::Story;
-use crate::prover::engine::{Engine, Search};
+use crate::prover::engine::{Effort, Engine, Search};
 use crate::spec::query::{Claim, Frame, Model, Query, StateOrigin};
 use crate::spec::{BinaryOp, Expr, ExprKind, OperationId, Side, Spec, Time};
 use crate::text::diagnostic::Label;
@@ -63,7 +63,8 @@ pub(super) fn tell(engine: &Engine, subject: &Subject, query: &Query) -> Story {
     let states = vec![StateOrigin::Free; query.states.len()];
     let bare_query = Query { states, invariant_at: Vec::new(), ..query.clone() };
     let few = core(claims, |claims| {
-        bare.is_plainly_impossible(&Query { assumptions: claims.to_vec(), ..bare_query.clone() })
+        bare.ask(&Query { assumptions: claims.to_vec(), ..bare_query.clone() }, Effort::ProofOnly)
+            .is_impossible()
     });
     let spans = few
         .iter()

@@ -26,6 +26,10 @@ fn explain(cause: Cause) -> (&'static str, &'static str) {
             "alternating quantifiers",
             "replace an `exists` under a `forall` by a map that names the witness",
         ),
+        Cause::QuantifiersOverTypes => (
+            "a quantifier over types that relates two values, or uses an entry as a key",
+            "state it for the types that the spec uses",
+        ),
         Cause::QuantifiersOverNumbers => {
             ("a quantifier over numbers", "index by a declared type, and not by `int`")
         }
@@ -45,7 +49,7 @@ pub(super) fn tell(spec: &Spec, check: &Check) -> Story {
         .dedup()
         .map(|span| Label { span, message: String::new() })
         .collect();
-    let Some(doubt) = &check.doubt else { return Story { headline, labels, ..Story::default() } };
+    let Some(doubt) = check.doubt() else { return Story { headline, labels, ..Story::default() } };
     let (mut notes, mut remedies) = (vec![doubt.reason.to_string()], Vec::new());
     match &doubt.reason {
         Reason::Solver(Fault::Timeout(_) | Fault::GaveUp | Fault::OutOfMemory)
@@ -74,7 +78,9 @@ pub(super) fn tell(spec: &Spec, check: &Check) -> Story {
         Reason::Contradiction => {
             remedies.push("this is a bug in cec or in a solver; please report it with the spec")
         }
-        Reason::Unsupported(_) => remedies.push("state it for the types that the spec uses"),
+        Reason::Unsupported(_) | Reason::UnnamedTypes => {
+            remedies.push("state it for the types that the spec uses")
+        }
     }
     Story { headline, labels, notes, help: Some(remedies.join("; or ")), ..Story::default() }
 }

@@ -13,7 +13,7 @@ const HERE: Lane = Lane::Everywhere;
 impl Narrator<'_> {
     pub(super) fn fault(&self, subject: &Subject, obligation: &Obligation, found: Found) -> Story {
         let query = &obligation.query;
-        let goal = found.failed_goal.map(|goal| &query.goals[goal]);
+        let goal = found.failed_goal().map(|goal| &query.goals[goal]);
         let mut story = self.stage(query, &found, |scene| match (subject.kind, goal) {
             (Kind::Safety, Some(goal)) => safety(scene, goal),
             (Kind::Completeness, Some(goal)) => completeness(scene, goal),

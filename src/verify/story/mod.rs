@@ -10,11 +10,11 @@ mod race;
 mod scene;
 mod vacuity;
 
-use crate::prover::engine::{Engine, Found, Search};
+use crate::prover::engine::{Engine, Search};
 use crate::spec::query::{CallId, Model, Query};
 use crate::text::diagnostic::Label;
 use crate::text::source::Span;
-use crate::verify::check::{Check, Demand, Footprints, Kind, Verdict};
+use crate::verify::check::{Check, Footprints, Kind, Results};
 
 #[derive(Clone, Debug, Default)]
 pub struct Story {
@@ -95,7 +95,7 @@ impl Evidence {
 /// What every story of one run draws on.
 pub struct Narrator<'a> {
     pub engine: &'a Engine<'a>,
-    pub verdict: &'a Verdict,
+    pub verdict: &'a Results,
     pub footprints: &'a Footprints,
     /// How many calls from `@start` to look for a way to the failure.
     pub depth: usize,
@@ -104,20 +104,12 @@ pub struct Narrator<'a> {
 impl Narrator<'_> {
     /// The story of a check that is refuted or unknown.
     pub fn tell(&self, check: &Check) -> Story {
-        let Some(failure) = &check.failure else { return doubt::tell(&self.engine.spec, check) };
+        let Some(failure) = check.failure() else { return doubt::tell(&self.engine.spec, check) };
         let (obligation, Some(any)) = (&failure.obligation, &failure.found) else {
             return contradiction::tell(self.engine, &check.subject, &failure.obligation.query);
         };
         let query = &obligation.query;
-        let smallest = || -> Found {
-            let found = match obligation.demand {
-                Demand::Outcome => {
-                    self.engine.find_without_outcome(query, query.calls[0], &Search::SMALLEST)
-                }
-                Demand::Proof | Demand::Witness => self.engine.find(query, &Search::SMALLEST),
-            };
-            found.unwrap_or_else(|| any.clone())
-        };
+        let smallest = || self.engine.find(query, &Search::SMALLEST).unwrap_or_else(|| any.clone());
         match check.subject.kind {
             Kind::Stability => self.stability(obligation, smallest),
             Kind::Commutativity => self.commutativity(query, smallest()),

@@ -3,7 +3,7 @@
 use itertools::Itertools;
 
 use super::vacuity;
-use crate::prover::engine::{Engine, Search};
+use crate::prover::engine::{Effort, Engine, Search};
 use crate::spec::coordination::restriction::{is_open, reads_state};
 use crate::spec::query::{Frame, Query, StateOrigin};
 use crate::spec::{BinaryOp, Expr, ExprKind, OperationId, Time, VariableId, print};
@@ -25,7 +25,7 @@ pub fn notes(engine: &Engine) -> Vec<Diagnostic> {
 }
 
 fn has_small_model(engine: &Engine, query: &Query) -> bool {
-    !engine.is_plainly_impossible(query) && engine.find(query, &QUICK).is_some()
+    !engine.ask(query, Effort::ProofOnly).is_impossible() && engine.find(query, &QUICK).is_some()
 }
 
 /// Warns if an effect must change a variable in a way that its `@equals` cannot see.
@@ -39,7 +39,7 @@ fn ignored_write(engine: &Engine, id: VariableId) -> Option<Diagnostic> {
         Expr::binary(BinaryOp::Eq, spec.variable(id, Time::Now), spec.variable(id, Time::Old));
     is_lax.assumptions = std::mem::take(&mut is_lax.goals);
     is_lax.prove(identical, Frame::between(twin, state));
-    if engine.is_plainly_impossible(&is_lax) {
+    if engine.ask(&is_lax, Effort::ProofOnly).is_impossible() {
         return None;
     }
     let (_, writer) = spec

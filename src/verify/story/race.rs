@@ -5,7 +5,7 @@ use std::ops::RangeInclusive;
 use itertools::Itertools;
 
 use super::{Harm, Lane, Narrator};
-use crate::prover::engine::{Found, Search};
+use crate::prover::engine::{Effort, Found, Search};
 use crate::spec::query::{CallId, Frame, Query, StateId, StateOrigin};
 use crate::spec::{Expr, OperationId};
 use crate::verify::check::obligation::{
@@ -126,7 +126,7 @@ impl Narrator<'_> {
             suspects.extend(open);
         }
         let unproved = suspects.into_iter().filter(|race| {
-            !self.engine.ask_briefly(&self.ending(race, &HARMS).query).is_impossible()
+            !self.engine.ask(&self.ending(race, &HARMS).query, Effort::Quick).is_impossible()
         });
         let unproved = unproved.take(MAX_LARGE).collect_vec();
         if unproved.is_empty() {
@@ -141,11 +141,11 @@ impl Narrator<'_> {
     pub(super) fn sets_findings_aside(&self, race: &Race) -> bool {
         let mut checks = self.verdict.checks.iter();
         self.followers(race).count() < self.engine.spec.operations.len()
-            || checks.any(|c| c.subject.operations.len() < 2 && c.status != Status::Proved)
+            || checks.any(|c| c.subject.operations.len() < 2 && c.status() != Status::Proved)
     }
 
     fn may_happen(&self, query: &Query) -> bool {
-        !self.engine.is_plainly_impossible(query)
+        !self.engine.ask(query, Effort::ProofOnly).is_impossible()
     }
 
     fn may_harm(&self, race: &Race) -> bool {
@@ -228,7 +228,7 @@ impl Narrator<'_> {
             let with_other = (id.min(other), id.max(other));
             let mut checks = self.verdict.of_pair(with_other).iter();
             with_other == pair
-                || checks.all(|c| c.subject.conflict().is_none() || c.status == Status::Proved)
+                || checks.all(|c| c.subject.conflict().is_none() || c.status() == Status::Proved)
         })
     }
 
@@ -259,7 +259,8 @@ impl Narrator<'_> {
     /// outcome is harmful.
     fn always_applies(&self, race: &Race) -> bool {
         race.query.calls.iter().dedup().all(|&id| {
-            self.engine.ask_without_outcome(&arrival(&self.engine.spec, id), id).is_impossible()
+            let query = Query { needs_outcome: true, ..arrival(&self.engine.spec, id) };
+            self.engine.ask(&query, Effort::Full).is_impossible()
         })
     }
 }

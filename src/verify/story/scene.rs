@@ -40,7 +40,7 @@ impl Narrator<'_> {
         found: &Found,
         direct: impl FnOnce(&mut Scene),
     ) -> Story {
-        let (spec, model) = (&*self.engine.spec, &found.model);
+        let (spec, model) = (&*self.engine.spec, found.model());
         self.engine.evaluate(&model.world, |evaluator| {
             let (story, focus, steps, clauses, violated) = Default::default();
             let mut scene =
@@ -70,7 +70,7 @@ impl Narrator<'_> {
 /// The calls in the order in which they are made, and then those that come from a stale replica.
 fn retell(spec: &Spec, history: &History) -> String {
     let History { query, found, prefix, seen } = history;
-    let call = |call: CallId| as_written(spec, query, &found.model, call);
+    let call = |call: CallId| as_written(spec, query, found.model(), call);
     let (current, stale): (Vec<CallId>, Vec<CallId>) =
         (0..seen.len()).partition(|&own| seen[own] == prefix.len());
     let last = (!current.is_empty()).then(|| current.into_iter().map(call).join(" alongside "));

@@ -2,7 +2,7 @@
 
 use itertools::Itertools;
 
-use crate::prover::engine::Engine;
+use crate::prover::engine::{Effort, Engine};
 use crate::spec::query::{Claim, Frame, Query};
 use crate::spec::{BinaryOp, Expr, ExprKind, OperationId, Parameter, Role, Side, Spec};
 use crate::text::diagnostic::Diagnostic;
@@ -61,7 +61,7 @@ fn culprit<'a>(
     let spec = &*engine.spec;
     let rule_out = |promises: &[Promise]| {
         let facts = given.iter().chain(promises.iter().map(|promise| &promise.fact));
-        engine.ask_briefly(&assuming(enabled(spec, &[first, second]), facts)).is_impossible()
+        engine.ask(&assuming(enabled(spec, &[first, second]), facts), Effort::Quick).is_impossible()
     };
     if suspects.is_empty() || !rule_out(suspects) {
         return None;
@@ -74,7 +74,7 @@ fn culprit<'a>(
             |claim: &Claim| claim.frame.calls == [0, 1] && claim.expr.same_as(&suspect.fact);
         without.assumptions.remove(without.assumptions.iter().position(is_it)?);
     }
-    if engine.ask_briefly(&without).is_impossible() {
+    if engine.ask(&without, Effort::Quick).is_impossible() {
         return None;
     }
     let needed = (1..suspects.len()).find(|&count| rule_out(&suspects[..count]));

@@ -90,6 +90,7 @@ impl<'a> Machine<'a> {
         });
         match walk {
             Walk::Stopped => Ok(decisive),
+            Walk::Complete if self.misses_types(binding) => Err(Undecided::Types),
             Walk::Complete => doubt.map_or(Ok(!decisive), Err),
             Walk::Partial(reason) => self.ask_oracle(expr).ok_or(reason),
         }
@@ -105,6 +106,17 @@ impl<'a> Machine<'a> {
             }
         }
         walk
+    }
+
+    /// Whether a type that the spec never names may differ from all the instances.
+    fn misses_types(&self, binding: Binding) -> bool {
+        let universe = self.evaluator.universe;
+        let is_over_maps = |local: &Local| {
+            local.ty.as_map().is_some() && universe.has_stand_in(&self.ground(&local.ty))
+        };
+        !universe.covers_all_types(self.evaluator.world)
+            && (self.type_instances(binding).iter().flatten().any(|ty| universe.has_stand_in(ty))
+                || binding.locals.iter().any(is_over_maps))
     }
 
     fn type_instances(&self, binding: Binding) -> Vec<Vec<Type>> {
@@ -207,6 +219,9 @@ impl<'a> Machine<'a> {
 
     pub fn lambda(&mut self, expr: &Expr) -> Result<Value, Undecided> {
         let binding = Binding::of(expr)?;
+        if self.misses_types(binding) {
+            return Err(Undecided::Types);
+        }
         let ty = self.ground(&expr.ty);
         let mut tables = BTreeMap::new();
         for types in self.evaluator.instances_of(ty.as_map().ok_or(Undecided::IllFormed)?) {
@@ -258,6 +273,22 @@ impl<'a> Machine<'a> {
         self.spend(ORACLE_FUEL).ok()?;
         let grounded = rewrite::substitute(expr, &self.types, &[]);
         let inlined = rewrite::inline(self.evaluator.spec, &grounded, &|_| true);
+        // The oracle knows no more types than this does. A call that is left may hide anything.
+        let may_miss_types = |part: &Expr| match &part.kind {
+            ExprKind::Bind { type_params, locals, .. } => {
+                let has_stand_in = |local: &Local| self.evaluator.universe.has_stand_in(&local.ty);
+                !type_params.is_empty() || locals.iter().any(has_stand_in)
+            }
+            ExprKind::Call { function, .. } => {
+                self.evaluator.spec.functions[*function].body().is_some()
+            }
+            _ => false,
+        };
+        if !self.evaluator.universe.covers_all_types(self.evaluator.world)
+            && inlined.contains(&may_miss_types)
+        {
+            return None;
+        }
         oracle(&self.close(&inlined, &mut Vec::new()).ok()?)
     }
 
