@@ -75,7 +75,14 @@ pub fn run(args: Args) -> Exit {
     let prover = args.common.solver.start()?;
     let progress = &output::remark;
     let (chat, rounds) = (&chat, args.rounds);
-    let drafter = Drafter { chat, prover: &prover, libraries: &libraries, rounds, progress };
+    let drafter = Drafter {
+        chat,
+        prover: &prover,
+        libraries: &libraries,
+        rounds,
+        retell: crate::report::story::plainly,
+        progress,
+    };
     let draft = drafter.draft(&brief)?;
     let Some(text) = &draft.text else {
         return Err(Stop::Solver(draft.interruption.unwrap_or_default()));

@@ -76,13 +76,13 @@ pub fn run(args: Args) -> Exit {
         .zip(log.as_ref())
         .map(|(path, log)| text::render_log(&path.display().to_string(), log));
     match args.format {
-        Format::Json => output::print(&report::json(&interface, log.as_ref()))?,
+        Format::Json => output::print(&report::json(&engine.spec, &interface, log.as_ref()))?,
         Format::Text => {
             let verdict = verdict.map(|verdict| format!("\n{verdict}")).unwrap_or_default();
-            output::print(&(text::render(&interface) + &verdict))?
+            output::print(&(text::render(&engine.spec, &interface) + &verdict))?
         }
         Format::Html => {
-            session::print_page_with(&prover, loaded, &report::protocol(&interface))?;
+            session::print_page_with(&prover, loaded, &report::protocol(&engine.spec, &interface))?;
             output::complain(&verdict.unwrap_or_default());
         }
         Format::Dot | Format::Mermaid => {

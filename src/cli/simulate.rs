@@ -12,11 +12,11 @@ use super::invocation::{IgnoredFlag, Invocation};
 use super::options::{CommonArgs, CoordinationArgs, PlainFormat};
 use super::output::{self, Stream};
 use crate::assist::interpreter::RunnableSpec;
-use crate::assist::random_runs::{CROWDED, RunEvent, RunOptions, RunSummary};
-use crate::assist::simulate::report::Report;
-use crate::assist::simulate::simulate;
+use crate::assist::random_runs::{CROWDED, RunEvent, RunOptions};
+use crate::assist::simulate::{Simulation, simulate};
 use crate::assist::trace::write;
 use crate::prover::engine::Engine;
+use crate::report;
 use crate::spec::Spec;
 
 #[derive(clap::Args)]
@@ -71,17 +71,16 @@ pub fn run(args: Args) -> Exit {
     let runnable = RunnableSpec::new(&engine);
     let (replicas, sizes) = (args.replicas.into(), CROWDED);
     let options = RunOptions { seed: args.seed, steps: args.steps, replicas, sizes };
-    let summary = match &args.trace {
+    let simulation = match &args.trace {
         Some(path) => traced(&runnable, options, plain, path)
             .map_err(|error| output::unwritable(path, error))?,
         None => simulate(&runnable, options, &mut |_, _| {}),
     };
-    let report = Report { spec: plain, universe: &engine.universe, options, summary: &summary };
     Stream::beside(&args.trace).print(&match args.format {
-        PlainFormat::Text => report.text(),
-        PlainFormat::Json => format!("{}\n", report.json()),
+        PlainFormat::Text => report::simulation::text(plain, &simulation),
+        PlainFormat::Json => report::simulation::json(plain, &simulation),
     })?;
-    Ok(report.exit_code())
+    Ok(simulation.exit_code())
 }
 
 fn traced(
@@ -89,9 +88,9 @@ fn traced(
     options: RunOptions,
     spec: &Spec,
     path: &Path,
-) -> io::Result<RunSummary> {
+) -> io::Result<Simulation> {
     let (mut file, mut written) = (BufWriter::new(output::create(path)?), Ok(()));
-    let summary = simulate(runnable, options, &mut |interpreter, step| {
+    let simulation = simulate(runnable, options, &mut |interpreter, step| {
         let line = match step {
             RunEvent::Start(state) => {
                 json!({ "start": write::start(spec, interpreter.world, state) })
@@ -112,5 +111,5 @@ fn traced(
             written = writeln!(file, "{line}");
         }
     });
-    output::unless_reader_left(written.and_then(|()| file.flush())).map(|()| summary)
+    output::unless_reader_left(written.and_then(|()| file.flush())).map(|()| simulation)
 }

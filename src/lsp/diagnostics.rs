@@ -111,7 +111,8 @@ fn of_finding(
         analysis::Severity::Conflict | analysis::Severity::Unknown => DiagnosticSeverity::WARNING,
         analysis::Severity::Waived | analysis::Severity::Warning => DiagnosticSeverity::INFORMATION,
     };
-    let (code, rest) = (subject.kind.to_string(), timeline(story) + &remarks(checked, finding));
+    let (code, rest) =
+        (subject.kind.to_string(), timeline(&checked.spec, story) + &remarks(checked, finding));
     let labels = link.into_iter().chain(story.labels.iter().cloned()).collect_vec();
     let told = Told { code: &code, headline: &story.headline, rest, severity };
     told.at(document, shelf, span, &labels)

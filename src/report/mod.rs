@@ -1,11 +1,13 @@
 //! What each command found, in each output format. Nothing here asks a solver.
 
 pub mod clarify;
+pub mod counterexample;
 pub mod diff;
 pub mod doctor;
 pub mod draft;
 pub mod explain;
 pub mod graph;
+pub mod history;
 pub mod html;
 pub mod interface;
 pub mod json;
@@ -19,6 +21,7 @@ pub mod problems;
 pub mod repair;
 pub mod sarif;
 pub mod short;
+pub mod simulation;
 pub mod story;
 mod style;
 pub mod text;

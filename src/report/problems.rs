@@ -85,7 +85,7 @@ fn of_finding(checked: &Checked, finding: &Finding) -> Problem {
             true => format!("{}: {headline}", wording::severity(finding.severity)),
             false => headline.clone(),
         },
-        details: story::timeline(&finding.story) + &story::remarks(checked, finding),
+        details: story::timeline(spec, &finding.story) + &story::remarks(checked, finding),
         place: labels.first().map(|label| label.span).or(header).unwrap_or_default(),
         labels,
         subject: Some(check.subject.title(spec)),

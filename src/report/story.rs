@@ -1,7 +1,11 @@
 //! One finding as text.
 
+use itertools::Itertools;
+
+use super::counterexample::CounterexampleText;
 use super::style::{Style, Tone, columns, wrapped};
-use super::wording;
+use super::{history, wording};
+use crate::spec::Spec;
 use crate::text::diagnostic::{printable_lines, render_labels};
 use crate::verify::analysis::{Checked, Finding, Severity};
 use crate::verify::story::Story;
@@ -14,8 +18,9 @@ fn lines(entries: &[String]) -> Vec<String> {
     if joined.len() <= SHORT { vec![joined] } else { entries.to_vec() }
 }
 
-/// The steps and the contrast, as indented tables.
-pub fn timeline(story: &Story) -> String {
+/// The events and the contrast, as indented tables.
+pub fn timeline(spec: &Spec, story: &Story) -> String {
+    let shown = CounterexampleText::of(spec, story);
     let mut rows = Vec::new();
     let mut add = |label: &str, call: Option<&str>, entries: &[String], is_wide: bool| {
         for (at, line) in lines(entries).into_iter().enumerate() {
@@ -24,27 +29,33 @@ pub fn timeline(story: &Story) -> String {
             rows.push([first(label)].into_iter().chain(call).chain([line]).collect());
         }
     };
-    if !story.given.is_empty() {
-        add("with", None, &story.given, true);
+    if !shown.given.is_empty() {
+        add("with", None, &shown.given, true);
     }
     let mut has_call = false;
-    for step in story.steps.iter().filter(|step| step.call.is_some() || !step.entries.is_empty()) {
-        has_call |= step.call.is_some();
-        add(&step.label, step.call.as_deref(), &step.entries, !has_call);
+    for event in shown.rows.iter().filter(|row| !row.is_blank()) {
+        has_call |= event.call.is_some();
+        add(&event.label, event.call.as_deref(), &event.entries, !has_call);
     }
-    let Some(contrast) = story.contrast.as_ref().filter(|contrast| !contrast.rows.is_empty())
-    else {
+    let Some(contrast) = shown.contrast else {
         return columns(&rows);
     };
-    let heading = ["in the end".to_owned()].into_iter().chain(contrast.titles.clone()).collect();
+    let heading = ["in the end"].into_iter().chain(contrast.titles).map(String::from).collect();
     let table: Vec<Vec<String>> =
         std::iter::once(heading).chain(contrast.rows.iter().map(|row| row.to_vec())).collect();
     format!("{}\n{}", columns(&rows), columns(&table))
 }
 
+/// The story's own notes, and then how it is reached.
+pub fn notes(spec: &Spec, story: &Story) -> Vec<String> {
+    let reach = story.reach.as_ref().and_then(|reach| history::reach(spec, reach));
+    story.notes.iter().cloned().chain(reach).collect()
+}
+
 /// The notes and the help.
 pub fn remarks(checked: &Checked, finding: &Finding) -> String {
-    let notes = finding.story.notes.iter().map(|note| wrapped("  note: ", note));
+    let notes =
+        notes(&checked.spec, &finding.story).into_iter().map(|note| wrapped("  note: ", &note));
     let lead = if finding.severity == Severity::Waived { "  note: " } else { "  help: " };
     notes.chain(wording::help(checked, finding).map(|help| wrapped(lead, &help))).collect()
 }
@@ -65,7 +76,24 @@ pub fn finding(checked: &Checked, finding: &Finding, style: Style) -> String {
     format!(
         "{word}: {}\n{}{source}{}{example}",
         style.paint(Tone::Plain, &story.headline),
-        timeline(story),
+        timeline(&checked.spec, story),
         remarks(checked, finding)
     )
+}
+
+/// With no layout and no notes, for a language model.
+pub fn plainly(spec: &Spec, story: &Story) -> String {
+    let CounterexampleText { given, rows, contrast } = CounterexampleText::of(spec, story);
+    let events = rows.iter().map(|event| {
+        format!("{}: {}", event.label, event.call.iter().chain(&event.entries).join(", "))
+    });
+    let contrast = contrast.iter().flat_map(|contrast| &contrast.rows);
+    let labels = story.labels.iter();
+    let labels =
+        labels.map(|label| format!("`{}`: {}", spec.sources.text(label.span), label.message));
+    (std::iter::once(story.headline.clone()).chain(given).chain(events))
+        .chain(contrast.map(|[entry, one, other]| format!("{entry} may be {one} or {other}")))
+        .chain(labels)
+        .chain(story.help.clone())
+        .join("\n")
 }

@@ -42,8 +42,11 @@ pub fn severity(severity: Severity) -> &'static str {
 
 /// A finding's last word: the remedy of a conflict, the reason of a waiver, or the story's own help.
 pub fn help(checked: &Checked, finding: &Finding) -> Option<String> {
-    let Some(pair) =
-        checked.check(finding).subject.conflict().filter(|_| finding.story.evidence.is_some())
+    let Some(pair) = checked
+        .check(finding)
+        .subject
+        .conflict()
+        .filter(|_| finding.story.counterexample.is_some())
     else {
         return finding.story.help.clone();
     };

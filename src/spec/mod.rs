@@ -4,6 +4,7 @@ pub mod coordination;
 pub mod eval;
 mod expr;
 mod fingerprint;
+pub mod history;
 pub mod json;
 mod operators;
 pub mod print;

@@ -16,6 +16,8 @@ use crate::language::load::{self, Libraries};
 use crate::language::syntax::format::format;
 use crate::prover::engine::{Engine, Prover};
 use crate::prover::solver::Fault;
+use crate::spec::Spec;
+use crate::verify::story::Story;
 use chat::{Chat, Message, Reply, Role};
 use review::{Distance, Objection};
 
@@ -23,11 +25,15 @@ pub const MOST_ROUNDS: u8 = 10;
 /// How many of the best drafts are mutated, if none passes.
 const MOST_MUTATED: usize = 3;
 
+/// Puts a story into words for the model.
+pub type Retell = fn(&Spec, &Story) -> String;
+
 pub struct Drafter<'a> {
     pub chat: &'a Chat,
     pub prover: &'a Prover,
     pub libraries: &'a Libraries,
     pub rounds: u8,
+    pub retell: Retell,
     /// Is told of each step, in a line.
     pub progress: &'a dyn Fn(&str),
 }
@@ -94,7 +100,7 @@ impl Drafter<'_> {
         let (distance, headline, complaint) = match (text.trim().is_empty(), reply.is_truncated) {
             (_, true) => (Distance::Truncated, "the reply was cut off", prompt::AFTER_TRUNCATED),
             (true, _) => (Distance::Empty, "the reply was empty", prompt::AFTER_EMPTY),
-            _ => return review::review(self.prover, self.libraries, text),
+            _ => return review::review(self.prover, self.libraries, self.retell, text),
         };
         Ok(Some(Objection { distance, headline: headline.into(), complaint: complaint.into() }))
     }

@@ -2,13 +2,13 @@
 
 use itertools::Itertools;
 
-use super::prompt;
+use super::{Retell, prompt};
 use crate::language::load::{self, Libraries};
 use crate::prover::engine::{Engine, Prover};
 use crate::prover::solver::Fault;
 use crate::text::diagnostic;
 use crate::verify::check::{self, Check, Footprints};
-use crate::verify::story::{Narrator, Story};
+use crate::verify::story::Narrator;
 
 /// What messages call a draft.
 pub const NAME: &str = "draft.spec";
@@ -35,6 +35,7 @@ pub struct Objection {
 pub fn review(
     prover: &Prover,
     libraries: &Libraries,
+    retell: Retell,
     text: &str,
 ) -> Result<Option<Objection>, Fault> {
     let loaded = load::load_text(NAME, text, libraries);
@@ -64,24 +65,11 @@ pub fn review(
         let title = check.subject.title(&engine.spec);
         Objection {
             distance: Distance::Faulty(failures.len()),
-            complaint: format!("The check `{title}` fails: {}\n{advice}", plainly(engine, &story)),
+            complaint: format!(
+                "The check `{title}` fails: {}\n{advice}",
+                retell(&engine.spec, &story)
+            ),
             headline: story.headline,
         }
     }))
-}
-
-fn plainly(engine: &Engine, story: &Story) -> String {
-    let steps = story.steps.iter().map(|step| {
-        format!("{}: {}", step.label, step.call.iter().chain(&step.entries).join(", "))
-    });
-    let contrast = story.contrast.iter().flat_map(|contrast| &contrast.rows);
-    let labels = story
-        .labels
-        .iter()
-        .map(|label| format!("`{}`: {}", engine.spec.sources.text(label.span), label.message));
-    (std::iter::once(story.headline.clone()).chain(story.given.clone()).chain(steps))
-        .chain(contrast.map(|[entry, one, other]| format!("{entry} may be {one} or {other}")))
-        .chain(labels)
-        .chain(story.help.clone())
-        .join("\n")
 }

@@ -11,11 +11,20 @@ use super::result::{Uncallable, label};
 use super::system::{StepId, System};
 use super::{Options, Round};
 use crate::prover::engine::{Effort, Search};
-use crate::spec::query::{Frame, Query, StateId};
-use crate::spec::{Expr, print};
+use crate::spec::Expr;
+use crate::spec::history::{Call, History};
+use crate::spec::query::{Frame, Model, Query, StateId, StateOrigin};
 use crate::verify::check::START;
 
 const MOST_TRIED: usize = 40;
+
+/// Calls that end where an operation's need is not met.
+#[derive(Clone, Debug, PartialEq)]
+pub struct FailingRun {
+    pub history: History<Call>,
+    /// Whether the last call is a free one, which somebody else makes.
+    pub ends_in_free_call: bool,
+}
 
 /// The runs that follow `history` with no free call, and their last state.
 fn runs(system: &System, history: &[Letter], options: &Options) -> (Query, StateId) {
@@ -152,8 +161,8 @@ fn run_against(
     history: &[Letter],
     need: &Expr,
     options: &Options,
-) -> Option<Vec<String>> {
-    let (system, spec) = (abstraction.system, abstraction.system.spec());
+) -> Option<FailingRun> {
+    let system = abstraction.system;
     if system.doubt().is_some() {
         return None;
     }
@@ -166,18 +175,17 @@ fn run_against(
         query.prove(need.clone(), Frame::at(last));
         system.engine.ask(&query, Effort::Full).found()?;
         let model = system.engine.find(&query, &Search::SMALLEST)?.into_model();
-        let calls = query.calls.iter().zip(&model.arguments).map(|(&id, arguments)| {
-            let operation = &spec.operations[id];
-            let named = operation.declared_params().iter().zip(arguments);
-            let mut shown = named.map(|(param, value)| {
-                format!("{}: {}", param.name, print::value(spec, &model.world, value))
-            });
-            format!("{}({})", operation.name, shown.join(", "))
-        });
-        let mut calls = calls.collect_vec();
-        if let Some(last) = calls.last_mut().filter(|_| free.is_some()) {
-            last.push_str(", by somebody else");
-        }
-        Some(calls)
+        Some(FailingRun { history: in_turn(&query, &model), ends_in_free_call: free.is_some() })
     })
+}
+
+/// The history of a query that applies each call to the outcome of the one before.
+fn in_turn(query: &Query, model: &Model) -> History<Call> {
+    let mut history = History::new(model.world.clone(), model.states[START].clone());
+    for (origin, state) in query.states.iter().zip(&model.states) {
+        if let StateOrigin::After { call, .. } = *origin {
+            history.push(Call::in_model(query, model, call), Some(state.clone()));
+        }
+    }
+    history
 }

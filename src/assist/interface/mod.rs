@@ -21,6 +21,7 @@ mod system;
 #[cfg(test)]
 mod tests;
 
+pub use evidence::FailingRun;
 pub use monitor::{CheckedLog, Illegal, Monitor};
 pub use result::{Interface, Permissive, Transition, Uncallable};
 

@@ -3,8 +3,10 @@
 use itertools::Itertools;
 use serde::Serialize;
 
+use super::FailingRun;
+
 /// Every state accepts, state 0 is the first, and a call without a transition is forbidden.
-#[derive(Clone, Debug, PartialEq, Serialize)]
+#[derive(Clone, Debug, PartialEq)]
 pub struct Interface {
     /// The type of the object that is followed, and what expressions call that object.
     pub per: Option<String>,
@@ -53,7 +55,7 @@ pub enum Permissive {
 }
 
 /// An operation that the automaton allows nowhere.
-#[derive(Clone, Debug, PartialEq, Serialize)]
+#[derive(Clone, Debug, PartialEq)]
 pub struct Uncallable {
     pub operation: String,
     /// What it lacks, as a condition on the state.
@@ -61,7 +63,7 @@ pub struct Uncallable {
     /// An allowed history that may or may not meet the need. None if no allowed history ever does.
     pub history: Option<Vec<String>>,
     /// Calls with their arguments that follow the history, and end where the need is not met.
-    pub run: Option<Vec<String>>,
+    pub run: Option<FailingRun>,
     /// An observation with which the operation would be allowed after the history.
     pub observe: Option<String>,
 }

@@ -31,12 +31,23 @@ pub enum Move {
 }
 
 /// What stops a run.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug)]
+pub enum Halt {
+    /// With the replicas that show it.
+    Violated(Violation, Vec<usize>),
+    Doubt(RunDoubt),
+}
+
+#[derive(Clone, Copy, Debug)]
 pub enum Violation {
     /// This conjunct of the invariant is false.
-    Broken { replica: usize, conjunct: usize },
-    /// The two have seen the same calls.
-    Diverged { replicas: [usize; 2], variable: VariableId },
+    Broken { conjunct: usize },
+    /// Two replicas have seen the same calls, and differ in this.
+    Diverged(VariableId),
+}
+
+#[derive(Clone, Copy, Debug)]
+pub enum RunDoubt {
     /// Neither the evaluator nor the solver found an outcome, which does not show that none exists.
     NoOutcome(OperationId),
     /// The evaluator could not tell whether this conjunct holds.
@@ -48,19 +59,21 @@ pub enum Violation {
 pub struct FailedRun {
     pub moves: Vec<Move>,
     pub violation: Violation,
+    /// The replica that breaks the invariant, or the two that differ.
+    pub replicas: Vec<usize>,
     /// Of each replica, at the end.
     pub states: Vec<State>,
 }
 
 #[derive(Clone)]
-pub struct Replica {
+pub struct LiveReplica {
     pub state: State,
     seen: Seen,
 }
 
 pub struct Cluster<'a> {
     interpreter: Interpreter<'a>,
-    pub replicas: Vec<Replica>,
+    pub replicas: Vec<LiveReplica>,
     /// Each call, with those that its replica had seen.
     calls: Vec<(TaggedCall, Seen)>,
     pub moves: Vec<Move>,
@@ -85,7 +98,7 @@ impl<'a> Cluster<'a> {
     pub fn new(interpreter: Interpreter<'a>, start: &State, replicas: usize) -> Cluster<'a> {
         Cluster {
             interpreter,
-            replicas: vec![Replica { state: start.clone(), seen: 0 }; replicas],
+            replicas: vec![LiveReplica { state: start.clone(), seen: 0 }; replicas],
             calls: Vec::new(),
             moves: Vec::new(),
             before: Vec::new(),
@@ -93,9 +106,9 @@ impl<'a> Cluster<'a> {
         }
     }
 
-    pub fn failed_with(self, violation: Violation) -> FailedRun {
+    pub fn failed_with(self, violation: Violation, replicas: Vec<usize>) -> FailedRun {
         let states = self.replicas.into_iter().map(|replica| replica.state).collect();
-        FailedRun { moves: self.moves, violation, states }
+        FailedRun { moves: self.moves, violation, replicas, states }
     }
 
     pub fn last_call(&self) -> Option<&TaggedCall> {
@@ -113,7 +126,7 @@ impl<'a> Cluster<'a> {
     }
 
     /// Repeats those moves that can still happen, and settles.
-    pub fn replay(&mut self, moves: &[Move]) -> Result<(), Violation> {
+    pub fn replay(&mut self, moves: &[Move]) -> Result<(), Halt> {
         moves.iter().try_for_each(|step| match step {
             Move::Make(call) => self.make(call),
             Move::Deliver { tag, to } => {
@@ -125,7 +138,7 @@ impl<'a> Cluster<'a> {
     }
 
     /// Delivers every call everywhere, first to the replica that lacks the fewest.
-    pub fn settle(&mut self) -> Result<(), Violation> {
+    pub fn settle(&mut self) -> Result<(), Halt> {
         let order = (0..self.replicas.len()).sorted_by_key(|&to| self.unseen(to).count());
         order
             .into_iter()
@@ -134,7 +147,7 @@ impl<'a> Cluster<'a> {
 
     /// Makes a call if its preconditions hold. First, as taking a lock would, it delivers each
     /// call with which it may not be concurrent.
-    pub fn make(&mut self, call: &TaggedCall) -> Result<(), Violation> {
+    pub fn make(&mut self, call: &TaggedCall) -> Result<(), Halt> {
         let TaggedCall { replica, operation, .. } = *call;
         let declared = self.interpreter.spec.operations[operation].declared_params().len();
         loop {
@@ -168,7 +181,7 @@ impl<'a> Cluster<'a> {
     }
 
     /// Delivers a call, after all that it has seen.
-    pub fn deliver(&mut self, index: usize, to: usize) -> Result<(), Violation> {
+    pub fn deliver(&mut self, index: usize, to: usize) -> Result<(), Halt> {
         let missing = (self.calls[index].1 | 1 << index) & !self.replicas[to].seen;
         members(missing).try_for_each(|index| {
             self.moves.push(Move::Deliver { tag: self.calls[index].0.tag, to });
@@ -176,26 +189,26 @@ impl<'a> Cluster<'a> {
         })
     }
 
-    fn apply(&mut self, index: usize, at: usize) -> Result<(), Violation> {
+    fn apply(&mut self, index: usize, at: usize) -> Result<(), Halt> {
         let (TaggedCall { operation, arguments, tag, .. }, _) = &self.calls[index];
         let replica = &mut self.replicas[at];
         if !self.interpreter.apply(*operation, arguments, &mut replica.state, tag ^ at as u64) {
-            return Err(Violation::NoOutcome(*operation));
+            return Err(Halt::Doubt(RunDoubt::NoOutcome(*operation)));
         }
         replica.seen |= 1 << index;
         self.inspect(at)
     }
 
     /// Checks a replica against the invariant, and against those that have seen the same calls.
-    pub fn inspect(&self, at: usize) -> Result<(), Violation> {
+    pub fn inspect(&self, at: usize) -> Result<(), Halt> {
         let Interpreter { spec, evaluator, .. } = self.interpreter;
-        let Replica { state, seen } = &self.replicas[at];
+        let LiveReplica { state, seen } = &self.replicas[at];
         let mut doubt = Ok(());
         for (conjunct, part) in spec.invariant.iter().enumerate() {
             match evaluator.holds(part, Env::at(state)) {
                 Ok(true) => {}
-                Ok(false) => return Err(Violation::Broken { replica: at, conjunct }),
-                Err(_) => doubt = Err(Violation::Undecided { conjunct }),
+                Ok(false) => return Err(Halt::Violated(Violation::Broken { conjunct }, vec![at])),
+                Err(_) => doubt = Err(Halt::Doubt(RunDoubt::Undecided { conjunct })),
             }
         }
         for (other, twin) in self.replicas.iter().enumerate() {
@@ -208,10 +221,8 @@ impl<'a> Cluster<'a> {
                     && evaluator.holds(&spec.variables[id].equality, env) == Ok(false)
             };
             if let Some(variable) = (0..state.len()).find(differs) {
-                return Err(Violation::Diverged {
-                    replicas: [at.min(other), at.max(other)],
-                    variable,
-                });
+                let replicas = vec![at.min(other), at.max(other)];
+                return Err(Halt::Violated(Violation::Diverged(variable), replicas));
             }
         }
         doubt

@@ -4,7 +4,7 @@ pub mod cluster;
 
 use fastrand::Rng;
 
-use cluster::{Cluster, FailedRun, MAX_CALLS, TaggedCall, Violation};
+use cluster::{Cluster, FailedRun, Halt, MAX_CALLS, RunDoubt, TaggedCall};
 
 use super::interpreter::{Interpreter, RunnableSpec};
 use super::start_state::StartState;
@@ -47,7 +47,7 @@ pub struct RunSummary {
     /// The first broken invariant or divergence, and where its run began.
     pub failure: Option<(StartState, FailedRun)>,
     /// The first reason for which a run was given up.
-    pub doubt: Option<Violation>,
+    pub doubt: Option<RunDoubt>,
 }
 
 #[derive(Clone, Copy, Debug, Default)]
@@ -121,12 +121,12 @@ impl Runner<'_> {
         let steps = self.summary.steps;
         match self.play(interpreter, &mut cluster) {
             Ok(()) => {}
-            Err(violation @ (Violation::NoOutcome(_) | Violation::Undecided { .. })) => {
-                self.summary.doubt.get_or_insert(violation);
+            Err(Halt::Doubt(doubt)) => {
+                self.summary.doubt.get_or_insert(doubt);
             }
-            Err(violation) => {
-                return self.summary.failure =
-                    Some((start.clone(), cluster.failed_with(violation)));
+            Err(Halt::Violated(violation, replicas)) => {
+                let run = cluster.failed_with(violation, replicas);
+                return self.summary.failure = Some((start.clone(), run));
             }
         }
         // A run that cannot take a step must not go on for ever.
@@ -134,7 +134,7 @@ impl Runner<'_> {
     }
 
     /// Each run has a length, a network and a mix of operations of its own.
-    fn play(&mut self, interpreter: Interpreter, cluster: &mut Cluster) -> Result<(), Violation> {
+    fn play(&mut self, interpreter: Interpreter, cluster: &mut Cluster) -> Result<(), Halt> {
         cluster.inspect(0)?;
         let length = if self.rng.u8(..4) == 0 { MAX_CALLS } else { self.rng.usize(8..48) };
         let delivery_chance = self.rng.f32().mul_add(0.7, 0.1);
@@ -159,7 +159,7 @@ impl Runner<'_> {
         interpreter: Interpreter,
         cluster: &mut Cluster,
         id: OperationId,
-    ) -> Result<(), Violation> {
+    ) -> Result<(), Halt> {
         self.summary.steps += 1;
         self.summary.tallies[id].attempts += 1;
         let replica = self.rng.usize(..self.options.replicas);
@@ -171,8 +171,8 @@ impl Runner<'_> {
         let count = cluster.call_count();
         let result =
             cluster.make(&TaggedCall { replica, operation: id, arguments, tag: self.rng.u64(..) });
-        let has_run =
-            cluster.call_count() > count && !matches!(result, Err(Violation::NoOutcome(_)));
+        let has_run = cluster.call_count() > count
+            && !matches!(result, Err(Halt::Doubt(RunDoubt::NoOutcome(_))));
         if let Some(call) = cluster.last_call().filter(|_| has_run) {
             self.summary.tallies[id].calls += 1;
             let (before, after) = (&cluster.before, &cluster.replicas[replica].state);

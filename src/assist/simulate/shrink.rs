@@ -8,7 +8,7 @@ use num_rational::BigRational;
 use num_traits::Signed;
 
 use crate::assist::interpreter::Interpreter;
-use crate::assist::random_runs::cluster::{Cluster, FailedRun, Move, TaggedCall};
+use crate::assist::random_runs::cluster::{Cluster, FailedRun, Halt, Move, TaggedCall};
 use crate::assist::sampler::number;
 use crate::spec::{State, Value};
 
@@ -110,8 +110,10 @@ pub fn shrink(interpreter: Interpreter, start: &State, mut best: FailedRun) -> F
     loop {
         let better = best.variants().zip(&mut replays).find_map(|(moves, _)| {
             let mut cluster = Cluster::new(interpreter, start, best.states.len());
-            let violation = cluster.replay(&moves).err()?;
-            let run = cluster.failed_with(violation);
+            let Err(Halt::Violated(violation, replicas)) = cluster.replay(&moves) else {
+                return None;
+            };
+            let run = cluster.failed_with(violation, replicas);
             (discriminant(&violation) == discriminant(&best.violation) && run.size() < best.size())
                 .then_some(run)
         });

@@ -13,6 +13,7 @@ use askama::Template;
 
 pub use protocol::Protocol;
 
+use super::counterexample::{ContrastTable, CounterexampleText};
 use super::locks::{self, Section};
 use super::problems::severity_word;
 use super::wording;
@@ -20,7 +21,6 @@ use crate::text::diagnostic::{Diagnostic, printable_lines};
 use crate::text::source::{FileId, Sources};
 use crate::verify::analysis::{Analysis, Checked, Finding};
 use crate::verify::check::Conclusion;
-use crate::verify::story::Contrast;
 use pairs::Pairs;
 use quote::{Piece, Quote};
 use timeline::Timeline;
@@ -56,7 +56,7 @@ struct Card {
     headline: String,
     given: Vec<String>,
     timeline: Timeline,
-    contrast: Option<Contrast>,
+    contrast: Option<ContrastTable>,
     quotes: Vec<Quote>,
     notes: Vec<String>,
     help: Option<String>,
@@ -144,15 +144,17 @@ fn coordination(checked: &Checked) -> Vec<Section> {
 impl Card {
     fn of_finding(checked: &Checked, finding: &Finding) -> Card {
         let story = &finding.story;
+        let CounterexampleText { given, rows, contrast } =
+            CounterexampleText::of(&checked.spec, story);
         Card {
             word: wording::severity(finding.severity),
             code: None,
             headline: story.headline.clone(),
-            given: story.given.clone(),
-            timeline: Timeline::of(&story.steps),
-            contrast: story.contrast.clone().filter(|contrast| !contrast.rows.is_empty()),
+            given,
+            timeline: Timeline::of(rows),
+            contrast,
             quotes: Quote::all(&story.labels, &checked.spec.sources),
-            notes: story.notes.clone(),
+            notes: super::story::notes(&checked.spec, story),
             help: wording::help(checked, finding),
             example: finding.example.clone(),
         }

@@ -1,71 +1,75 @@
-//! A story's steps on a grid: time runs down, with a column for each replica.
+//! A story's events on a grid: time runs down, with a column for each replica.
 
-use crate::verify::story::{Lane, Step};
+use crate::report::counterexample::EventRow;
+use crate::spec::history::causal::Replica;
 
 #[derive(Default)]
 pub struct Timeline {
-    pub events: Vec<Event>,
-    pub messages: Vec<Message>,
+    pub events: Vec<PlacedEvent>,
+    pub messages: Vec<Arrow>,
     /// The rows from and before which the replicas go their own ways.
     pub apart: Option<(usize, usize)>,
 }
 
-pub struct Event {
+pub struct PlacedEvent {
     /// Counts from 1, as CSS does.
     pub row: usize,
-    pub step: Step,
+    pub text: EventRow,
 }
 
 /// An effect on its way to the other replica.
-pub struct Message {
-    pub from: Lane,
+pub struct Arrow {
+    pub is_from_a: bool,
     pub sent: usize,
     pub received: usize,
 }
 
-impl Event {
+/// A call that has not reached the other replica yet.
+struct InFlight {
+    event: usize,
+    from: Replica,
+    row: usize,
+}
+
+impl PlacedEvent {
     pub fn class(&self) -> &'static str {
-        match self.step.lane {
-            Lane::Everywhere => "everywhere",
-            Lane::A => "at-a",
-            Lane::B => "at-b",
+        match self.text.replica {
+            None => "everywhere",
+            Some(Replica(0)) => "at-a",
+            Some(_) => "at-b",
         }
     }
 }
 
 impl Timeline {
-    pub fn of(steps: &[Step]) -> Timeline {
+    pub fn of(events: Vec<EventRow>) -> Timeline {
         let mut timeline = Timeline::default();
-        let mut in_flight: Vec<(usize, &Step)> = Vec::new();
-        for step in steps.iter().filter(|step| step.call.is_some() || !step.entries.is_empty()) {
-            let is_delivery = step.label.ends_with("receives");
-            let arrives = |(_, sent): &(usize, &Step)| {
-                is_delivery && sent.lane != step.lane && sent.call == step.call
+        let mut in_flight: Vec<InFlight> = Vec::new();
+        for (event, text) in events.into_iter().enumerate().filter(|(_, text)| !text.is_blank()) {
+            let is_shared_state = text.replica.is_none() && text.call.is_none();
+            let arrives =
+                |call: &mut InFlight| is_shared_state || text.delivery_of == Some(call.event);
+            let arriving: Vec<_> = in_flight.extract_if(.., arrives).collect();
+            let precedes = |earlier: &&PlacedEvent| {
+                earlier.text.replica.zip(text.replica).is_none_or(|(one, other)| one == other)
             };
-            let arriving = match in_flight.iter().position(arrives) {
-                Some(at) => vec![in_flight.remove(at)],
-                None if step.lane == Lane::Everywhere && step.call.is_none() => {
-                    std::mem::take(&mut in_flight)
-                }
-                None => Vec::new(),
-            };
-            let precedes = |event: &&Event| {
-                event.step.lane == step.lane
-                    || [event.step.lane, step.lane].contains(&Lane::Everywhere)
-            };
-            let earlier = timeline.events.iter().filter(precedes).map(|event| event.row);
-            let row = earlier.chain(arriving.iter().map(|(row, _)| *row)).max().unwrap_or(0) + 1;
-            timeline.messages.extend(arriving.iter().map(|&(sent, by)| Message {
-                from: by.lane,
-                sent,
+            let earlier = timeline.events.iter().filter(precedes).map(|earlier| earlier.row);
+            let row = earlier.chain(arriving.iter().map(|call| call.row)).max().unwrap_or(0) + 1;
+            timeline.messages.extend(arriving.iter().map(|call| Arrow {
+                is_from_a: call.from == Replica(0),
+                sent: call.row,
                 received: row,
             }));
-            if step.lane != Lane::Everywhere {
+            if let Some(from) = text.replica {
                 let (first, end) = timeline.apart.unwrap_or((row, row));
                 timeline.apart = Some((first, end.max(row + 1)));
-                in_flight.extend((!is_delivery).then_some((row, step)));
+                in_flight.extend(text.delivery_of.is_none().then_some(InFlight {
+                    event,
+                    from,
+                    row,
+                }));
             }
-            timeline.events.push(Event { row, step: step.clone() });
+            timeline.events.push(PlacedEvent { row, text });
         }
         timeline
     }
@@ -77,26 +81,26 @@ mod tests {
 
     #[test]
     fn concurrent_calls_share_a_row_and_arrive_after_they_are_made() {
-        let step = |lane, label: &str, call: &str| Step {
-            lane,
-            label: label.into(),
-            call: (!call.is_empty()).then(|| call.into()),
-            entries: vec!["n = 0".into()],
+        let at = |replica, delivery_of| EventRow {
+            replica: Some(Replica(replica)),
+            delivery_of,
+            call: Some("f()".into()),
+            ..EventRow::default()
         };
-        let timeline = Timeline::of(&[
-            step(Lane::Everywhere, "start", ""),
-            step(Lane::A, "replica A", "f()"),
-            step(Lane::B, "replica B", "g()"),
-            step(Lane::A, "replica A", "h()"),
-            step(Lane::A, "A receives", "g()"),
-            step(Lane::B, "B receives", "f()"),
-            step(Lane::B, "B receives", "h()"),
+        let timeline = Timeline::of(vec![
+            EventRow { entries: vec!["n = 0".into()], ..EventRow::default() },
+            at(0, None),
+            at(1, None),
+            at(0, None),
+            at(0, Some(2)),
+            at(1, Some(1)),
+            at(1, Some(3)),
         ]);
         let rows: Vec<_> = timeline.events.iter().map(|event| event.row).collect();
         assert_eq!(rows, [1, 2, 2, 3, 4, 3, 4]);
         let messages: Vec<_> =
-            timeline.messages.iter().map(|it| (it.from, it.sent, it.received)).collect();
-        assert_eq!(messages, [(Lane::B, 2, 4), (Lane::A, 2, 3), (Lane::A, 3, 4)]);
+            timeline.messages.iter().map(|it| (it.is_from_a, it.sent, it.received)).collect();
+        assert_eq!(messages, [(false, 2, 4), (true, 2, 3), (true, 3, 4)]);
         assert_eq!(timeline.apart, Some((2, 5)));
     }
 }

@@ -3,13 +3,17 @@
 use itertools::Itertools;
 use unicode_width::UnicodeWidthStr;
 
-use crate::assist::interface::{CheckedLog, Illegal, Interface, Permissive, Uncallable};
+use crate::assist::interface::{
+    CheckedLog, FailingRun, Illegal, Interface, Permissive, Uncallable,
+};
+use crate::report::history;
+use crate::spec::Spec;
 use crate::text::diagnostic::printable;
 use crate::text::english::{count, quoted};
 
-pub fn render(interface: &Interface) -> String {
+pub fn render(spec: &Spec, interface: &Interface) -> String {
     let mut paragraphs = vec![heading(interface), table(interface), vec![claim(interface)]];
-    paragraphs.extend(interface.never_callable.iter().map(uncallable));
+    paragraphs.extend(interface.never_callable.iter().map(|it| uncallable(spec, it)));
     paragraphs.push(listed(
         "Not assumed, as it may fail in a reachable state:",
         &interface.unproved_invariant,
@@ -85,6 +89,7 @@ fn listed(title: &str, items: &[String]) -> Vec<String> {
 
 /// Why an operation is never allowed, as lines of which all but the first are indented.
 pub fn uncallable(
+    spec: &Spec,
     Uncallable { operation, needs, history, run, observe }: &Uncallable,
 ) -> Vec<String> {
     let mut lines = vec![format!("{operation} can never be called. It needs `{needs}`,")];
@@ -95,7 +100,7 @@ pub fn uncallable(
         Some([]) => "at the start".to_string(),
         Some(calls) => format!("after {}", calls.join(", ")),
     };
-    match run.as_deref() {
+    match run.as_ref().map(|run| calls_of(spec, run)).as_deref() {
         None => lines.push(format!("  which was not shown to hold {when}.")),
         Some([]) => lines.push("  which may be false at the start.".into()),
         Some(calls) => {
@@ -108,6 +113,17 @@ pub fn uncallable(
         format!("  A client that sees it can make the call: --observe '{condition}'")
     }));
     lines
+}
+
+/// Each call of the run, with its arguments.
+pub fn calls_of(spec: &Spec, run: &FailingRun) -> Vec<String> {
+    let world = &run.history.world;
+    let calls = run.history.actions().map(|call| history::call_with_names(spec, world, call));
+    let mut calls = calls.collect_vec();
+    if let Some(last) = calls.last_mut().filter(|_| run.ends_in_free_call) {
+        last.push_str(", by somebody else");
+    }
+    calls
 }
 
 /// The verdict on a log.

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use serde::Serialize;
 
 use super::advice::AdviceFields;
-use super::counterexample::Counterexample;
+use super::counterexample::CounterexampleEntry;
 use super::{Clause, Position, document, names};
 use crate::report::problems::severity_word;
 use crate::report::wording;
@@ -58,7 +58,7 @@ struct CheckEntry<'a> {
 struct StoryFields<'a> {
     message: &'a str,
     clauses: Vec<LabelEntry<'a>>,
-    notes: &'a [String],
+    notes: Vec<String>,
     #[serde(skip_serializing_if = "Option::is_none")]
     help: Option<&'a str>,
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -66,7 +66,7 @@ struct StoryFields<'a> {
     #[serde(skip_serializing_if = "Option::is_none")]
     as_example: Option<&'a str>,
     #[serde(skip_serializing_if = "Option::is_none")]
-    counterexample: Option<Counterexample<'a>>,
+    counterexample: Option<CounterexampleEntry<'a>>,
 }
 
 #[derive(Serialize)]
@@ -135,11 +135,14 @@ fn story<'a>(spec: &'a Spec, check: &Check, finding: &'a Finding) -> StoryFields
     StoryFields {
         message: &story.headline,
         clauses: clauses.collect(),
-        notes: &story.notes,
+        notes: crate::report::story::notes(spec, story),
         help: story.help.as_deref(),
         harm: story.harm,
         as_example: finding.example.as_deref(),
-        counterexample: story.evidence.as_ref().map(|it| Counterexample::of(spec, it, subjects)),
+        counterexample: story
+            .counterexample
+            .as_ref()
+            .map(|it| CounterexampleEntry::of(spec, it, subjects)),
     }
 }
 

@@ -7,12 +7,12 @@ use serde_json::{Map, Value as Json};
 use super::{Clause, Object};
 use crate::spec::query::{CallId, StateOrigin};
 use crate::spec::{self, BinaryOp, Spec, Substitution, Type, Value, World};
-use crate::verify::story::Evidence;
+use crate::verify::story::Counterexample;
 
 type Values<'a> = Object<&'a String, Json>;
 
 #[derive(Serialize)]
-pub struct Counterexample<'a> {
+pub struct CounterexampleEntry<'a> {
     constants: Values<'a>,
     functions: Vec<FunctionEntry>,
     sizes: Object<String, u32>,
@@ -20,7 +20,7 @@ pub struct Counterexample<'a> {
     later_calls: Vec<CallEntry<'a>>,
     states: Vec<StateEntry<'a>>,
     #[serde(skip_serializing_if = "Option::is_none")]
-    violated: Option<Violation<'a>>,
+    violated: Option<ViolatedEntry<'a>>,
 }
 
 #[derive(Serialize)]
@@ -54,7 +54,7 @@ enum Relation {
 }
 
 #[derive(Serialize)]
-struct Violation<'a> {
+struct ViolatedEntry<'a> {
     #[serde(flatten)]
     clause: Clause<'a>,
     /// Of two variables with one name, the inner one is shown.
@@ -62,23 +62,26 @@ struct Violation<'a> {
     bindings: Map<String, Json>,
 }
 
-impl<'a> Counterexample<'a> {
+impl<'a> CounterexampleEntry<'a> {
     /// `subjects` is how many operations the check is about. The calls that follow a pair are
     /// listed apart.
-    pub fn of(spec: &'a Spec, evidence: &Evidence, subjects: usize) -> Counterexample<'a> {
-        let world = &evidence.model.world;
+    pub fn of(spec: &'a Spec, found: &Counterexample, subjects: usize) -> CounterexampleEntry<'a> {
+        let world = &found.model.world;
         let constants = spec.constants.iter().map(|constant| (&constant.name, &constant.ty));
-        let mut calls = calls(spec, evidence);
+        let mut calls = calls(spec, found);
         let later_calls = calls.split_off(if subjects == 2 { 2 } else { calls.len() });
-        let bindings = evidence.bindings.iter().cloned().map(|(name, value)| (name, value.into()));
-        Counterexample {
+        let bindings = found
+            .bindings
+            .iter()
+            .map(|(name, value)| (name.clone(), spec::print::value(spec, world, value).into()));
+        CounterexampleEntry {
             constants: values(spec, world, constants, &world.constants),
             functions: functions(spec, world),
             sizes: world.sizes.iter().map(|(ty, size)| (ty.to_string(), *size)).collect(),
             calls,
             later_calls,
-            states: states(spec, evidence),
-            violated: evidence.violated.map(|span| Violation {
+            states: states(spec, found),
+            violated: found.violated.map(|span| ViolatedEntry {
                 clause: Clause::at(&spec.sources, span),
                 bindings: bindings.collect(),
             }),
@@ -96,7 +99,10 @@ fn values<'a>(
     fields.map(|((name, ty), value)| (name, spec::json::value(spec, world, value, ty))).collect()
 }
 
-fn calls<'a>(spec: &'a Spec, Evidence { query, model, .. }: &Evidence) -> Vec<CallEntry<'a>> {
+fn calls<'a>(
+    spec: &'a Spec,
+    Counterexample { query, model, .. }: &Counterexample,
+) -> Vec<CallEntry<'a>> {
     let entries = query.calls.iter().zip(&model.arguments).map(|(&id, arguments)| {
         let operation = &spec.operations[id];
         let params = operation.params.iter().map(|param| (&param.name, &param.ty));
@@ -106,13 +112,13 @@ fn calls<'a>(spec: &'a Spec, Evidence { query, model, .. }: &Evidence) -> Vec<Ca
     entries.collect()
 }
 
-fn states<'a>(spec: &'a Spec, evidence: &Evidence) -> Vec<StateEntry<'a>> {
-    let entries = evidence.model.states.iter().enumerate().map(|(id, state)| {
+fn states<'a>(spec: &'a Spec, found: &Counterexample) -> Vec<StateEntry<'a>> {
+    let entries = found.model.states.iter().enumerate().map(|(id, state)| {
         let variables = spec.variables.iter().map(|variable| (&variable.name, &variable.ty));
         StateEntry {
-            after: evidence.calls_before(id),
-            variables: values(spec, &evidence.model.world, variables, state),
-            relation: match evidence.query.states[id] {
+            after: found.calls_before(id),
+            variables: values(spec, &found.model.world, variables, state),
+            relation: match found.query.states[id] {
                 StateOrigin::After { from, .. } => Some(Relation::From(from)),
                 StateOrigin::EqualTo(other) => Some(Relation::EqualTo(other)),
                 StateOrigin::Free => (id > 0).then_some(Relation::Origin(true)),

@@ -269,10 +269,9 @@ fn findings(
         let needs_remedy = severity == Severity::Conflict && request.stories != Stories::EachCheck;
         let pair = subject(check).conflict().filter(|_| needs_remedy);
         let remedy = pair.and_then(|pair| locks::remedy(engine, &footprints, verdict, pair));
-        let evidence = story.evidence.as_ref().filter(|_| request.as_examples);
-        let example = evidence.and_then(|evidence| {
-            examples::from_counterexample(engine, &evidence.query, &evidence.model)
-        });
+        let shown = story.counterexample.as_ref().filter(|_| request.as_examples);
+        let example = shown
+            .and_then(|shown| examples::from_counterexample(engine, &shown.query, &shown.model));
         Finding { check, severity, story, remedy, example }
     });
     (told, all - chosen.len())

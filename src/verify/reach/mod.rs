@@ -1,6 +1,6 @@
 //! Whether a failure can really happen: the shortest history that leads to it from `@start`.
 
-mod story;
+mod queries;
 #[cfg(test)]
 mod tests;
 
@@ -8,9 +8,12 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use itertools::Itertools;
 
-use crate::prover::engine::{Answer, Effort, Engine, Found, Search};
-use crate::spec::query::{CallId, Claim, Frame, Query};
+use crate::prover::engine::{Answer, Effort, Engine, Search};
+use crate::spec::history::causal::{CausalAction, CausalHistory, Replica};
+use crate::spec::history::{Call, History};
+use crate::spec::query::{CallId, Claim, Frame, Model, Query};
 use crate::spec::{Expr, Operation, OperationId, VariableId};
+use crate::verify::check::START;
 
 /// Effort is counted, not timed, so that the answer is the same on every machine.
 const MAX_QUERIES: usize = 150;
@@ -18,7 +21,9 @@ const MAX_SEQUENCES: usize = 20_000;
 
 #[derive(Clone, Debug)]
 pub enum Reach {
-    Found(Box<History>),
+    /// After the calls at [`LEAD_UP`], the failure's call, or each of its pair, is made at a replica
+    /// of its own. That has received them all, unless an `{:origin}` check would then refuse it.
+    Found(Box<CausalHistory>),
     /// Proved: no sequence of this many calls or fewer leads there. It is less than the depth that
     /// was asked for if the effort ran out.
     NotWithin(usize),
@@ -26,19 +31,8 @@ pub enum Reach {
     Undecided,
 }
 
-/// A way from `@start` to a failure.
-#[derive(Clone, Debug)]
-pub struct History {
-    /// The failure's calls and locals keep their ids. State 0 is a `@start` state, state `n` follows
-    /// the first `n` calls of `prefix`, and the failure's state `s` is `s + prefix.len()`.
-    pub query: Query,
-    /// The least model.
-    pub found: Found,
-    pub prefix: Vec<CallId>,
-    /// For the failure's one call or its pair, how many calls of `prefix` each had seen when it was
-    /// made. It is concurrent with the rest.
-    pub seen: Vec<usize>,
-}
+/// The replica that makes, in turn, the calls that lead up to a failure.
+pub const LEAD_UP: Replica = Replica(0);
 
 /// The shortest sequence of at most `depth` calls, each made after the one before, from a `@start`
 /// state to one in which `failure` has a model. State 0 of `failure` is where it begins.
@@ -46,15 +40,15 @@ pub fn history(engine: &Engine, failure: &Query, depth: usize) -> Reach {
     if engine.spec.start.is_none() || failure.goals.is_empty() {
         return Reach::Undecided;
     }
-    let mut hunt = Hunt::new(engine, failure);
-    let mut level = vec![Sequence { calls: Vec::new(), reads: hunt.reads.clone() }];
+    let mut search = HistorySearch::new(engine, failure);
+    let mut level = vec![Sequence { calls: Vec::new(), reads: search.reads.clone() }];
     for length in 0..=depth {
-        match hunt.try_all(&level) {
+        match search.try_all(&level) {
             Ok(Some(found)) => return found,
             Ok(None) => {}
             Err(GaveUp) => return length.checked_sub(1).map_or(Reach::Undecided, Reach::NotWithin),
         }
-        level = level.iter().flat_map(|rest| hunt.longer(rest)).take(MAX_SEQUENCES + 1).collect();
+        level = level.iter().flat_map(|rest| search.longer(rest)).take(MAX_SEQUENCES + 1).collect();
         level.sort_by(|a, b| a.calls.cmp(&b.calls));
         match level.len() {
             0 => break,
@@ -76,7 +70,7 @@ struct Sequence {
 
 struct GaveUp;
 
-struct Hunt<'a> {
+struct HistorySearch<'a> {
     engine: &'a Engine<'a>,
     failure: &'a Query,
     /// What the failure depends on.
@@ -96,8 +90,8 @@ fn touched_by(operation: &Operation) -> Variables {
     read.chain(operation.modifies.iter().copied()).collect()
 }
 
-impl<'a> Hunt<'a> {
-    fn new(engine: &'a Engine<'a>, failure: &'a Query) -> Hunt<'a> {
+impl<'a> HistorySearch<'a> {
+    fn new(engine: &'a Engine<'a>, failure: &'a Query) -> HistorySearch<'a> {
         let spec = &engine.spec;
         let touches = spec.operations.iter().map(touched_by).collect_vec();
         let claims = failure.assumptions.iter().chain(&failure.goals);
@@ -105,7 +99,15 @@ impl<'a> Hunt<'a> {
         reads.extend(failure.calls.iter().flat_map(|&operation| &touches[operation]));
         let valid = spec.invariant.iter().filter(|part| part.variables().is_subset(&reads));
         let valid = valid.cloned().collect();
-        Hunt { engine, failure, reads, valid, touches, can_run: BTreeMap::new(), queries: 0 }
+        HistorySearch {
+            engine,
+            failure,
+            reads,
+            valid,
+            touches,
+            can_run: BTreeMap::new(),
+            queries: 0,
+        }
     }
 
     fn writes_any(&self, operation: OperationId, variables: &Variables) -> bool {
@@ -115,7 +117,7 @@ impl<'a> Hunt<'a> {
     /// `rest` after each call that can matter to it. Of two calls that ignore each other, one
     /// order is enough, unless the states between them count.
     fn longer<'s>(&'s self, rest: &'s Sequence) -> impl Iterator<Item = Sequence> + 's {
-        let may_swap = story::origin_states(self.failure).next().is_none();
+        let may_swap = queries::origin_states(self.failure).next().is_none();
         let is_out_of_order = move |first: OperationId| {
             rest.calls.first().is_some_and(|&next| {
                 may_swap
@@ -137,17 +139,30 @@ impl<'a> Hunt<'a> {
             if !self.can_begin(calls)? {
                 continue;
             }
-            let query = story::ending_in(&self.engine.spec, calls, self.failure, &self.valid);
+            let query = queries::ending_in(&self.engine.spec, calls, self.failure, &self.valid);
             if self.is_possible(&query)? {
                 let found = self.engine.find(&query, &Search::SMALLEST).ok_or(GaveUp)?;
-                let prefix = (self.failure.calls.len()..query.calls.len()).collect();
-                let own = 0..self.failure.calls.len().min(2);
-                let seen = own.map(|call| self.seen_by(call, &query, &found, calls.len()));
-                let seen = seen.try_collect()?;
-                return Ok(Some(Reach::Found(Box::new(History { query, found, prefix, seen }))));
+                return Ok(Some(Reach::Found(Box::new(self.history(&query, found.model())?))));
             }
         }
         Ok(None)
+    }
+
+    /// In `query` the failure's calls come first, and state `n` follows `n` of the others.
+    fn history(&self, query: &Query, model: &Model) -> Result<CausalHistory, GaveUp> {
+        let mut history = History::new(model.world.clone(), model.states[START].clone());
+        let made = |replica, call| CausalAction::call(replica, Call::in_model(query, model, call));
+        let lead_up = self.failure.calls.len()..query.calls.len();
+        for (call, state) in lead_up.clone().zip(&model.states[START + 1..]) {
+            history.push(made(LEAD_UP, call), Some(state.clone()));
+        }
+        for call in 0..self.failure.calls.len().min(2) {
+            let replica = Replica(call + 1);
+            let seen = self.seen_by(call, query, model, lead_up.len())?;
+            (0..seen).for_each(|event| history.deliver(event, replica));
+            history.push(made(replica, call), None);
+        }
+        Ok(history)
     }
 
     /// The last state on the way in which the call can be made. The query lets it be concurrent with
@@ -156,10 +171,10 @@ impl<'a> Hunt<'a> {
         &self,
         call: CallId,
         query: &Query,
-        found: &Found,
+        model: &Model,
         length: usize,
     ) -> Result<usize, GaveUp> {
-        let (operation, model) = (&self.engine.spec.operations[query.calls[call]], found.model());
+        let operation = &self.engine.spec.operations[query.calls[call]];
         if operation.origin_requires.is_empty() {
             return Ok(length);
         }
@@ -180,7 +195,7 @@ impl<'a> Hunt<'a> {
     fn can_begin(&mut self, calls: &[OperationId]) -> Result<bool, GaveUp> {
         for beginning in (1..calls.len()).map(|length| &calls[..length]) {
             if !self.can_run.contains_key(beginning) {
-                let can = self.is_possible(&story::run(&self.engine.spec, &[], beginning))?;
+                let can = self.is_possible(&queries::run(&self.engine.spec, &[], beginning))?;
                 self.can_run.insert(beginning.to_vec(), can);
             }
             if !self.can_run[beginning] {

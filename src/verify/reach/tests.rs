@@ -12,10 +12,13 @@ fn reach(text: &str, kind: Kind, operations: &[&str], depth: usize) -> String {
     let check = Checker::new(&engine, Effort::Full).check(&Subject::new(kind, &ids.collect_vec()));
     match history(&engine, &check.failure().unwrap().obligation.query, depth) {
         Reach::Found(history) => {
-            let History { query, prefix, seen, .. } = *history;
-            let names = prefix.iter().map(|&call| &engine.spec.operations[query.calls[call]].name);
-            let stale = seen.iter().filter(|&&seen| seen < prefix.len());
-            names.cloned().chain(stale.map(|seen| format!("(saw {seen})"))).join(" ")
+            let (lead_up, failing): (Vec<_>, Vec<_>) =
+                history.calls().partition(|it| it.replica == LEAD_UP);
+            let names =
+                lead_up.iter().map(|it| engine.spec.operations[it.call.operation].name.clone());
+            let seen = failing.iter().map(|it| history.received_by(it.replica));
+            let stale = seen.filter(|&seen| seen < lead_up.len());
+            names.chain(stale.map(|seen| format!("(saw {seen})"))).join(" ")
         }
         other => format!("{other:?}"),
     }

@@ -2,17 +2,18 @@
 
 use itertools::Itertools;
 
-use super::race::{Ending, HarmfulRace, Race, RaceOutcome};
-use super::scene::Scene;
-use super::{Harm, Lane, Narrator, Story};
+use super::builder::StoryBuilder;
+use super::race::{FinishedRace, HarmfulRace, Race, RaceOutcome};
+use super::{AttemptResult, ContrastSides, EffectRole, Harm, Narrator, StateRole, Story};
 use crate::prover::engine::{Found, Search};
+use crate::spec::history::causal::Replica;
 use crate::spec::query::{Claim, Frame, Query};
 use crate::spec::{BinaryOp, Expr, ExprKind, Operation, Role};
 use crate::verify::check::obligation::{apply_both_ways, concurrent};
 use crate::verify::check::{Obligation, Part, START};
 
-fn both(scene: &Scene) -> String {
-    match (scene.name(0), scene.name(1)) {
+fn both(builder: &StoryBuilder) -> String {
+    match (builder.name(0), builder.name(1)) {
         (first, second) if first == second => format!("two concurrent {first} calls"),
         (first, second) => format!("concurrent {first} and {second} calls"),
     }
@@ -29,14 +30,15 @@ fn value_read<'a>(operation: &'a Operation, precondition: &Expr) -> Option<&'a s
 }
 
 /// What is known of a race in which no harm was found. Only a proof rules harm out.
-fn assurance(harmless_within: Option<usize>, lane: Lane, sets_findings_aside: bool) -> String {
+fn assurance(harmless_within: Option<usize>, race: &Race, sets_findings_aside: bool) -> String {
+    let letter = ["A", "B"][race.first];
     let further = match harmless_within {
         None => {
             return "no harm was found in small states, but it is undecided whether this race can break the invariant or make the replicas diverge".into();
         }
         Some(0) => String::new(),
-        Some(1) => format!(", even with one more call at replica {lane:?}"),
-        Some(_) => format!(", even with two more calls at replica {lane:?}"),
+        Some(1) => format!(", even with one more call at replica {letter}"),
+        Some(_) => format!(", even with two more calls at replica {letter}"),
     };
     let aside = if sets_findings_aside { "other findings aside, " } else { "" };
     format!(
@@ -46,77 +48,73 @@ fn assurance(harmless_within: Option<usize>, lane: Lane, sets_findings_aside: bo
 
 impl Narrator<'_> {
     fn harm(&self, harmful: HarmfulRace) -> Story {
-        let HarmfulRace { race, harm, ending: Ending { query, here, there }, found } = harmful;
+        let HarmfulRace { race, harm, ending: FinishedRace { query, here, there }, found } =
+            harmful;
         let (race, goal) = (&race, &query.goals[found.failed_goal().unwrap_or(0)]);
-        let mut story = self.stage(&query, &found, |scene| {
-            let later = (2..query.calls.len()).map(|call| scene.name(call)).join(" and ");
+        let mut story = self.build(&query, &found, |builder| {
+            let later = (2..query.calls.len()).map(|call| builder.name(call)).join(" and ");
             let then = if later.is_empty() { later } else { format!(", and then {later},") };
             let outcome =
                 if there.is_empty() { "break the invariant" } else { "make the replicas diverge" };
-            (scene.story.headline, scene.story.harm) =
-                (format!("{}{then} {outcome}", both(scene)), Some(harm));
-            let [near, far] = race.lanes();
+            (builder.story.headline, builder.story.harm) =
+                (format!("{}{then} {outcome}", both(builder)), Some(harm));
+            let [near, far] = race.replicas();
             if let Some(&end) = there.last() {
-                let cells = scene.differing(goal);
-                self.start_race(scene, race);
-                scene.step(near, &format!("{near:?} receives"), here, true);
-                there
-                    .iter()
-                    .for_each(|&state| scene.step(far, &format!("{far:?} receives"), state, true));
-                scene.contrast(
-                    ["replica A", "replica B"],
+                let cells = builder.differing(goal);
+                self.start_race(builder, race);
+                builder.at_replica(near, here);
+                there.iter().for_each(|&state| builder.at_replica(far, state));
+                builder.contrast(
+                    ContrastSides::Replicas,
                     if race.first == 0 { [here, end] } else { [end, here] },
                     &cells,
                 );
             } else {
-                self.start_race(scene, race);
-                let of_precondition = scene.story.labels.len();
-                scene.step(
-                    Lane::Everywhere,
-                    if query.calls.len() == 2 { "both applied" } else { "all applied" },
+                self.start_race(builder, race);
+                let of_precondition = builder.story.labels.len();
+                let is_pair = query.calls.len() == 2;
+                builder.state(
                     here,
-                    false,
+                    if is_pair { StateRole::BothCallsApplied } else { StateRole::AllCallsApplied },
                 );
-                scene.blame(goal, "");
+                builder.blame(goal, "");
                 // The broken invariant is the news; the precondition explains it.
-                scene.story.labels.rotate_left(of_precondition);
+                builder.story.labels.rotate_left(of_precondition);
             }
         });
 
-        self.add_history(&mut story, &query);
+        story.reach = self.reach(&query);
         story
     }
 
-    /// The steps up to the arrival of the other call, and the precondition that no longer holds.
+    /// The calls up to the arrival of the other call, and the precondition that no longer holds.
     /// If that stands for a value which the call has read, returns its name.
-    fn start_race(&self, scene: &mut Scene, race: &Race) -> Option<&str> {
+    fn start_race(&self, builder: &mut StoryBuilder, race: &Race) -> Option<&str> {
         let ([near, far], frame) =
-            (race.lanes(), Frame::at(race.before[0]).with_call(race.other()));
+            (race.replicas(), Frame::at(race.before[0]).with_call(race.other()));
         let (operation, mut stale) =
-            (&self.engine.spec.operations[scene.query.calls[race.other()]], None);
-        let is_false =
-            |claim: &Claim| scene.evaluator.claim(scene.query, scene.model, claim) == Ok(false);
+            (&self.engine.spec.operations[builder.query.calls[race.other()]], None);
+        let is_false = |claim: &Claim| {
+            builder.evaluator.claim(builder.query, builder.model, claim) == Ok(false)
+        };
         if let Some(broken) = frame.claims(&operation.requires).find(is_false) {
-            let whose = if scene.name(0) == scene.name(1) {
+            let whose = if builder.name(0) == builder.name(1) {
                 "the other call".into()
             } else {
-                format!("`{}`", scene.name(race.first))
+                format!("`{}`", builder.name(race.first))
             };
             stale = value_read(operation, &broken.expr);
             if stale.is_some() {
-                scene.label(broken.expr.span, format!("has another value after {whose}"));
+                builder.label(broken.expr.span, format!("has another value after {whose}"));
             }
-            scene.blame(&broken, &format!(" after {whose}"));
+            builder.blame(&broken, &format!(" after {whose}"));
         }
-        scene.step(Lane::Everywhere, "start", START, false);
+        builder.state(START, StateRole::Start);
         let mut made = [(near, race.before[0]), (far, race.elsewhere)];
-        made.sort_by_key(|(lane, _)| *lane == Lane::B);
-        for (lane, state) in
-            made.into_iter().chain(race.before[1..].iter().map(|&state| (near, state)))
-        {
-            scene.step(lane, &format!("replica {lane:?}"), state, true);
-        }
-        (0..2).for_each(|call| scene.mark_origin_checks(call));
+        made.sort();
+        made.into_iter().for_each(|(replica, state)| builder.at_replica(replica, state));
+        race.before[1..].iter().for_each(|&state| builder.at_replica(near, state));
+        (0..2).for_each(|call| builder.mark_origin_checks(call));
         stale
     }
 
@@ -142,21 +140,17 @@ impl Narrator<'_> {
         let (race, mut stale) = (self.race(calls, refuted), None);
         let mut story = match self.engine.find(&race.query, &Search::SMALLEST) {
             Some(found) => {
-                self.stage(&race.query, &found, |scene| stale = self.start_race(scene, &race))
+                self.build(&race.query, &found, |builder| stale = self.start_race(builder, &race))
             }
             // The other call's effect has no outcome, so there is only one replica to show.
             None => {
                 let found = smallest();
-                self.stage(&obligation.query, &found, |scene| {
-                    scene.step(Lane::Everywhere, "start", START, false);
-                    scene.step(
-                        race.lanes()[0],
-                        "one call",
-                        obligation.query.states.len() - 1,
-                        true,
-                    );
-                    scene.attempt("the other", race.other(), "");
-                    scene.blame(
+                self.build(&obligation.query, &found, |builder| {
+                    builder.state(START, StateRole::Start);
+                    let after = obligation.query.states.len() - 1;
+                    builder.effect(after, EffectRole::OneOfPair(race.replicas()[0]));
+                    builder.attempt(race.other(), AttemptResult::OtherOfPair);
+                    builder.blame(
                         &obligation.query.goals[found.failed_goal().unwrap_or(0)],
                         " afterwards",
                     );
@@ -182,47 +176,39 @@ impl Narrator<'_> {
             Some(_) => "both calls go ahead, one with a value that the other makes stale".into(),
             None => "both calls succeed, though one would be refused after the other".into(),
         });
-        story.notes.push(assurance(
-            harmless_within,
-            race.lanes()[0],
-            self.sets_findings_aside(&race),
-        ));
-        self.add_history(&mut story, &obligation.query);
+        story.notes.push(assurance(harmless_within, &race, self.sets_findings_aside(&race)));
+        story.reach = self.reach(&obligation.query);
         story
     }
 
     pub(super) fn commutativity(&self, query: &Query, found: Found) -> Story {
         let mut layout = concurrent(&self.engine.spec, query.calls[0], query.calls[1]);
         let ends = apply_both_ways(&mut layout);
-        let mut story = self.stage(query, &found, |scene| {
-            (scene.story.headline, scene.story.harm) =
-                (format!("{} make the replicas diverge", both(scene)), Some(Harm::Diverges));
-            scene.step(Lane::Everywhere, "start", START, false);
-            for (lane, label, state) in [
-                (Lane::A, "replica A", ends[0] - 2),
-                (Lane::B, "replica B", ends[1] - 2),
-                (Lane::A, "A receives", ends[0]),
-                (Lane::B, "B receives", ends[1]),
-            ] {
-                scene.step(lane, label, state, true);
+        let mut story = self.build(query, &found, |builder| {
+            (builder.story.headline, builder.story.harm) =
+                (format!("{} make the replicas diverge", both(builder)), Some(Harm::Diverges));
+            builder.state(START, StateRole::Start);
+            for (replica, state) in [(0, ends[0] - 2), (1, ends[1] - 2), (0, ends[0]), (1, ends[1])]
+            {
+                builder.at_replica(Replica(replica), state);
             }
-            let cells = scene.differing(&query.goals[found.failed_goal().unwrap_or(0)]);
-            scene.contrast(["replica A", "replica B"], ends, &cells);
+            let cells = builder.differing(&query.goals[found.failed_goal().unwrap_or(0)]);
+            builder.contrast(ContrastSides::Replicas, ends, &cells);
             if let Some(cell) = cells.first() {
                 let writers = (0..2).filter(|&call| {
-                    scene.spec.operations[query.calls[call]].modifies.contains(&cell.variable)
+                    builder.spec.operations[query.calls[call]].modifies.contains(&cell.variable)
                 });
                 let message =
-                    format!("what this makes of `{}` depends on the order", scene.show(cell));
+                    format!("what this makes of `{}` depends on the order", builder.show(cell));
                 for (call, message) in
                     writers.collect_vec().into_iter().zip([&message, "and this writes it too"])
                 {
-                    scene.blame_effect(call, cell, message);
+                    builder.blame_effect(call, cell, message);
                 }
             }
-            (0..2).for_each(|call| scene.mark_origin_checks(call));
+            (0..2).for_each(|call| builder.mark_origin_checks(call));
         });
-        self.add_history(&mut story, query);
+        story.reach = self.reach(query);
         story
     }
 }

@@ -2,46 +2,47 @@
 
 use itertools::Itertools;
 
-use super::scene::Scene;
-use super::{Lane, Narrator, Story, contradiction, frame_hint};
+use super::builder::StoryBuilder;
+use super::{
+    AttemptResult, ContrastSides, EffectRole, Narrator, StateRole, Story, contradiction, frame_hint,
+};
 use crate::prover::engine::Found;
 use crate::spec::query::{Claim, Frame, StateOrigin};
 use crate::verify::check::{Kind, Obligation, Part, START, Subject};
-
-const HERE: Lane = Lane::Everywhere;
 
 impl Narrator<'_> {
     pub(super) fn fault(&self, subject: &Subject, obligation: &Obligation, found: Found) -> Story {
         let query = &obligation.query;
         let goal = found.failed_goal().map(|goal| &query.goals[goal]);
-        let mut story = self.stage(query, &found, |scene| match (subject.kind, goal) {
-            (Kind::Safety, Some(goal)) => safety(scene, goal),
-            (Kind::Completeness, Some(goal)) => completeness(scene, goal),
-            (Kind::Equals, Some(goal)) => equals(scene, obligation.part, goal),
+        let mut story = self.build(query, &found, |builder| match (subject.kind, goal) {
+            (Kind::Safety, Some(goal)) => safety(builder, goal),
+            (Kind::Completeness, Some(goal)) => completeness(builder, goal),
+            (Kind::Equals, Some(goal)) => equals(builder, obligation.part, goal),
             (Kind::Start, Some(goal)) => {
-                scene.story.headline = "a state that `@start` allows breaks the invariant".into();
-                scene.step(HERE, "start", START, false);
-                scene.blame(goal, "");
-                scene.story.help =
+                builder.story.headline = "a state that `@start` allows breaks the invariant".into();
+                builder.state(START, StateRole::Start);
+                builder.blame(goal, "");
+                builder.story.help =
                     Some("say more in `@start`: what it leaves open may have any value".into());
             }
-            (_, Some(goal)) => example(scene, subject, obligation.part, goal),
-            (_, None) => self.totality(scene),
+            (_, Some(goal)) => example(builder, subject, obligation.part, goal),
+            (_, None) => self.totality(builder),
         });
         if matches!(subject.kind, Kind::Safety | Kind::Completeness) {
-            self.add_history(&mut story, query);
+            story.reach = self.reach(query);
         }
         story
     }
 
-    fn totality(&self, scene: &mut Scene) {
-        scene.story.headline =
-            format!("{} can be called where its effect has no outcome", scene.name(0));
-        scene.step(HERE, "start", START, false);
-        scene.attempt("call", 0, "no outcome");
-        let clauses = contradiction::unmet_clauses(self.engine, scene.query.calls[0], scene.model);
+    fn totality(&self, builder: &mut StoryBuilder) {
+        builder.story.headline =
+            format!("{} can be called where its effect has no outcome", builder.name(0));
+        builder.state(START, StateRole::Start);
+        builder.attempt(0, AttemptResult::NoOutcome);
+        let clauses =
+            contradiction::unmet_clauses(self.engine, builder.query.calls[0], builder.model);
         for (at, clause) in clauses.iter().enumerate() {
-            scene.label(
+            builder.label(
                 clause.span,
                 if clauses.len() == 1 {
                     "no state meets this"
@@ -52,85 +53,82 @@ impl Narrator<'_> {
                 },
             );
             let claim = Claim { expr: clause.clone(), frame: Frame::at(START) };
-            scene.focus_on(scene.evaluator.reads(scene.query, scene.model, &claim));
+            builder.focus_on(builder.evaluator.reads(builder.query, builder.model, &claim));
         }
-        scene.story.help = Some("an `ensures` says what the call does, and cannot refuse it; a condition on the call belongs in `requires`".into());
+        builder.story.help = Some("an `ensures` says what the call does, and cannot refuse it; a condition on the call belongs in `requires`".into());
     }
 }
 
-fn safety(scene: &mut Scene, goal: &Claim) {
-    scene.story.headline = format!("{} breaks the invariant on its own", scene.name(0));
-    scene.step(HERE, "start", START, false);
-    scene.step(HERE, "call", goal.frame.now, true);
-    scene.blame(goal, " afterwards");
-    scene.mark_origin_checks(0);
-    scene.story.help = Some(
+fn safety(builder: &mut StoryBuilder, goal: &Claim) {
+    builder.story.headline = format!("{} breaks the invariant on its own", builder.name(0));
+    builder.state(START, StateRole::Start);
+    builder.effect(goal.frame.now, EffectRole::Plain);
+    builder.blame(goal, " afterwards");
+    builder.mark_origin_checks(0);
+    builder.story.help = Some(
         "strengthen the `requires` or correct the `ensures`; `cec repair` proposes edits".into(),
     );
 }
 
-fn completeness(scene: &mut Scene, goal: &Claim) {
-    let (ends, cells) = ([goal.frame.now, goal.frame.old], scene.differing(goal));
-    scene.step(HERE, "start", START, false);
-    scene.step(HERE, "one outcome", ends[0], true);
-    scene.step(HERE, "another", ends[1], true);
-    scene.contrast(["one outcome", "another"], ends, &cells);
+fn completeness(builder: &mut StoryBuilder, goal: &Claim) {
+    let (ends, cells) = ([goal.frame.now, goal.frame.old], builder.differing(goal));
+    builder.state(START, StateRole::Start);
+    builder.effect(ends[0], EffectRole::OneOutcome);
+    builder.effect(ends[1], EffectRole::AnotherOutcome);
+    builder.contrast(ContrastSides::Outcomes, ends, &cells);
     let Some(cell) = cells.first() else {
-        return scene.story.headline = format!("{} has more than one outcome", scene.name(0));
+        return builder.story.headline = format!("{} has more than one outcome", builder.name(0));
     };
-    let entry = scene.show(cell);
-    scene.story.headline = format!("{} leaves `{entry}` open", scene.name(0));
-    scene.blame_effect(0, cell, &format!("does not fix `{entry}`"));
-    scene.story.help = Some(frame_hint::advice(scene, cell));
+    let entry = builder.show(cell);
+    builder.story.headline = format!("{} leaves `{entry}` open", builder.name(0));
+    builder.blame_effect(0, cell, &format!("does not fix `{entry}`"));
+    builder.story.help = Some(frame_hint::advice(builder, cell));
 }
 
-fn equals(scene: &mut Scene, part: Part, goal: &Claim) {
-    let twins = scene
+fn equals(builder: &mut StoryBuilder, part: Part, goal: &Claim) {
+    let twins = builder
         .query
         .states
         .iter()
         .positions(|origin| matches!(origin, StateOrigin::EqualTo(_)))
         .collect_vec();
-    let states = &scene.model.states;
+    let states = &builder.model.states;
     let ignored = twins
         .iter()
-        .flat_map(|&twin| scene.evaluator.differences(&states[START], &states[twin]))
+        .flat_map(|&twin| builder.evaluator.differences(&states[START], &states[twin]))
         .collect_vec();
-    scene.step(HERE, "a state", START, false);
-    for (&twin, label) in twins.iter().zip(["an equal one", "equal to that"]) {
-        scene.step(HERE, label, twin, false);
+    builder.state(START, StateRole::Original);
+    for (&twin, role) in twins.iter().zip([StateRole::EqualToOriginal, StateRole::EqualToPrevious])
+    {
+        builder.state(twin, role);
     }
 
     let mut variables = goal.expr.variables();
     let is_too_lax = !matches!(part, Part::Reflexive | Part::Symmetric | Part::Transitive);
     let headline = match part {
         Part::InvariantAgrees => {
-            scene.blame(goal, " in the second state");
+            builder.blame(goal, " in the second state");
             "`@equals` calls two states equal, and only one of them meets the invariant".into()
         }
         Part::PreconditionAgrees(_) => {
-            scene.attempt("call", 0, "allowed only in the first");
-            scene.blame(goal, " in the second state");
+            builder.attempt(0, AttemptResult::AllowedInFirstOnly);
+            builder.blame(goal, " in the second state");
             format!(
                 "`@equals` calls two states equal, and only one of them allows {}",
-                scene.name(0)
+                builder.name(0)
             )
         }
         Part::EffectAgrees(_) => {
-            let cells = scene.differing(goal);
-            scene.step(HERE, "in the first", goal.frame.now, true);
-            scene.step(HERE, "in the second", goal.frame.old, true);
-            scene.contrast(
-                ["from the first", "from the second"],
-                [goal.frame.now, goal.frame.old],
-                &cells,
-            );
-            variables = scene.spec.operations[scene.query.calls[0]]
+            let cells = builder.differing(goal);
+            builder.effect(goal.frame.now, EffectRole::InFirstState);
+            builder.effect(goal.frame.old, EffectRole::InSecondState);
+            builder.contrast(ContrastSides::EqualStates, [goal.frame.now, goal.frame.old], &cells);
+            variables = builder.spec.operations[builder.query.calls[0]]
                 .ensures
                 .iter()
                 .flat_map(|clause| clause.variables())
                 .collect();
-            format!("`@equals` calls two states equal, and {} makes them differ", scene.name(0))
+            format!("`@equals` calls two states equal, and {} makes them differ", builder.name(0))
         }
         _ => {
             let (law, when) = match part {
@@ -138,53 +136,53 @@ fn equals(scene: &mut Scene, part: Part, goal: &Claim) {
                 Part::Symmetric => ("symmetric", " the other way round"),
                 _ => ("transitive", " of the first and the last"),
             };
-            scene.blame(goal, when);
+            builder.blame(goal, when);
             format!("`@equals` is not {law}")
         }
     };
     let ignored =
         ignored.into_iter().filter(|cell| variables.contains(&cell.variable)).collect_vec();
     if let Some(cell) = ignored.first() {
-        let equality = &scene.spec.variables[cell.variable].equality;
-        scene.mention(equality);
+        let equality = &builder.spec.variables[cell.variable].equality;
+        builder.mention(equality);
         if is_too_lax {
-            scene.label(equality.span, format!("holds, though `{}` differs", scene.show(cell)));
+            builder.label(equality.span, format!("holds, though `{}` differs", builder.show(cell)));
         }
     }
-    scene.focus_on(ignored.into_iter().take(2));
-    scene.story.headline = headline;
+    builder.focus_on(ignored.into_iter().take(2));
+    builder.story.headline = headline;
     let help = if is_too_lax {
         "compare all that the invariant and the operations look at, as `@this == @other` does"
     } else {
         "compare the same thing of both sides, as in `f(@this) == f(@other)`"
     };
-    scene.story.help = Some(help.into());
+    builder.story.help = Some(help.into());
 }
 
-fn example(scene: &mut Scene, subject: &Subject, part: Part, goal: &Claim) {
+fn example(builder: &mut StoryBuilder, subject: &Subject, part: Part, goal: &Claim) {
     let number = subject.example.unwrap_or(0) + 1;
-    scene.step(HERE, "given", START, false);
-    (1..scene.query.states.len()).for_each(|state| scene.step(HERE, "call", state, true));
-    let last = scene.query.calls.len() - 1;
-    let is_applied = scene.query.states.len() > scene.query.calls.len();
-    scene.story.headline = match part {
+    builder.state(START, StateRole::Given);
+    (1..builder.query.states.len()).for_each(|state| builder.effect(state, EffectRole::Plain));
+    let last = builder.query.calls.len() - 1;
+    let is_applied = builder.query.states.len() > builder.query.calls.len();
+    builder.story.headline = match part {
         Part::Enabled(_) => {
-            scene.attempt("call", last, "refused");
-            scene.blame(goal, "");
-            scene.label(scene.spec.examples[number - 1].span, "in this example");
-            format!("example {number} makes a call that {} refuses", scene.name(last))
+            builder.attempt(last, AttemptResult::Refused);
+            builder.blame(goal, "");
+            builder.label(builder.spec.examples[number - 1].span, "in this example");
+            format!("example {number} makes a call that {} refuses", builder.name(last))
         }
         _ if is_applied => {
-            scene.blame(goal, "");
-            format!("example {number} expects another outcome of {}", scene.name(last))
+            builder.blame(goal, "");
+            format!("example {number} expects another outcome of {}", builder.name(last))
         }
         _ => {
-            scene.attempt("call", last, "allowed");
-            scene.label(goal.expr.span, "expects a refusal");
-            scene.focus_on(scene.evaluator.reads(scene.query, scene.model, goal));
+            builder.attempt(last, AttemptResult::Allowed);
+            builder.label(goal.expr.span, "expects a refusal");
+            builder.focus_on(builder.evaluator.reads(builder.query, builder.model, goal));
             format!(
                 "example {number} expects {} to be refused, and it is allowed",
-                scene.name(last)
+                builder.name(last)
             )
         }
     };

@@ -2,7 +2,7 @@
 
 use itertools::Itertools;
 
-use super::scene::Scene;
+use super::builder::StoryBuilder;
 use crate::spec::coordination::restriction::is_open;
 use crate::spec::eval::{Cell, Env};
 use crate::spec::query::Frame;
@@ -20,7 +20,7 @@ fn written_keys(expr: &Expr, variable: usize) -> Option<Vec<Expr>> {
     }
 }
 
-pub(super) fn advice(scene: &Scene, cell: &Cell) -> String {
+pub(super) fn advice(scene: &StoryBuilder, cell: &Cell) -> String {
     let (spec, id) = (scene.spec, scene.query.calls[0]);
     let (operation, name) = (&spec.operations[id], &spec.variables[cell.variable].name);
     let (mut written, mut is_mentioned) = (Vec::<Vec<Expr>>::new(), false);
@@ -62,7 +62,7 @@ pub(super) fn advice(scene: &Scene, cell: &Cell) -> String {
 }
 
 /// That every entry like `cell`, apart from the `written` ones, keeps its value.
-fn frame_condition(scene: &Scene, cell: &Cell, written: &[Vec<Expr>]) -> Option<Expr> {
+fn frame_condition(scene: &StoryBuilder, cell: &Cell, written: &[Vec<Expr>]) -> Option<Expr> {
     let params = &scene.spec.operations[scene.query.calls[0]].params;
     let mut names =
         ["k", "l", "m", "n"].into_iter().map(String::from).chain((1..).map(|n| format!("k{n}")));

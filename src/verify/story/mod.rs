@@ -1,20 +1,26 @@
 //! Tells each failed check as a small, true story, in a form that every output format can show.
 
+mod builder;
 mod conflict;
 mod contradiction;
+mod counterexample;
 mod doubt;
 mod fault;
 mod frame_hint;
+mod given;
 pub mod notes;
 mod race;
-mod scene;
 mod vacuity;
 
+pub use counterexample::{
+    AttemptResult, Contrast, ContrastSides, Counterexample, EffectRole, Given, Highlight, Moment,
+    StateRole,
+};
+
 use crate::prover::engine::{Engine, Search};
-use crate::spec::query::{CallId, Model, Query};
 use crate::text::diagnostic::Label;
-use crate::text::source::Span;
 use crate::verify::check::{Check, Footprints, Kind, Results};
+use crate::verify::reach::Reach;
 
 #[derive(Clone, Debug, Default)]
 pub struct Story {
@@ -22,16 +28,13 @@ pub struct Story {
     pub headline: String,
     /// For a conflict, what kind of trouble it is.
     pub harm: Option<Harm>,
-    /// The constants and the open functions that matter, as `name = value`.
-    pub given: Vec<String>,
-    pub steps: Vec<Step>,
-    /// Two states side by side.
-    pub contrast: Option<Contrast>,
+    pub counterexample: Option<Counterexample>,
     /// The first is where the check fails.
     pub labels: Vec<Label>,
     pub notes: Vec<String>,
     pub help: Option<String>,
-    pub evidence: Option<Evidence>,
+    /// Whether it can happen from `@start`, if that was asked.
+    pub reach: Option<Reach>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, serde::Serialize)]
@@ -41,55 +44,6 @@ pub enum Harm {
     Diverges,
     /// A precondition stops holding, and nothing worse was found. A note says what is proved.
     PreconditionOnly,
-}
-
-/// Where a step happens.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Lane {
-    Everywhere,
-    A,
-    B,
-}
-
-#[derive(Clone, Debug)]
-pub struct Step {
-    pub lane: Lane,
-    /// Such as `start`, `replica A` or `B receives`.
-    pub label: String,
-    /// Such as `withdraw(Client1, 1)`.
-    pub call: Option<String>,
-    /// The entries that matter, as `balances[Client1] = 0`.
-    pub entries: Vec<String>,
-}
-
-#[derive(Clone, Debug)]
-pub struct Contrast {
-    pub titles: [String; 2],
-    /// An entry, and its value on each side.
-    pub rows: Vec<[String; 3]>,
-}
-
-/// The replayed model behind a story.
-#[derive(Clone, Debug)]
-pub struct Evidence {
-    pub query: Query,
-    pub model: Model,
-    /// The clause that fails, down to its smallest false part in the spec's own text.
-    pub violated: Option<Span>,
-    /// The quantified variables for which it fails.
-    pub bindings: Vec<(String, String)>,
-}
-
-impl Evidence {
-    /// The calls applied to reach a state.
-    pub fn calls_before(&self, state: usize) -> Vec<CallId> {
-        match self.query.states[state] {
-            crate::spec::query::StateOrigin::After { from, call } => {
-                [self.calls_before(from), vec![call]].concat()
-            }
-            _ => Vec::new(),
-        }
-    }
 }
 
 /// What every story of one run draws on.

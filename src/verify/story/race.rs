@@ -4,8 +4,9 @@ use std::ops::RangeInclusive;
 
 use itertools::Itertools;
 
-use super::{Harm, Lane, Narrator};
+use super::{Harm, Narrator};
 use crate::prover::engine::{Effort, Found, Search};
+use crate::spec::history::causal::Replica;
 use crate::spec::query::{CallId, Frame, Query, StateId, StateOrigin};
 use crate::spec::{Expr, OperationId};
 use crate::verify::check::obligation::{
@@ -37,7 +38,7 @@ pub(super) struct Race {
 }
 
 /// A race once every call has arrived, with the goal that it does no harm.
-pub(super) struct Ending {
+pub(super) struct FinishedRace {
     pub query: Query,
     /// The state at the replica of `first`.
     pub here: StateId,
@@ -49,7 +50,7 @@ pub(super) struct Ending {
 pub(super) struct HarmfulRace {
     pub race: Race,
     pub harm: Harm,
-    pub ending: Ending,
+    pub ending: FinishedRace,
     pub found: Found,
 }
 
@@ -66,8 +67,9 @@ impl Race {
         1 - self.first
     }
 
-    pub fn lanes(&self) -> [Lane; 2] {
-        if self.first == 0 { [Lane::A, Lane::B] } else { [Lane::B, Lane::A] }
+    /// Where `first` is made, and where the other call is.
+    pub fn replicas(&self) -> [Replica; 2] {
+        [self.first, self.other()].map(Replica)
     }
 
     fn in_flight(&self) -> OperationId {
@@ -166,7 +168,7 @@ impl Narrator<'_> {
         })
     }
 
-    fn ending(&self, race: &Race, harms: &[Harm]) -> Ending {
+    fn ending(&self, race: &Race, harms: &[Harm]) -> FinishedRace {
         let (spec, mut query) = (&*self.engine.spec, race.query.clone());
         let (here, variables) = (query.apply(race.other(), race.last()), modified(spec, &query));
         let mut there = Vec::new();
@@ -181,7 +183,7 @@ impl Narrator<'_> {
             }
             prove_equal(spec, &mut query, &variables, here, there[there.len() - 1]);
         }
-        Ending { query, here, there }
+        FinishedRace { query, here, there }
     }
 
     /// The race with one or two further calls, the last of which is one of `closers`.

@@ -1,0 +1,130 @@
+//! What a simulation found. Its calls and states have the form of a log's lines.
+
+use serde::Serialize;
+use serde_json::Value as Json;
+
+use super::{doubt, invariant_clause, replica_number};
+use crate::assist::random_runs::cluster::Violation;
+use crate::assist::simulate::{SimulatedFailure, Simulation};
+use crate::assist::trace::write;
+use crate::report::json::document;
+use crate::spec::Spec;
+use crate::spec::history::causal::CausalAction;
+
+#[derive(Serialize)]
+struct SimulationJson<'a> {
+    result: SimulationResult,
+    seed: u64,
+    replicas: usize,
+    runs: u64,
+    steps: u64,
+    operations: Vec<TallyJson<'a>>,
+    failure: Option<FailureJson<'a>>,
+    reason: Option<String>,
+}
+
+#[derive(Serialize)]
+#[serde(rename_all = "kebab-case")]
+enum SimulationResult {
+    Broken,
+    Diverged,
+    Unknown,
+    NothingFound,
+}
+
+#[derive(Serialize)]
+struct TallyJson<'a> {
+    operation: &'a str,
+    calls: u64,
+    attempts: u64,
+}
+
+#[derive(Serialize)]
+struct FailureJson<'a> {
+    start: Json,
+    history: Vec<ActionJson>,
+    states: Vec<ReplicaStateJson>,
+    violated: Option<ConjunctJson>,
+    variable: Option<&'a str>,
+}
+
+#[derive(Serialize)]
+#[serde(untagged)]
+enum ActionJson {
+    Call(Json),
+    Delivery { receives: usize, replica: usize },
+}
+
+#[derive(Serialize)]
+struct ReplicaStateJson {
+    replica: usize,
+    state: Json,
+}
+
+#[derive(Serialize)]
+struct ConjunctJson {
+    text: String,
+    line: usize,
+}
+
+/// `spec` is without the parameters that restrictions add.
+pub fn json(spec: &Spec, simulation: &Simulation) -> String {
+    let Simulation { options, summary, failure } = simulation;
+    let result = match failure.as_ref().map(|failure| failure.violation) {
+        Some(Violation::Broken { .. }) => SimulationResult::Broken,
+        Some(Violation::Diverged(_)) => SimulationResult::Diverged,
+        None if simulation.is_in_doubt() => SimulationResult::Unknown,
+        None => SimulationResult::NothingFound,
+    };
+    let operations = spec.operations.iter().zip(&summary.tallies).map(|(operation, tally)| {
+        TallyJson { operation: &operation.name, calls: tally.calls, attempts: tally.attempts }
+    });
+    document(&SimulationJson {
+        result,
+        seed: options.seed,
+        replicas: options.replicas,
+        runs: summary.runs,
+        steps: summary.steps,
+        operations: operations.collect(),
+        failure: failure.as_ref().map(|failure| FailureJson::of(spec, failure)),
+        reason: doubt(spec, simulation),
+    })
+}
+
+impl<'a> FailureJson<'a> {
+    fn of(spec: &'a Spec, failure: &SimulatedFailure) -> FailureJson<'a> {
+        let SimulatedFailure { history, violation, ends } = failure;
+        let world = &history.world;
+        let actions = history.actions().map(|CausalAction { replica, call, delivery_of }| {
+            let replica = replica_number(*replica);
+            match *delivery_of {
+                Some(receives) => ActionJson::Delivery { receives, replica },
+                None => ActionJson::Call(write::call(
+                    spec,
+                    world,
+                    call.operation,
+                    &call.arguments,
+                    replica,
+                )),
+            }
+        });
+        let states = ends.iter().map(|end| ReplicaStateJson {
+            replica: replica_number(end.replica),
+            state: write::state(spec, world, &end.state),
+        });
+        let (violated, variable) = match *violation {
+            Violation::Broken { conjunct } => {
+                let (text, line) = invariant_clause(spec, conjunct);
+                (Some(ConjunctJson { text, line }), None)
+            }
+            Violation::Diverged(variable) => (None, Some(spec.variables[variable].name.as_str())),
+        };
+        FailureJson {
+            start: write::start(spec, world, &history.start),
+            history: actions.collect(),
+            states: states.collect(),
+            violated,
+            variable,
+        }
+    }
+}

@@ -1,0 +1,138 @@
+//! What a story shows of a model, as values. `report` puts it into words.
+
+use crate::spec::eval::Cell;
+use crate::spec::history::causal::{CausalAction, Replica};
+use crate::spec::history::{Call, Entry, History};
+use crate::spec::query::{CallId, Model, Query, StateId, StateOrigin};
+use crate::spec::{ConstantId, FunctionId, Value};
+use crate::text::source::Span;
+
+/// A replayed model, and the parts of it that matter.
+#[derive(Clone, Debug)]
+pub struct Counterexample {
+    pub query: Query,
+    pub model: Model,
+    pub given: Vec<Given>,
+    pub history: History<Highlight>,
+    pub contrast: Option<Contrast>,
+    /// The clause that fails, down to its smallest false part in the spec's own text.
+    pub violated: Option<Span>,
+    /// The quantified variables for which it fails.
+    pub bindings: Vec<(String, Value)>,
+}
+
+/// Something that the spec leaves open, and the story depends on.
+#[derive(Clone, Debug)]
+pub enum Given {
+    Constant(ConstantId),
+    /// What a function without a body gives for one key.
+    Application {
+        function: FunctionId,
+        key: Vec<Value>,
+        value: Value,
+    },
+    /// What it gives for every key that is not listed.
+    Otherwise {
+        function: FunctionId,
+        lists_keys: bool,
+        value: Value,
+    },
+    /// A name of an example.
+    Local {
+        name: String,
+        value: Value,
+    },
+}
+
+/// A moment of a story, with the entries of its state that matter.
+#[derive(Clone, Debug)]
+pub struct Highlight {
+    pub moment: Moment,
+    pub entries: Vec<Entry>,
+    /// Whether it is an effect that leaves the whole state as it is.
+    pub changes_nothing: bool,
+}
+
+#[derive(Clone, Debug)]
+pub enum Moment {
+    State(StateRole),
+    /// A call or a delivery at one of two replicas.
+    Causal(CausalAction),
+    /// A call's effect on a single copy of the state.
+    Effect(Call, EffectRole),
+    /// A call that leads to no state.
+    Attempt(Call, AttemptResult),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum StateRole {
+    Start,
+    /// What an example starts from.
+    Given,
+    /// The first of some states that `@equals` calls equal.
+    Original,
+    EqualToOriginal,
+    EqualToPrevious,
+    BothCallsApplied,
+    AllCallsApplied,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum EffectRole {
+    Plain,
+    OneOutcome,
+    AnotherOutcome,
+    /// In the first or the second of two equal states.
+    InFirstState,
+    InSecondState,
+    /// One of two concurrent calls, of which the other has no outcome.
+    OneOfPair(Replica),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum AttemptResult {
+    Allowed,
+    /// In the first of two equal states.
+    AllowedInFirstOnly,
+    Refused,
+    NoOutcome,
+    /// See [`EffectRole::OneOfPair`].
+    OtherOfPair,
+}
+
+/// Two states side by side, in the cells where they differ.
+#[derive(Clone, Debug)]
+pub struct Contrast {
+    pub sides: ContrastSides,
+    pub rows: Vec<(Cell, [Value; 2])>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum ContrastSides {
+    Replicas,
+    /// Of one call in one state.
+    Outcomes,
+    /// What one call makes of two equal states.
+    EqualStates,
+}
+
+impl Counterexample {
+    /// The calls applied to reach a state.
+    pub fn calls_before(&self, state: StateId) -> Vec<CallId> {
+        match self.query.states[state] {
+            StateOrigin::After { from, call } => [self.calls_before(from), vec![call]].concat(),
+            _ => Vec::new(),
+        }
+    }
+}
+
+impl Moment {
+    pub fn call(&self) -> Option<&Call> {
+        match self {
+            Moment::State(_) => None,
+            Moment::Causal(CausalAction { call, .. })
+            | Moment::Effect(call, _)
+            | Moment::Attempt(call, _) => Some(call),
+        }
+    }
+}

@@ -1,0 +1,64 @@
+//! Picks the constants and the open functions that a story depends on.
+
+use std::collections::BTreeSet;
+
+use itertools::Itertools;
+
+use super::Given;
+use super::builder::MAX_ENTRIES;
+use crate::spec::query::{Model, Query};
+use crate::spec::{Definition, Expr, ExprKind, FunctionId, Spec, Type, Value, World};
+
+/// Those that the query's calls and `clauses` mention, and the query's locals.
+pub(super) fn given(spec: &Spec, query: &Query, model: &Model, clauses: &[Expr]) -> Vec<Given> {
+    let operations = query.calls.iter().map(|&id| &spec.operations[id]);
+    let mut open = operations
+        .flat_map(|op| op.requires.iter().chain(&op.ensures))
+        .chain(clauses)
+        .collect_vec();
+    let (mut constants, mut functions) = (BTreeSet::new(), BTreeSet::new());
+    while let Some(expr) = open.pop() {
+        expr.walk(&mut |part| match &part.kind {
+            ExprKind::Constant(id) => drop(constants.insert(*id)),
+            ExprKind::Call { function, .. } if functions.insert(*function) => {
+                open.extend(spec.functions[*function].body())
+            }
+            _ => {}
+        });
+    }
+    constants.retain(|&id| !(spec.constants[id].unique && spec.constants[id].ty.is_opaque()));
+    functions.retain(|&id| matches!(spec.functions[id].definition, Definition::Open));
+    let functions = functions.into_iter().flat_map(|id| applications(spec, &model.world, id));
+    let locals = query.locals.iter().zip(&model.locals);
+    let locals = locals
+        .map(|(local, value)| Given::Local { name: local.name.clone(), value: value.clone() });
+    constants.into_iter().map(Given::Constant).chain(functions).chain(locals).collect()
+}
+
+fn applications(spec: &Spec, world: &World, id: FunctionId) -> Vec<Given> {
+    let function = &spec.functions[id];
+    let tables = world.functions.iter().filter(|((of, _), _)| *of == id).map(|(_, table)| table);
+    let tables = tables.collect_vec();
+    let entries = tables.iter().flat_map(|table| table.entries.iter().take(MAX_ENTRIES));
+    let mut given = entries
+        .map(|(key, value)| Given::Application {
+            function: id,
+            key: key.clone(),
+            value: value.clone(),
+        })
+        .collect_vec();
+    let keys = function.params.iter().try_fold(1usize, |keys, param| match &param.ty {
+        Type::Bool => keys.checked_mul(2),
+        ty if ty.is_opaque() => keys.checked_mul(world.size(ty) as usize),
+        _ => None,
+    });
+    let is_listed_whole = tables.iter().any(|table| Some(table.entries.len()) == keys);
+    if function.type_params.is_empty() && !is_listed_whole {
+        let value = match tables.first() {
+            Some(table) => table.otherwise.clone(),
+            None => Value::default_of(&function.result),
+        };
+        given.push(Given::Otherwise { function: id, lists_keys: !given.is_empty(), value });
+    }
+    given
+}
