@@ -34,6 +34,7 @@ use clap::{CommandFactory, FromArgMatches, Parser, Subcommand};
 
 use crate::prover::engine::STACK_SIZE;
 use crate::prover::solver::{self, Fault, Missing};
+use crate::text::diagnostic::printable;
 use invocation::start;
 
 /// Proves which operations of a replicated application may run concurrently, and derives the
@@ -135,7 +136,7 @@ fn dispatch() -> Exit {
     {
         return legacy::run(args);
     }
-    let matches = Cli::command().get_matches();
+    let matches = Cli::command().try_get_matches().unwrap_or_else(|error| refuse(error));
     let given = matches.subcommand().map_or(&matches, |(_, given)| given);
     match Cli::from_arg_matches(&matches).unwrap_or_else(|error| error.exit()).command {
         Command::Check(args) => start(check::run, args, given),
@@ -155,6 +156,12 @@ fn dispatch() -> Exit {
         Command::Doctor(args) => doctor::run(args),
         Command::Completions(args) => completions::run(args),
     }
+}
+
+/// clap quotes an argument as it is, so it is asked again, with none that could forge a line.
+fn refuse(error: clap::Error) -> ! {
+    let harmless = std::env::args_os().map(|argument| printable(&argument.to_string_lossy()));
+    Cli::command().try_get_matches_from(harmless).err().unwrap_or(error).exit()
 }
 
 /// The whole of the `cec` program.

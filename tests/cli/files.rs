@@ -175,6 +175,7 @@ fn a_line_break_in_a_name_or_a_reason_starts_no_line() {
         &["check", &spec, "--only", FORGED],
         &["check", FORGED],
         &["locks", &spec],
+        &["locks", &spec, &spec],
         &["mine", &spec, "--steps=20", "--trace", &log],
         &["interface", &spec, "--per=Bed", "--trace", &log],
         &["repair", &spec],
