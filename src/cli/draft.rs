@@ -10,7 +10,7 @@ use super::options::{CommonArgs, PlainFormat};
 use super::{Exit, Stop, output};
 use crate::assist::clarify;
 use crate::assist::draft::chat::{Chat, Settings};
-use crate::assist::draft::{Brief, Drafter, MOST_ROUNDS};
+use crate::assist::draft::{Application, Drafter, MOST_ROUNDS};
 use crate::assist::repair::Source;
 use crate::language::load;
 use crate::prover::engine::Engine;
@@ -69,8 +69,8 @@ impl Invocation for Args {
 }
 
 pub fn run(args: Args) -> Exit {
-    let (brief, chat, libraries) =
-        (args.brief()?, args.chat()?, args.common.libraries.libraries()?);
+    let (application, chat, libraries) =
+        (args.application()?, args.chat()?, args.common.libraries.libraries()?);
     let file = args.output.as_ref().filter(|path| *path != Path::new("-"));
     let prover = args.common.solver.start()?;
     let progress = &output::remark;
@@ -83,7 +83,7 @@ pub fn run(args: Args) -> Exit {
         retell: crate::report::story::plainly,
         progress,
     };
-    let draft = drafter.draft(&brief)?;
+    let draft = drafter.draft(&application)?;
     let Some(text) = &draft.text else {
         return Err(Stop::Solver(draft.interruption.unwrap_or_default()));
     };
@@ -121,14 +121,14 @@ pub fn run(args: Args) -> Exit {
 }
 
 impl Args {
-    fn brief(&self) -> Result<Brief, Stop> {
+    fn application(&self) -> Result<Application, Stop> {
         let read = |path: &Path| source::read(path).map_err(|error| Stop::Usage(error.message));
         let description = read(&self.description)?;
         if description.trim().is_empty() {
             return Err(Stop::Usage(format!("{} is empty", self.description.display())));
         }
         let sources = self.sources.iter().map(|path| Ok((path.display().to_string(), read(path)?)));
-        Ok(Brief { description, sources: sources.collect::<Result<_, Stop>>()? })
+        Ok(Application { description, sources: sources.collect::<Result<_, Stop>>()? })
     }
 
     fn chat(&self) -> Result<Chat, Stop> {

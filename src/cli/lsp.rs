@@ -6,7 +6,7 @@ use super::files::UsedFiles;
 use super::invocation::{IgnoredFlag, Invocation};
 use super::options::CommonArgs;
 use super::{Exit, Stop};
-use crate::lsp::{self, Ending, Shelf};
+use crate::lsp::{self, Ending, LibraryFiles};
 use crate::prover::engine::{Prover, Settings};
 
 #[derive(clap::Args)]
@@ -30,8 +30,9 @@ impl Invocation for Args {
 
 pub fn run(args: Args) -> Exit {
     let prover = Prover::start(Settings { remember: true, ..args.common.solver.settings() });
-    let shelf = Shelf::new(args.common.libraries.libraries()?, args.common.libraries.folders);
-    match lsp::serve(BufReader::new(io::stdin()), &mut io::stdout(), shelf, &prover) {
+    let library_files =
+        LibraryFiles::new(args.common.libraries.libraries()?, args.common.libraries.folders);
+    match lsp::serve(BufReader::new(io::stdin()), &mut io::stdout(), library_files, &prover) {
         Ok(Ending::AfterShutdown) => Ok(0),
         Ok(Ending::Abrupt) => Ok(1),
         Err(error) => Err(Stop::Usage(format!("cannot talk to the editor: {error}"))),

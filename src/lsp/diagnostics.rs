@@ -3,7 +3,7 @@
 use itertools::Itertools;
 use lsp_types::{DiagnosticRelatedInformation, DiagnosticSeverity, NumberOrString};
 
-use super::Shelf;
+use super::LibraryFiles;
 use super::document::{Document, OWN};
 use crate::language::syntax::tree::Section;
 use crate::report::story::{remarks, timeline};
@@ -13,14 +13,22 @@ use crate::verify::analysis::{self, Analysis, Checked, Finding};
 use crate::verify::check::{Conclusion, Kind};
 
 /// What needs no solver.
-pub fn before_checks(document: &Document, shelf: &Shelf) -> Vec<lsp_types::Diagnostic> {
-    document.loaded.diagnostics.iter().map(|found| of_text(document, shelf, found)).collect()
+pub fn before_checks(
+    document: &Document,
+    library_files: &LibraryFiles,
+) -> Vec<lsp_types::Diagnostic> {
+    document
+        .loaded
+        .diagnostics
+        .iter()
+        .map(|found| of_text(document, library_files, found))
+        .collect()
 }
 
 /// `analysis` is that of the document as it stands.
 pub fn after_checks(
     document: &Document,
-    shelf: &Shelf,
+    library_files: &LibraryFiles,
     analysis: &Analysis,
 ) -> Vec<lsp_types::Diagnostic> {
     // Faults often cause conflicts of their own, so they are mended first.
@@ -29,29 +37,37 @@ pub fn after_checks(
     };
     let findings = analysis.checked.iter().flat_map(|checked| {
         let due = checked.findings.iter().filter(is_due);
-        due.map(move |finding| of_finding(document, shelf, checked, finding))
+        due.map(move |finding| of_finding(document, library_files, checked, finding))
     });
-    let others = analysis.diagnostics.iter().map(|found| of_text(document, shelf, found));
+    let others = analysis.diagnostics.iter().map(|found| of_text(document, library_files, found));
     findings.chain(others).collect()
 }
 
 /// Checks that broke down must not look like checks that found nothing.
 pub fn after_failure(
     document: &Document,
-    shelf: &Shelf,
+    library_files: &LibraryFiles,
     reason: &str,
 ) -> Vec<lsp_types::Diagnostic> {
-    let told = Told {
+    let unplaced = UnplacedDiagnostic {
         code: "unknown",
         headline: "the checks could not run",
         rest: format!("{reason}\nhelp: run `cec doctor` to try the solvers"),
         severity: DiagnosticSeverity::WARNING,
     };
     let heading = document.heading(Section::Operations).unwrap_or_default();
-    [vec![told.at(document, shelf, heading, &[])], before_checks(document, shelf)].concat()
+    [
+        vec![unplaced.at(document, library_files, heading, &[])],
+        before_checks(document, library_files),
+    ]
+    .concat()
 }
 
-pub fn of_text(document: &Document, shelf: &Shelf, found: &Diagnostic) -> lsp_types::Diagnostic {
+pub fn of_text(
+    document: &Document,
+    library_files: &LibraryFiles,
+    found: &Diagnostic,
+) -> lsp_types::Diagnostic {
     let severity = match found.severity {
         Severity::Error => DiagnosticSeverity::ERROR,
         Severity::Warning => DiagnosticSeverity::WARNING,
@@ -60,8 +76,9 @@ pub fn of_text(document: &Document, shelf: &Shelf, found: &Diagnostic) -> lsp_ty
     let own = found.labels.iter().map(|label| label.span).find(|span| span.file == OWN);
     let span = own.or_else(|| import_of(document, found.span()?)).unwrap_or_default();
     let help = found.help.as_ref().map(|help| format!("help: {help}")).unwrap_or_default();
-    let told = Told { code: found.code, headline: &found.message, rest: help, severity };
-    told.at(document, shelf, span, &found.labels)
+    let unplaced =
+        UnplacedDiagnostic { code: found.code, headline: &found.message, rest: help, severity };
+    unplaced.at(document, library_files, span, &found.labels)
 }
 
 /// Where the document first names the library that holds `span`, which is in `@import`.
@@ -74,7 +91,7 @@ fn import_of(document: &Document, span: Span) -> Option<Span> {
 
 fn of_finding(
     document: &Document,
-    shelf: &Shelf,
+    library_files: &LibraryFiles,
     checked: &Checked,
     finding: &Finding,
 ) -> lsp_types::Diagnostic {
@@ -114,24 +131,24 @@ fn of_finding(
     let (code, rest) =
         (subject.kind.to_string(), timeline(&checked.spec, story) + &remarks(checked, finding));
     let labels = link.into_iter().chain(story.labels.iter().cloned()).collect_vec();
-    let told = Told { code: &code, headline: &story.headline, rest, severity };
-    told.at(document, shelf, span, &labels)
+    let unplaced = UnplacedDiagnostic { code: &code, headline: &story.headline, rest, severity };
+    unplaced.at(document, library_files, span, &labels)
 }
 
 /// A diagnostic that has no place yet.
-struct Told<'a> {
+struct UnplacedDiagnostic<'a> {
     code: &'a str,
     headline: &'a str,
     rest: String,
     severity: DiagnosticSeverity,
 }
 
-impl Told<'_> {
+impl UnplacedDiagnostic<'_> {
     /// The labels at `span` join the message, and the others become links.
     fn at(
         &self,
         document: &Document,
-        shelf: &Shelf,
+        library_files: &LibraryFiles,
         span: Span,
         labels: &[Label],
     ) -> lsp_types::Diagnostic {
@@ -142,7 +159,7 @@ impl Told<'_> {
             .chain([self.rest.trim_end()]);
         let said = elsewhere.into_iter().filter(|label| !label.message.is_empty());
         let links = said.filter_map(|label| {
-            let location = document.location(label.span, shelf)?;
+            let location = document.location(label.span, library_files)?;
             Some(DiagnosticRelatedInformation { location, message: label.message.clone() })
         });
         lsp_types::Diagnostic {

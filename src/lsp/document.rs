@@ -4,7 +4,7 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 
 use lsp_types::{Location, Position, Range, TextEdit, Uri};
 
-use super::{Shelf, library, positions};
+use super::{LibraryFiles, library, positions};
 use crate::language::load::{self, Libraries, Loaded};
 use crate::language::syntax::tree::Section;
 use crate::language::typing::{Declaration, DeclarationKind};
@@ -65,10 +65,10 @@ impl Document {
         positions::range(&self.loaded.sources, span)
     }
 
-    pub fn location(&self, span: Span, shelf: &Shelf) -> Option<Location> {
+    pub fn location(&self, span: Span, library_files: &LibraryFiles) -> Option<Location> {
         let uri = match span.file {
             OWN => self.uri.clone(),
-            library => shelf.uri(&self.loaded.sources.file(library).name)?,
+            library => library_files.uri(&self.loaded.sources.file(library).name)?,
         };
         Some(Location::new(uri, self.range(span)))
     }

@@ -7,18 +7,18 @@ mod diagnostics;
 mod document;
 mod edits;
 mod library;
+mod library_files;
 mod navigation;
 mod positions;
 mod requests;
 mod server;
-mod shelf;
 mod wire;
 
 use std::io::{self, BufRead, Write};
 use std::sync::mpsc;
 use std::thread;
 
-pub use shelf::Shelf;
+pub use library_files::LibraryFiles;
 
 use crate::prover::engine::Prover;
 use crate::prover::solver::Missing;
@@ -41,7 +41,7 @@ enum Event {
 pub fn serve(
     mut input: impl BufRead + Send + 'static,
     output: &mut dyn Write,
-    shelf: Shelf,
+    library_files: LibraryFiles,
     prover: &Result<Prover, Missing>,
 ) -> io::Result<Ending> {
     let (sender, events) = mpsc::channel();
@@ -61,6 +61,6 @@ pub fn serve(
             Ok(prover) => Ok(Background::start(scope, prover, sender)?),
             Err(missing) => Err(missing),
         };
-        Server::new(Client::new(output), shelf, background).run(&events)
+        Server::new(Client::new(output), library_files, background).run(&events)
     })
 }

@@ -5,7 +5,7 @@ use lsp_types::{
     DocumentSymbol, Hover, HoverContents, Location, MarkupContent, MarkupKind, Position, SymbolKind,
 };
 
-use super::Shelf;
+use super::LibraryFiles;
 use super::document::{Document, OWN, is_global, touches};
 use crate::language::syntax::tree::Section;
 use crate::language::typing::{Declaration, DeclarationKind};
@@ -41,9 +41,13 @@ fn describe(document: &Document, declaration: &Declaration) -> String {
         .join("\n\n")
 }
 
-pub fn definition(document: &Document, shelf: &Shelf, position: Position) -> Option<Location> {
+pub fn definition(
+    document: &Document,
+    library_files: &LibraryFiles,
+    position: Position,
+) -> Option<Location> {
     let (_, at) = document.name_at(position)?;
-    document.location(document.declaration(at).span, shelf)
+    document.location(document.declaration(at).span, library_files)
 }
 
 /// Where the declaration at `at` and its uses are, in order.
@@ -53,14 +57,14 @@ pub fn occurrences(document: &Document, at: usize) -> impl Iterator<Item = Span>
 
 pub fn references(
     document: &Document,
-    shelf: &Shelf,
+    library_files: &LibraryFiles,
     position: Position,
     with_declaration: bool,
 ) -> Option<Vec<Location>> {
     let (_, at) = document.name_at(position)?;
     let is_wanted = |span: &Span| with_declaration || *span != document.declaration(at).span;
     let spans = occurrences(document, at).filter(is_wanted);
-    Some(spans.filter_map(|span| document.location(span, shelf)).collect())
+    Some(spans.filter_map(|span| document.location(span, library_files)).collect())
 }
 
 pub fn outline(document: &Document) -> Vec<DocumentSymbol> {

@@ -10,8 +10,8 @@ use serde::Deserialize;
 use serde_json::{Value, json};
 
 use super::document::Document;
-use super::wire::Refusal;
-use super::{Shelf, completion, edits, navigation};
+use super::wire::RequestError;
+use super::{LibraryFiles, completion, edits, navigation};
 
 /// The result of `initialize`.
 pub fn introduction() -> Value {
@@ -37,9 +37,9 @@ pub fn introduction() -> Value {
 pub fn answer<'a>(
     method: &str,
     params: &Value,
-    shelf: &Shelf,
+    library_files: &LibraryFiles,
     find: impl Fn(&Uri) -> Option<(&'a Document, String)>,
-) -> Result<Value, Refusal> {
+) -> Result<Value, RequestError> {
     let open = || {
         let uri = Uri::deserialize(&params["textDocument"]["uri"]).map_err(invalid)?;
         find(&uri).ok_or_else(|| invalid(format!("{} is not open", uri.as_str())))
@@ -52,25 +52,25 @@ pub fn answer<'a>(
         }),
         GotoDefinition::METHOD => reply::<GotoDefinition>(params, |asked| {
             let position = asked.text_document_position_params.position;
-            Ok(navigation::definition(document()?, shelf, position).map(Into::into))
+            Ok(navigation::definition(document()?, library_files, position).map(Into::into))
         }),
         References::METHOD => reply::<References>(params, |asked| {
             let position = asked.text_document_position.position;
             let with_declaration = asked.context.include_declaration;
-            Ok(navigation::references(document()?, shelf, position, with_declaration))
+            Ok(navigation::references(document()?, library_files, position, with_declaration))
         }),
         DocumentSymbolRequest::METHOD => reply::<DocumentSymbolRequest>(params, |_| {
             Ok(Some(navigation::outline(document()?).into()))
         }),
         Completion::METHOD => reply::<Completion>(params, |asked| {
             let position = asked.text_document_position.position;
-            Ok(Some(completion::complete(document()?, &shelf.libraries, position).into()))
+            Ok(Some(completion::complete(document()?, &library_files.libraries, position).into()))
         }),
         CodeActionRequest::METHOD => reply::<CodeActionRequest>(params, |asked| {
             let only = asked.context.only;
             let is_wanted = only.is_none_or(|kinds| kinds.contains(&CodeActionKind::QUICKFIX));
             let document = document()?;
-            Ok(is_wanted.then(|| edits::quick_fixes(document, shelf, asked.range)))
+            Ok(is_wanted.then(|| edits::quick_fixes(document, library_files, asked.range)))
         }),
         Formatting::METHOD => reply::<Formatting>(params, |_| Ok(edits::format(document()?))),
         PrepareRenameRequest::METHOD => reply::<PrepareRenameRequest>(params, |asked| {
@@ -80,20 +80,22 @@ pub fn answer<'a>(
         }),
         Rename::METHOD => reply::<Rename>(params, |asked| {
             let position = asked.text_document_position.position;
-            edits::rename(document()?, shelf, position, &asked.new_name).map(Some)
+            edits::rename(document()?, library_files, position, &asked.new_name).map(Some)
         }),
-        _ => Err(Refusal(ErrorCode::MethodNotFound, format!("cec does not answer `{method}`"))),
+        _ => {
+            Err(RequestError(ErrorCode::MethodNotFound, format!("cec does not answer `{method}`")))
+        }
     }
 }
 
 fn reply<R: Request>(
     params: &Value,
-    work: impl FnOnce(R::Params) -> Result<R::Result, Refusal>,
-) -> Result<Value, Refusal> {
+    work: impl FnOnce(R::Params) -> Result<R::Result, RequestError>,
+) -> Result<Value, RequestError> {
     let result = work(R::Params::deserialize(params).map_err(invalid)?)?;
-    serde_json::to_value(result).map_err(|error| Refusal::because(error.to_string()))
+    serde_json::to_value(result).map_err(|error| RequestError::because(error.to_string()))
 }
 
-fn invalid(reason: impl ToString) -> Refusal {
-    Refusal(ErrorCode::InvalidParams, reason.to_string())
+fn invalid(reason: impl ToString) -> RequestError {
+    RequestError(ErrorCode::InvalidParams, reason.to_string())
 }

@@ -18,8 +18,8 @@ use serde_json::Value;
 
 use super::background::{Background, Outcome};
 use super::document::Document;
-use super::wire::{Client, Incoming, Refusal};
-use super::{Ending, Event, Shelf, diagnostics, requests};
+use super::wire::{Client, Incoming, RequestError};
+use super::{Ending, Event, LibraryFiles, diagnostics, requests};
 use crate::prover::solver::Missing;
 use crate::report::wording;
 use crate::text::english::count;
@@ -31,22 +31,22 @@ const PATIENCE: Duration = Duration::from_millis(250);
 
 /// The notification that follows the last diagnostics of each version.
 #[derive(Clone, Serialize, Deserialize)]
-struct Verdict {
+struct VerdictNotification {
     uri: Uri,
     version: i32,
     conclusion: String,
     summary: String,
 }
 
-impl Method for Verdict {
-    type Params = Verdict;
+impl Method for VerdictNotification {
+    type Params = VerdictNotification;
     const METHOD: &str = "cec/verdict";
 }
 
-struct Open {
+struct OpenDocument {
     document: Document,
     /// `None` while the checks are due.
-    verdict: Option<Verdict>,
+    verdict: Option<VerdictNotification>,
     /// The last checks that ran to their end, whose proofs may outlive an edit.
     checked: Option<Arc<check::Verdict>>,
     shown: Shown,
@@ -69,23 +69,23 @@ enum Phase {
 
 pub struct Server<'a> {
     client: Client<'a>,
-    shelf: Shelf,
+    library_files: LibraryFiles,
     background: Result<Background, &'a Missing>,
     phase: Phase,
     /// The latest to change is last. Any change cancels the running checks, so those that end
     /// are always of the last document that has no verdict.
-    open: Vec<Open>,
+    open: Vec<OpenDocument>,
     patient_until: Option<Instant>,
 }
 
 impl<'a> Server<'a> {
     pub fn new(
         client: Client<'a>,
-        shelf: Shelf,
+        library_files: LibraryFiles,
         background: Result<Background, &'a Missing>,
     ) -> Server<'a> {
         let phase = Phase::Starting;
-        Server { client, shelf, background, phase, open: Vec::new(), patient_until: None }
+        Server { client, library_files, background, phase, open: Vec::new(), patient_until: None }
     }
 
     pub fn run(mut self, events: &Receiver<Event>) -> io::Result<Ending> {
@@ -123,12 +123,14 @@ impl<'a> Server<'a> {
                     params["capabilities"]["window"]["workDoneProgress"] == true;
                 Ok(requests::introduction())
             }
-            (Phase::Starting, _) => {
-                Err(Refusal(ErrorCode::ServerNotInitialized, "`initialize` comes first".into()))
-            }
-            (Phase::ShutDown, _) | (_, Initialize::METHOD) => {
-                Err(Refusal(ErrorCode::InvalidRequest, format!("it is too late for `{method}`")))
-            }
+            (Phase::Starting, _) => Err(RequestError(
+                ErrorCode::ServerNotInitialized,
+                "`initialize` comes first".into(),
+            )),
+            (Phase::ShutDown, _) | (_, Initialize::METHOD) => Err(RequestError(
+                ErrorCode::InvalidRequest,
+                format!("it is too late for `{method}`"),
+            )),
             (Phase::Serving, Shutdown::METHOD) => {
                 self.phase = Phase::ShutDown;
                 self.cancel_checks();
@@ -136,13 +138,15 @@ impl<'a> Server<'a> {
                 Ok(Value::Null)
             }
             (Phase::Serving, _) => catch_unwind(AssertUnwindSafe(|| self.answer(&method, &params)))
-                .unwrap_or_else(|_| Err(Refusal(ErrorCode::InternalError, "cec has a bug".into()))),
+                .unwrap_or_else(|_| {
+                    Err(RequestError(ErrorCode::InternalError, "cec has a bug".into()))
+                }),
         };
         self.client.respond(id, result)
     }
 
-    fn answer(&self, method: &str, params: &Value) -> Result<Value, Refusal> {
-        requests::answer(method, params, &self.shelf, |uri| {
+    fn answer(&self, method: &str, params: &Value) -> Result<Value, RequestError> {
+        requests::answer(method, params, &self.library_files, |uri| {
             let open = self.open.iter().find(|open| open.document.uri == *uri)?;
             let verdict = match &open.verdict {
                 Some(verdict) => format!("**{}**: {}", verdict.conclusion, verdict.summary),
@@ -203,7 +207,7 @@ impl<'a> Server<'a> {
         self.background.iter().for_each(Background::cancel);
     }
 
-    fn remove(&mut self, uri: &Uri) -> Option<Open> {
+    fn remove(&mut self, uri: &Uri) -> Option<OpenDocument> {
         self.cancel_checks();
         let at = self.open.iter().position(|open| open.document.uri == *uri)?;
         Some(self.open.remove(at))
@@ -212,18 +216,18 @@ impl<'a> Server<'a> {
     fn change(&mut self, uri: Uri, version: i32, text: String) -> io::Result<()> {
         let earlier = self.remove(&uri);
         self.follow_libraries()?;
-        self.read(Document::new(uri, version, text, &self.shelf.libraries), earlier)
+        self.read(Document::new(uri, version, text, &self.library_files.libraries), earlier)
     }
 
     /// Reads every document again if a library has changed on disk.
     fn follow_libraries(&mut self) -> io::Result<()> {
-        match self.shelf.refresh() {
+        match self.library_files.refresh() {
             Ok(false) => Ok(()),
             Ok(true) => {
                 self.cancel_checks();
                 std::mem::take(&mut self.open).into_iter().try_for_each(|earlier| {
                     let Document { uri, version, text, .. } = &earlier.document;
-                    let libraries = &self.shelf.libraries;
+                    let libraries = &self.library_files.libraries;
                     let document = Document::new(uri.clone(), *version, text.clone(), libraries);
                     self.read(document, Some(earlier))
                 })
@@ -233,7 +237,7 @@ impl<'a> Server<'a> {
     }
 
     /// Takes in a document, and reports all that needs no solver.
-    fn read(&mut self, document: Document, earlier: Option<Open>) -> io::Result<()> {
+    fn read(&mut self, document: Document, earlier: Option<OpenDocument>) -> io::Result<()> {
         let verdict = match (document.errors(), &self.background) {
             (errors @ 1.., _) => Some(("invalid", count(errors, "error"))),
             _ if document.is_library => Some(("unchecked", "a library has no operations".into())),
@@ -243,7 +247,12 @@ impl<'a> Server<'a> {
         let shows_checks = earlier.as_ref().is_some_and(|open| open.shown != Shown::Text);
         let checked = earlier.and_then(|open| open.checked);
         let at = self.open.len();
-        self.open.push(Open { document, verdict: None, checked, shown: Shown::EarlierChecks });
+        self.open.push(OpenDocument {
+            document,
+            verdict: None,
+            checked,
+            shown: Shown::EarlierChecks,
+        });
         if verdict.is_some() || !shows_checks {
             self.show_text_diagnostics(at)?;
         }
@@ -268,7 +277,7 @@ impl<'a> Server<'a> {
         if let Ok(background) = &mut self.background
             && background.is_idle()
         {
-            let Open { document, checked, .. } = &self.open[at];
+            let OpenDocument { document, checked, .. } = &self.open[at];
             background.check(document.loaded.clone(), checked.clone());
         }
         Ok(())
@@ -289,8 +298,11 @@ impl<'a> Server<'a> {
         let Some(at) = self.next_to_check().filter(|_| is_wanted) else { return Ok(()) };
         match outcome {
             Ok(analysis) => {
-                let all =
-                    diagnostics::after_checks(&self.open[at].document, &self.shelf, &analysis);
+                let all = diagnostics::after_checks(
+                    &self.open[at].document,
+                    &self.library_files,
+                    &analysis,
+                );
                 self.show(at, Shown::Checks, all)?;
                 self.conclude(at, analysis.conclusion.to_string(), wording::summary(&analysis))?;
                 self.open[at].checked = analysis.checked.map(|checked| Arc::new(checked.verdict));
@@ -298,7 +310,7 @@ impl<'a> Server<'a> {
             }
             Err(reason) => {
                 let document = &self.open[at].document;
-                let all = diagnostics::after_failure(document, &self.shelf, &reason);
+                let all = diagnostics::after_failure(document, &self.library_files, &reason);
                 self.show(at, Shown::Checks, all)?;
                 self.conclude(at, "unknown".into(), reason)
             }
@@ -306,7 +318,7 @@ impl<'a> Server<'a> {
     }
 
     fn show_text_diagnostics(&mut self, at: usize) -> io::Result<()> {
-        let all = diagnostics::before_checks(&self.open[at].document, &self.shelf);
+        let all = diagnostics::before_checks(&self.open[at].document, &self.library_files);
         self.show(at, Shown::Text, all)
     }
 
@@ -318,8 +330,10 @@ impl<'a> Server<'a> {
     }
 
     fn conclude(&mut self, at: usize, conclusion: String, summary: String) -> io::Result<()> {
-        let Open { document: Document { uri, version, .. }, verdict, .. } = &mut self.open[at];
-        let reached = Verdict { uri: uri.clone(), version: *version, conclusion, summary };
-        self.client.notify::<Verdict>(verdict.insert(reached).clone())
+        let OpenDocument { document: Document { uri, version, .. }, verdict, .. } =
+            &mut self.open[at];
+        let reached =
+            VerdictNotification { uri: uri.clone(), version: *version, conclusion, summary };
+        self.client.notify::<VerdictNotification>(verdict.insert(reached).clone())
     }
 }

@@ -41,11 +41,11 @@ pub fn read(input: &mut impl BufRead) -> io::Result<Incoming> {
 }
 
 /// Why a request gets no result.
-pub struct Refusal(pub ErrorCode, pub String);
+pub struct RequestError(pub ErrorCode, pub String);
 
-impl Refusal {
-    pub fn because(reason: impl Into<String>) -> Refusal {
-        Refusal(ErrorCode::RequestFailed, reason.into())
+impl RequestError {
+    pub fn because(reason: impl Into<String>) -> RequestError {
+        RequestError(ErrorCode::RequestFailed, reason.into())
     }
 }
 
@@ -70,10 +70,14 @@ impl<'a> Client<'a> {
         self.send(Notification::new(N::METHOD.into(), params))
     }
 
-    pub fn respond(&mut self, id: RequestId, result: Result<Value, Refusal>) -> io::Result<()> {
+    pub fn respond(
+        &mut self,
+        id: RequestId,
+        result: Result<Value, RequestError>,
+    ) -> io::Result<()> {
         self.send(match result {
             Ok(value) => Response::new_ok(id, value),
-            Err(Refusal(code, message)) => Response::new_err(id, code as i32, message),
+            Err(RequestError(code, message)) => Response::new_err(id, code as i32, message),
         })
     }
 

@@ -57,10 +57,10 @@ pub struct Chat {
     settings: Settings,
 }
 
-enum Setback {
+enum ChatError {
     /// Worth another attempt, after this pause if the server asked for one.
-    Passing(String, Option<Duration>),
-    Lasting(String),
+    Transient(String, Option<Duration>),
+    Permanent(String),
 }
 
 impl Chat {
@@ -85,7 +85,7 @@ impl Chat {
         Ok(Chat { agent: config.build().new_agent(), url, settings })
     }
 
-    /// The model's next message, or why there is none. `progress` is told of each setback.
+    /// The model's next message, or why there is none. `progress` is told of each retry.
     pub fn reply(&self, messages: &[Message], progress: &dyn Fn(&str)) -> Result<Reply, String> {
         let Settings { model, max_tokens, .. } = &self.settings;
         let mut body = json!({ "model": model, "temperature": TEMPERATURE, "messages": messages });
@@ -96,8 +96,8 @@ impl Chat {
         loop {
             let (reason, pause) = match self.post(&body) {
                 Ok(reply) => return Ok(reply),
-                Err(Setback::Lasting(reason)) => return Err(reason),
-                Err(Setback::Passing(reason, asked)) => {
+                Err(ChatError::Permanent(reason)) => return Err(reason),
+                Err(ChatError::Transient(reason, asked)) => {
                     (reason, asked.unwrap_or(FIRST_PAUSE * (1 << (attempt - 1))))
                 }
             };
@@ -113,14 +113,14 @@ impl Chat {
         }
     }
 
-    fn post(&self, body: &str) -> Result<Reply, Setback> {
+    fn post(&self, body: &str) -> Result<Reply, ChatError> {
         let mut request = self.agent.post(&self.url).content_type("application/json");
         if let Some(key) = &self.settings.key {
             request = request.header("Authorization", format!("Bearer {key}"));
         }
-        let mut response = request.send(body).map_err(|error| self.setback(&error))?;
+        let mut response = request.send(body).map_err(|error| self.classify(&error))?;
         let bytes = response.body_mut().with_config().limit(MOST_BYTES).read_to_vec();
-        let bytes = bytes.map_err(|error| self.setback(&error))?;
+        let bytes = bytes.map_err(|error| self.classify(&error))?;
         let document: Value = serde_json::from_slice(&bytes).unwrap_or_default();
         let status = response.status();
         if status.is_success() && document["choices"][0]["message"].is_object() {
@@ -131,7 +131,7 @@ impl Chat {
             return Ok(Reply { text, is_truncated: choice["finish_reason"] == "length" });
         }
         if status.is_success() {
-            return Err(Setback::Passing("the endpoint sent no chat completion".into(), None));
+            return Err(ChatError::Transient("the endpoint sent no chat completion".into(), None));
         }
         let said = document["error"]["message"].as_str().or(document["error"].as_str());
         let said = said.map(|said| format!(" ({:.300})", self.without_key(said)));
@@ -139,21 +139,23 @@ impl Chat {
         let asked = response.headers().get("retry-after");
         let asked = asked.and_then(|it| pause_in(it.to_str().ok()?.trim()));
         Err(match status.as_u16() {
-            408 | 429 | 500.. => Setback::Passing(reason, asked),
-            401 | 403 => Setback::Lasting(format!("{reason}; the key is read from CEC_API_KEY")),
-            _ => Setback::Lasting(reason),
+            408 | 429 | 500.. => ChatError::Transient(reason, asked),
+            401 | 403 => {
+                ChatError::Permanent(format!("{reason}; the key is read from CEC_API_KEY"))
+            }
+            _ => ChatError::Permanent(reason),
         })
     }
 
-    fn setback(&self, error: &ureq::Error) -> Setback {
+    fn classify(&self, error: &ureq::Error) -> ChatError {
         let reason = self.without_key(&format!("the request to the endpoint failed: {error}"));
         match error {
             ureq::Error::Timeout(_) => {
                 let seconds = self.settings.timeout.as_secs_f64();
-                Setback::Passing(format!("the endpoint did not answer in {seconds} s"), None)
+                ChatError::Transient(format!("the endpoint did not answer in {seconds} s"), None)
             }
-            ureq::Error::Io(_) | ureq::Error::Protocol(_) => Setback::Passing(reason, None),
-            _ => Setback::Lasting(reason),
+            ureq::Error::Io(_) | ureq::Error::Protocol(_) => ChatError::Transient(reason, None),
+            _ => ChatError::Permanent(reason),
         }
     }
 

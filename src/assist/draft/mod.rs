@@ -8,7 +8,7 @@ mod review;
 
 use itertools::Itertools;
 
-pub use prompt::Brief;
+pub use prompt::Application;
 
 use crate::assist::clarify::Alternative;
 use crate::assist::repair::{self, Source};
@@ -53,8 +53,8 @@ pub struct Draft {
 }
 
 impl Drafter<'_> {
-    pub fn draft(&self, brief: &Brief) -> Result<Draft, Fault> {
-        let (mut draft, mut messages) = (Draft::default(), prompt::opening(brief));
+    pub fn draft(&self, application: &Application) -> Result<Draft, Fault> {
+        let (mut draft, mut messages) = (Draft::default(), prompt::opening(application));
         let mut failed = Vec::new();
         while draft.rounds < usize::from(self.rounds) {
             let reply = match self.chat.reply(&messages, self.progress) {

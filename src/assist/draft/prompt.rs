@@ -22,7 +22,7 @@ pub const ON_UNDECIDED: &str = "The solver could not decide this. Avoid products
     recursion and nested quantifiers.";
 
 /// What the user wants a spec of.
-pub struct Brief {
+pub struct Application {
     pub description: String,
     /// The application's code: each file's name and text.
     pub sources: Vec<(String, String)>,
@@ -32,15 +32,16 @@ fn request(description: &str) -> String {
     format!("Write a spec of this application.\n\n{}", description.trim())
 }
 
-pub fn opening(brief: &Brief) -> Vec<Message> {
+pub fn opening(application: &Application) -> Vec<Message> {
     let mut messages = vec![Message::new(Role::System, INSTRUCTIONS)];
     for (comment, spec) in WORKED_EXAMPLES.iter().filter_map(|text| text.split_once("\n\n")) {
         let description = comment.lines().map(|line| line.trim_start_matches("// ")).join(" ");
         messages.push(Message::new(Role::User, request(&description)));
         messages.push(Message::new(Role::Assistant, format!("```cec\n{spec}```")));
     }
-    let code = brief.sources.iter().map(|(name, text)| format!("\n\nIts code, {name}:\n\n{text}"));
-    messages.push(Message::new(Role::User, request(&brief.description) + &{ code }.join("")));
+    let code =
+        application.sources.iter().map(|(name, text)| format!("\n\nIts code, {name}:\n\n{text}"));
+    messages.push(Message::new(Role::User, request(&application.description) + &{ code }.join("")));
     messages
 }
 

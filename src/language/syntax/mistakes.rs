@@ -87,7 +87,7 @@ pub fn explain_broken(
 
 /// Explains the failure of a rule that began at the token `start`.
 pub fn explain(tokens: &Tokens, start: usize, failure: &Failure) -> Diagnostic {
-    let stop = Stop { tokens, start, at: failure.at, expected: &failure.expected };
+    let stop = StuckRule { tokens, start, at: failure.at, expected: &failure.expected };
     stop.missing_feature()
         .or_else(|| stop.foreign_operator())
         .or_else(|| bad_token(tokens, stop.at))
@@ -200,14 +200,14 @@ fn bad_token(tokens: &Tokens, at: usize) -> Option<Diagnostic> {
 }
 
 /// The token at which a rule stopped.
-struct Stop<'a> {
+struct StuckRule<'a> {
     tokens: &'a Tokens<'a>,
     start: usize,
     at: usize,
     expected: &'a [Rule],
 }
 
-impl Stop<'_> {
+impl StuckRule<'_> {
     fn expects(&self, rule: Rule) -> bool {
         self.expected.contains(&rule)
     }

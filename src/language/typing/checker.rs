@@ -2,9 +2,9 @@
 
 use rustc_hash::FxHashMap;
 
-use super::findings::{Findings, declared_twice};
 use super::index::DeclarationKind;
 use super::limits;
+use super::recorder::{Recorder, declared_twice};
 use super::scope::{Meaning, Namespace, Scope};
 use super::types::written;
 use super::unify::{BROKEN, Unifier};
@@ -27,7 +27,7 @@ pub(super) enum Place {
 pub(super) struct Checker<'a> {
     scope: &'a Scope,
     pub spec: &'a Spec,
-    pub findings: &'a mut Findings,
+    pub recorder: &'a mut Recorder,
     pub place: Place,
     pub time: Time,
     pub positions: &'a [Expr],
@@ -49,13 +49,13 @@ impl<'a> Checker<'a> {
     pub fn new(
         scope: &'a Scope,
         spec: &'a Spec,
-        findings: &'a mut Findings,
+        recorder: &'a mut Recorder,
         place: Place,
     ) -> Checker<'a> {
         Checker {
             scope,
             spec,
-            findings,
+            recorder,
             place,
             time: Time::Now,
             positions: &[],
@@ -134,7 +134,7 @@ impl<'a> Checker<'a> {
 
     pub fn error(&mut self, diagnostic: Diagnostic) {
         self.failed = true;
-        self.findings.report(diagnostic);
+        self.recorder.report(diagnostic);
     }
 
     /// Stands in for an expression whose error has been reported.
@@ -173,7 +173,7 @@ impl<'a> Checker<'a> {
             let tree::Binding { name, ty, .. } = binding;
             let local = Local::new(&name.text, self.resolve_type(ty), name.span);
             let signature = format!("{}: {}", name.text, written(ty));
-            self.findings.declare(name, DeclarationKind::Local, signature, "");
+            self.recorder.declare(name, DeclarationKind::Local, signature, "");
             self.bind(&name.text, local.expr());
             local
         };
@@ -197,7 +197,7 @@ impl<'a> Checker<'a> {
             self.unknown(namespace, name);
             return None;
         };
-        self.findings.refer(name.span, entry.span);
+        self.recorder.refer(name.span, entry.span);
         let disputed = matches!(entry.meaning, Meaning::Disputed);
         self.failed |= disputed;
         (!disputed).then_some(&entry.meaning)
@@ -205,7 +205,7 @@ impl<'a> Checker<'a> {
 
     fn unknown(&mut self, namespace: Namespace, name: &Name) {
         self.failed = true;
-        let near = (self.findings.unknowns.len() < MOST_SUGGESTIONS)
+        let near = (self.recorder.unknowns.len() < MOST_SUGGESTIONS)
             .then(|| nearest(&name.text, self.visible(namespace)).map(str::to_owned))
             .flatten();
         let elsewhere = Namespace::ALL.into_iter().find(|&other| {
@@ -213,7 +213,7 @@ impl<'a> Checker<'a> {
                 || (other == Namespace::Value && self.local(&name.text).is_some())
         });
         let elsewhere = elsewhere.filter(|_| near.is_none());
-        self.findings.unknowns.push(Unknown { namespace, name: name.clone(), near, elsewhere });
+        self.recorder.unknowns.push(Unknown { namespace, name: name.clone(), near, elsewhere });
     }
 
     fn visible(&self, namespace: Namespace) -> Vec<&str> {

@@ -4,8 +4,8 @@ use itertools::Itertools;
 use rustc_hash::FxHashMap;
 
 use super::checker::Place;
-use super::findings::declared_twice;
 use super::index::DeclarationKind as Kind;
+use super::recorder::declared_twice;
 use super::scope::{Entry, Meaning, Namespace};
 use super::types::written;
 use super::unify::BROKEN;
@@ -30,8 +30,8 @@ impl Builder<'_> {
         let (file, imports) = (self.file, self.imports);
         for Import { library, span } in imports {
             let signature = format!("library {}", library.name.text);
-            self.findings.declare(&library.name, Kind::Library, signature, &library.doc);
-            self.findings.refer(*span, library.name.span);
+            self.recorder.declare(&library.name, Kind::Library, signature, &library.doc);
+            self.recorder.refer(*span, library.name.span);
         }
         let imported = imports.iter().flat_map(|import| &import.library.declarations);
         let all: Vec<_> = imported.chain(&file.init).collect();
@@ -94,7 +94,7 @@ impl Builder<'_> {
             )),
             _ => declared_twice(name, first),
         };
-        self.findings.report(error);
+        self.recorder.report(error);
     }
 
     fn types(&mut self, all: &[&tree::Declaration]) {
@@ -110,7 +110,7 @@ impl Builder<'_> {
             } else {
                 self.spec.types.push(TypeDeclaration { name: name.text.clone(), arity });
             }
-            self.findings.declare(name, Kind::Type, signature, &declaration.doc);
+            self.recorder.declare(name, Kind::Type, signature, &declaration.doc);
             self.enter(Namespace::Type, name, Meaning::Constructor { arity });
         }
         self.expand_synonyms(&synonyms);
@@ -128,7 +128,7 @@ impl Builder<'_> {
         for group in graph::components(&mentions) {
             if graph::is_cycle(&group, &mentions) {
                 let names: Vec<_> = group.iter().map(|&at| synonyms[at].name).collect();
-                self.findings.report(cyclic_synonyms(&names));
+                self.recorder.report(cyclic_synonyms(&names));
                 names.iter().for_each(|name| self.redefine_type(name, Meaning::Disputed));
             }
             for Synonym { name, params, body } in group.iter().map(|&at| &synonyms[at]) {
@@ -152,7 +152,7 @@ impl Builder<'_> {
         let name = &binding.name;
         let mut checker = self.checker(SIGNATURE);
         let ty = checker.resolve_type(&binding.ty);
-        self.findings.declare(name, Kind::Constant, signature::of_constant(binding, unique), doc);
+        self.recorder.declare(name, Kind::Constant, signature::of_constant(binding, unique), doc);
         self.enter(Namespace::Value, name, Meaning::Constant(self.spec.constants.len()));
         self.spec.constants.push(Constant { name: name.text.clone(), ty, unique, span: name.span });
     }
@@ -163,7 +163,7 @@ impl Builder<'_> {
         checker.refuse_where(binding, "move the condition to `@invariant`, where it is proved");
         let ty = checker.resolve_type(&binding.ty);
         let signature = format!("var {}: {}", name.text, written(&binding.ty));
-        self.findings.declare(name, Kind::Variable, signature, "");
+        self.recorder.declare(name, Kind::Variable, signature, "");
         self.enter(Namespace::Value, name, Meaning::Variable(self.spec.variables.len()));
         // `equalities` chooses the real one, once every function is known.
         let equality = Expr::bool(true);
@@ -190,7 +190,7 @@ impl Builder<'_> {
             let resolved = checker.resolve_type(ty);
             if let Some(name) = name {
                 let text = format!("{}: {}", name.text, written(ty));
-                checker.findings.declare(name, Kind::Parameter, text, "");
+                checker.recorder.declare(name, Kind::Parameter, text, "");
                 params.push(Local::new(&name.text, resolved, name.span));
             } else {
                 params.push(Local::new(format!("_{}", at + 1), resolved, ty.span));
@@ -202,7 +202,7 @@ impl Builder<'_> {
         if checker.in_order_of_use(&type_params, names, &types.collect_vec(), place).is_none() {
             result = BROKEN;
         }
-        self.findings.declare(name, Kind::Function, signature::of_function(function), doc);
+        self.recorder.declare(name, Kind::Function, signature::of_function(function), doc);
         self.enter(Namespace::Function, name, Meaning::Function(self.spec.functions.len()));
         let (name, span, definition) = (name.text.clone(), name.span, Definition::Open);
         self.spec.functions.push(Function { name, type_params, params, result, definition, span });
@@ -213,7 +213,7 @@ impl Builder<'_> {
         match sums::is_declared_sum(source, &function) {
             Ok(true) => self.spec.functions[id].definition = Definition::Sum,
             Ok(false) => {}
-            Err(error) => self.findings.report(*error),
+            Err(error) => self.recorder.report(*error),
         }
         let Some(body) = &source.body else { return };
         let mut checker = self.checker(Place::Stateless("a function"));

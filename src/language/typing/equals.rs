@@ -46,12 +46,12 @@ impl<'a> Builder<'a> {
             let equality = if let Some(body) = self.choose(binding, &this.ty, &clauses) {
                 copied += body.span.range().len();
                 if copied > MAX_FILE_SIZE {
-                    return self.findings.report(limits::equals_too_large(body.span));
+                    return self.recorder.report(limits::equals_too_large(body.span));
                 }
                 self.compare(body, [this, other])
             } else {
                 if this.ty.as_map().is_some() && !lost_one && missing.insert(this.ty.clone()) {
-                    self.findings.report(missing_equals(binding, file));
+                    self.recorder.report(missing_equals(binding, file));
                 }
                 Some(Expr::binary(BinaryOp::Eq, this, other).at(binding.name.span))
             };
@@ -83,7 +83,7 @@ impl<'a> Builder<'a> {
                 Some(_) => "remove one, or give each its own type synonym".to_owned(),
                 None => format!("declare it by one of their types, or write one for `{declared}`"),
             };
-            self.findings.report(
+            self.recorder.report(
                 Diagnostic::error("ambiguous-equals", message)
                     .at(binding.name.span, format!("this is `{declared}`"))
                     .at(first.ty.span, "one clause")

@@ -61,7 +61,7 @@ impl Checker<'_> {
     fn name(&mut self, name: &Name) -> Expr {
         let span = name.span;
         if let Some(local) = self.local(&name.text).cloned() {
-            self.findings.refer(span, local.span);
+            self.recorder.refer(span, local.span);
             return local.at(span);
         }
         match self.global(Namespace::Value, name) {

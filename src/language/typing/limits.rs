@@ -2,7 +2,7 @@
 
 use rustc_hash::FxHashMap;
 
-use super::findings::Findings;
+use super::recorder::Recorder;
 use super::types::variables_of;
 use crate::spec::{Expr, ExprKind, FunctionId, Local, Spec, Type};
 use crate::text::diagnostic::Diagnostic;
@@ -76,7 +76,7 @@ pub(super) struct Costs {
 
 impl Costs {
     /// `order` has each function after those that it calls, but for cycles.
-    pub fn of(spec: &Spec, order: &[FunctionId], findings: &mut Findings) -> Costs {
+    pub fn of(spec: &Spec, order: &[FunctionId], recorder: &mut Recorder) -> Costs {
         let mut costs = Costs { functions: vec![None; spec.functions.len()], exceeded: false };
         for &id in order {
             let function = &spec.functions[id];
@@ -86,7 +86,7 @@ impl Costs {
                 // Its callers would only repeat the complaint.
                 if !std::mem::replace(&mut costs.exceeded, true) {
                     let subject = format!("`{}`", function.name);
-                    findings.report(too_large(&subject, &excess, function.span));
+                    recorder.report(too_large(&subject, &excess, function.span));
                 }
             } else {
                 costs.functions[id] = Some(cost);
@@ -99,7 +99,7 @@ impl Costs {
     pub fn admit<'a>(
         &self,
         clauses: impl IntoIterator<Item = &'a Expr>,
-        findings: &mut Findings,
+        recorder: &mut Recorder,
     ) -> bool {
         if self.exceeded {
             return false;
@@ -108,7 +108,7 @@ impl Costs {
         for clause in clauses {
             self.add(clause, Use { copies: 1, depth: 1 }, &FxHashMap::default(), &mut total);
             if let Some(excess) = total.excess() {
-                findings.report(too_large("the spec", &excess, clause.span));
+                recorder.report(too_large("the spec", &excess, clause.span));
                 return false;
             }
         }

@@ -3,7 +3,7 @@
 use itertools::Itertools;
 use rustc_hash::FxHashSet;
 
-use super::findings::Findings;
+use super::recorder::Recorder;
 use super::types::variables_of;
 use crate::spec::{
     Binder, Definition, Expr, ExprKind, FunctionId, Local, Spec, Time, Type, TypeVar,
@@ -23,7 +23,7 @@ struct Conjunct {
 struct Opacity(Vec<Vec<bool>>);
 
 /// `order` has each function after those that it calls, but for cycles.
-pub(super) fn move_to_invariant(spec: &mut Spec, order: &[FunctionId], findings: &mut Findings) {
+pub(super) fn move_to_invariant(spec: &mut Spec, order: &[FunctionId], recorder: &mut Recorder) {
     let binds_map = |expr: &Expr| match &expr.kind {
         ExprKind::Bind { locals, .. } => locals.iter().any(|local| local.ty.as_map().is_some()),
         _ => false,
@@ -51,7 +51,7 @@ pub(super) fn move_to_invariant(spec: &mut Spec, order: &[FunctionId], findings:
             };
             let variables = spec.variables.iter().positions(|v| v.ty == map.ty).collect_vec();
             let names = variables.iter().map(|&id| spec.variables[id].name.as_str()).collect_vec();
-            findings.report(warning(&map.ty, &names, span));
+            recorder.report(warning(&map.ty, &names, span));
             for id in variables {
                 let instance = conjunct.instance(map, &spec.variable(id, Time::Now), span);
                 spec.invariant.push(instance);

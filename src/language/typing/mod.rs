@@ -7,12 +7,12 @@ mod declarations;
 mod definitions;
 mod equals;
 mod expr;
-mod findings;
 mod graph;
 mod index;
 mod limits;
 mod map_axioms;
 mod operations;
+mod recorder;
 mod scope;
 pub mod signature;
 mod sums;
@@ -30,7 +30,7 @@ use crate::spec::{Definition, Expr, ExprKind, FunctionId, Spec, Universe};
 use crate::text::diagnostic::Diagnostic;
 use crate::text::source::{Sources, Span};
 use checker::{Checker, Place};
-use findings::Findings;
+use recorder::Recorder;
 
 /// A library, and where the spec names it.
 pub struct Import {
@@ -64,7 +64,7 @@ struct Builder<'a> {
     imports: &'a [Import],
     spec: Spec,
     scope: Scope,
-    findings: Findings,
+    recorder: Recorder,
 }
 
 pub fn check(sources: Sources, input: Input) -> Checked {
@@ -75,7 +75,7 @@ pub fn check(sources: Sources, input: Input) -> Checked {
         imports,
         spec: Spec { sources, ..Spec::default() },
         scope: Scope::default(),
-        findings: Findings::new(diagnostics),
+        recorder: Recorder::new(diagnostics),
     };
     builder.attributes();
     builder.declarations();
@@ -85,25 +85,25 @@ pub fn check(sources: Sources, input: Input) -> Checked {
     definitions::turn_into_bodies(&mut builder.spec);
     builder.calls();
 
-    let Builder { spec, scope, mut findings, .. } = builder;
+    let Builder { spec, scope, mut recorder, .. } = builder;
     if was_broken {
         let skipped = imports.iter().flat_map(|import| &import.library.skipped_names);
-        findings.excuse(skipped.chain(&file.skipped_names), lacks_library);
+        recorder.excuse(skipped.chain(&file.skipped_names), lacks_library);
     }
-    let (diagnostics, index) = findings.finish(file, exports);
+    let (diagnostics, index) = recorder.finish(file, exports);
     Checked { spec, scope, index, diagnostics }
 }
 
 impl Builder<'_> {
     fn checker(&mut self, place: Place) -> Checker<'_> {
-        Checker::new(&self.scope, &self.spec, &mut self.findings, place)
+        Checker::new(&self.scope, &self.spec, &mut self.recorder, place)
     }
 
     fn attributes(&mut self) {
         let imported = self.imports.iter().flat_map(|import| &import.library.attributes);
         let all = self.file.attributes.iter().chain(imported);
         for objection in all.filter_map(|(name, site)| attributes::objection(name, *site)) {
-            self.findings.report(objection);
+            self.recorder.report(objection);
         }
     }
 
@@ -117,7 +117,7 @@ impl Builder<'_> {
 
     /// The checks that follow calls from one function into another.
     fn calls(&mut self) {
-        let Builder { spec, scope, findings, .. } = self;
+        let Builder { spec, scope, recorder, .. } = self;
         let callees: Vec<_> =
             spec.functions.iter().map(|f| f.body().map(callees).unwrap_or_default()).collect();
         let groups = graph::components(&callees);
@@ -129,21 +129,21 @@ impl Builder<'_> {
         }
         let order = groups.concat();
 
-        scope.sums = sums::Sums::of(spec, &groups, findings);
-        clauses(spec).for_each(|clause| scope.sums.check(spec, clause, findings));
-        scope.costs = limits::Costs::of(spec, &order, findings);
-        if scope.costs.admit(clauses(spec), findings) {
+        scope.sums = sums::Sums::of(spec, &groups, recorder);
+        clauses(spec).for_each(|clause| scope.sums.check(spec, clause, recorder));
+        scope.costs = limits::Costs::of(spec, &order, recorder);
+        if scope.costs.admit(clauses(spec), recorder) {
             for cycle in cycles {
                 if let Err(diagnostic) = termination::check(spec, cycle) {
-                    findings.report(*diagnostic);
+                    recorder.report(*diagnostic);
                 }
             }
         }
-        map_axioms::move_to_invariant(spec, &order, findings);
-        if !findings.has_errors()
+        map_axioms::move_to_invariant(spec, &order, recorder);
+        if !recorder.has_errors()
             && let Some(span) = Universe::of(spec).excess
         {
-            findings.report(limits::too_many_instances(span));
+            recorder.report(limits::too_many_instances(span));
         }
     }
 }

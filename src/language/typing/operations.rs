@@ -24,13 +24,13 @@ impl Builder<'_> {
         let file = self.file;
         if let Some(first_extra) = file.operations.get(limits::OPERATIONS) {
             let count = file.operations.len();
-            return self.findings.report(limits::too_many_operations(count, first_extra.name.span));
+            return self.recorder.report(limits::too_many_operations(count, first_extra.name.span));
         }
         for (id, procedure) in file.operations.iter().enumerate() {
             let (name, doc) = (&procedure.name, &procedure.doc);
             let params = procedure.params.iter().map(written_parameter).join(", ");
             let signature = format!("procedure {}({params})", name.text);
-            self.findings.declare(name, DeclarationKind::Operation, signature, doc);
+            self.recorder.declare(name, DeclarationKind::Operation, signature, doc);
             self.enter(Namespace::Operation, name, Meaning::Operation(id));
             let operation = self.checker(Place::State).operation(procedure);
             self.spec.operations.push(operation);
@@ -101,7 +101,7 @@ impl Checker<'_> {
         let ty = self.resolve_type(&binding.ty);
         let role = self.role(&binding.attributes, &ty);
         let signature = written_parameter(binding);
-        self.findings.declare(&binding.name, DeclarationKind::Parameter, signature, "");
+        self.recorder.declare(&binding.name, DeclarationKind::Parameter, signature, "");
         self.add_parameter(operation, &binding.name, ty, role);
     }
 
@@ -142,7 +142,7 @@ impl Checker<'_> {
         let value = self.clause(value, None).unwrap_or_else(|| self.broken(span));
         let is_sound = value.ty != BROKEN;
         let ty = if is_sound { format!(": {}", value.ty) } else { String::new() };
-        self.findings.declare(name, DeclarationKind::Local, format!("let {}{ty}", name.text), "");
+        self.recorder.declare(name, DeclarationKind::Local, format!("let {}{ty}", name.text), "");
         self.add_parameter(operation, name, value.ty.clone(), Role::Read(value.clone()));
         let hidden = operation.param(Side::First, operation.params.len() - 1);
         is_sound.then(|| Expr::binary(BinaryOp::Eq, hidden, value).at(span))
@@ -197,7 +197,7 @@ impl Checker<'_> {
                 "`{}` relates `{name}` to `old({name})` but cannot change it",
                 operation.name
             );
-            self.findings.report(
+            self.recorder.report(
                 Diagnostic::warning("missing-modifies", message)
                     .at(span, "the same as before the call")
                     .help(format!("add `{name}` to `modifies`"))

@@ -3,8 +3,8 @@
 use rustc_hash::FxHashMap;
 
 use super::checker::{Checker, Place};
-use super::findings::Findings;
 use super::limits::Costs;
+use super::recorder::Recorder;
 use super::sums::Sums;
 use crate::language::syntax::tree;
 use crate::spec::{ConstantId, Expr, FunctionId, OperationId, Spec, Type, TypeVar, VariableId};
@@ -100,16 +100,16 @@ impl Scope {
         expr: &tree::Expr,
         context: &Context,
     ) -> Result<Expr, Vec<Diagnostic>> {
-        let mut findings = Findings::default();
-        let mut checker = Checker::new(self, spec, &mut findings, Place::State);
+        let mut recorder = Recorder::default();
+        let mut checker = Checker::new(self, spec, &mut recorder, Place::State);
         checker.positions = &context.positions;
         context.names.iter().for_each(|(name, value)| checker.bind(name, value.clone()));
         let typed = checker.clause(expr, context.expected.as_ref());
         if let Some(typed) = &typed {
-            self.sums.check(spec, typed, &mut findings);
-            self.costs.admit([typed], &mut findings);
+            self.sums.check(spec, typed, &mut recorder);
+            self.costs.admit([typed], &mut recorder);
         }
-        let (diagnostics, _) = findings.finish(&tree::SpecFile::default(), &Vec::new);
+        let (diagnostics, _) = recorder.finish(&tree::SpecFile::default(), &Vec::new);
         typed.filter(|_| !diagnostics.iter().any(Diagnostic::is_error)).ok_or(diagnostics)
     }
 }

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use super::findings::Findings;
+use super::recorder::Recorder;
 use super::unify::BROKEN;
 use crate::language::syntax::tree;
 use crate::spec::{Definition, Expr, ExprKind, Function, FunctionId, Spec, Type, TypeVar};
@@ -47,7 +47,7 @@ pub(super) struct Sums(Vec<BTreeSet<usize>>);
 
 impl Sums {
     /// `groups` are the components of the call graph, callees first.
-    pub fn of(spec: &Spec, groups: &[Vec<FunctionId>], findings: &mut Findings) -> Sums {
+    pub fn of(spec: &Spec, groups: &[Vec<FunctionId>], recorder: &mut Recorder) -> Sums {
         if !spec.functions.iter().any(|function| matches!(function.definition, Definition::Sum)) {
             return Sums::default();
         }
@@ -56,7 +56,7 @@ impl Sums {
             let mut changed = true;
             while std::mem::take(&mut changed) {
                 for &id in group {
-                    let places = sums.summed_by(spec, &spec.functions[id], findings);
+                    let places = sums.summed_by(spec, &spec.functions[id], recorder);
                     changed |= places != sums.0[id];
                     sums.0[id] = places;
                 }
@@ -65,13 +65,13 @@ impl Sums {
         sums
     }
 
-    pub fn check(&self, spec: &Spec, clause: &Expr, findings: &mut Findings) {
+    pub fn check(&self, spec: &Spec, clause: &Expr, recorder: &mut Recorder) {
         if !self.0.is_empty() {
-            require_finite(self.keys(spec, clause), &[], findings);
+            require_finite(self.keys(spec, clause), &[], recorder);
         }
     }
 
-    fn summed_by(&self, spec: &Spec, function: &Function, out: &mut Findings) -> BTreeSet<usize> {
+    fn summed_by(&self, spec: &Spec, function: &Function, out: &mut Recorder) -> BTreeSet<usize> {
         let keys = match (&function.definition, summed_key(function)) {
             (Definition::Sum, Some(key)) => vec![(&*function.name, key, function.span)],
             _ => function.body().map(|body| self.keys(spec, body)).unwrap_or_default(),
@@ -98,7 +98,7 @@ impl Sums {
 fn require_finite(
     keys: Vec<(&str, &Type, Span)>,
     params: &[TypeVar],
-    findings: &mut Findings,
+    recorder: &mut Recorder,
 ) -> BTreeSet<usize> {
     let mut places = BTreeSet::new();
     for (name, key, span) in keys {
@@ -106,7 +106,7 @@ fn require_finite(
             places.insert(place);
         } else if !matches!(key, Type::Bool | Type::Named(_)) {
             let message = format!("`{name}` cannot sum over the keys of type `{key}`");
-            findings.report(
+            recorder.report(
                 Diagnostic::error("infinite-sum", message)
                     .at(span, "there may be infinitely many")
                     .help("key the map by a declared type, as in `type Slot;`"),

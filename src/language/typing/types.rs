@@ -42,7 +42,7 @@ impl Checker<'_> {
         let args = self.resolve_types(written_args);
         let bound = self.type_vars.iter().rev().find(|(var, _)| *var.name == name.text).cloned();
         if let Some((var, declaration)) = bound {
-            self.findings.refer(name.span, declaration);
+            self.recorder.refer(name.span, declaration);
             return self.has_arity(name, 0, written_args).then_some(Type::Var(var));
         }
         match self.global(Namespace::Type, name)? {
@@ -89,7 +89,7 @@ impl Checker<'_> {
         self.require_distinct(names);
         let bind = |name: &Name| {
             let var = TypeVar::new(&name.text);
-            self.findings.declare(name, DeclarationKind::TypeParameter, name.text.clone(), "");
+            self.recorder.declare(name, DeclarationKind::TypeParameter, name.text.clone(), "");
             self.type_vars.push((var.clone(), name.span));
             var
         };

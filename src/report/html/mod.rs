@@ -29,7 +29,7 @@ use timeline::Timeline;
 #[template(path = "page.html")]
 struct Page<'a> {
     reports: Vec<Report<'a>>,
-    protocol: Option<protocol::Shown<'a>>,
+    protocol: Option<protocol::ProtocolSection<'a>>,
 }
 
 struct Report<'a> {
@@ -80,8 +80,9 @@ fn prose(text: &str) -> Prose<'_> {
 /// `protocol` is shown with the first spec.
 pub fn page(analyses: &[Analysis], protocol: Option<&Protocol>) -> String {
     let reports = analyses.iter().enumerate().map(|(at, it)| Report::of(it, at + 1)).collect();
-    printable_lines(&Page { reports, protocol: protocol.map(protocol::Shown::of) }.to_string())
-        + "\n"
+    printable_lines(
+        &Page { reports, protocol: protocol.map(protocol::ProtocolSection::of) }.to_string(),
+    ) + "\n"
 }
 
 /// The class that colours a word, and the sign that says the same without colour.

@@ -14,15 +14,15 @@ pub struct Protocol {
     pub remarks: Vec<String>,
 }
 
-pub(super) struct Shown<'a> {
+pub(super) struct ProtocolSection<'a> {
     pub data: &'a Protocol,
     pub diagram: Option<Diagram>,
     /// For each state, the calls that it allows, by where they lead.
     pub exits: Vec<Vec<(String, usize)>>,
 }
 
-impl Shown<'_> {
-    pub fn of(data: &Protocol) -> Shown<'_> {
+impl ProtocolSection<'_> {
+    pub fn of(data: &Protocol) -> ProtocolSection<'_> {
         let links = (data.transitions.iter())
             .map(|(from, to, calls)| ((*from, *to), calls.clone()))
             .into_group_map()
@@ -38,7 +38,7 @@ impl Shown<'_> {
             0 => "0 (start)".into(),
             _ => format!("{state}"),
         };
-        Shown {
+        ProtocolSection {
             data,
             diagram: Diagram::directed((0..data.states).map(name).collect(), links),
             exits,

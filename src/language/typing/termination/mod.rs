@@ -29,7 +29,7 @@ pub(super) fn check(spec: &Spec, cycle: &[FunctionId]) -> Result<(), Box<Diagnos
     if let Some(call) = calls.iter().find(|call| changes_types(call, functions[call.caller])) {
         return Err(Box::new(polymorphic_recursion(call, functions[call.callee])));
     }
-    let mut search = Search { cycle, functions, arithmetic };
+    let mut search = MeasureSearch { cycle, functions, arithmetic };
     let mut pending = vec![calls.iter().collect_vec()];
     while let Some(calls) = pending.pop() {
         for calls in search.cycles(&calls) {
@@ -42,19 +42,19 @@ pub(super) fn check(spec: &Spec, cycle: &[FunctionId]) -> Result<(), Box<Diagnos
     Ok(())
 }
 
-struct Search<'a> {
+struct MeasureSearch<'a> {
     cycle: &'a [FunctionId],
     functions: Vec<&'a Function>,
     arithmetic: Arithmetic,
 }
 
 /// What one call does to the measure, given that it does not raise it.
-struct Step {
+struct MeasureChange {
     lowers: bool,
     bounded: bool,
 }
 
-impl Search<'_> {
+impl MeasureSearch<'_> {
     /// Those of `calls` that lie on a cycle of them, grouped by component.
     fn cycles<'c>(&self, calls: &[&'c Call]) -> Vec<Vec<&'c Call>> {
         let mut edges = vec![Vec::new(); self.functions.len()];
@@ -88,7 +88,7 @@ impl Search<'_> {
                 self.step(call, measures[members[call.caller]], measures[members[call.callee]])
             };
             let Some(steps) = calls.iter().map(step).collect::<Option<Vec<_>>>() else { continue };
-            let without = |test: fn(&Step) -> bool| {
+            let without = |test: fn(&MeasureChange) -> bool| {
                 let kept = calls.iter().zip(&steps).filter(|(_, step)| !test(step));
                 Some(kept.map(|(call, _)| *call).collect_vec()).filter(|k| k.len() < calls.len())
             };
@@ -130,16 +130,18 @@ impl Search<'_> {
     }
 
     /// `None` if the call may raise the measure.
-    fn step(&mut self, call: &Call, before: &Sum, callee_measure: &Sum) -> Option<Step> {
+    fn step(&mut self, call: &Call, before: &Sum, callee_measure: &Sum) -> Option<MeasureChange> {
         let params = &self.functions[call.callee].params;
         let mut drop = before.clone();
         for (&atom, coefficient) in &callee_measure.terms {
             let after = substitute(&self.arithmetic.atoms[atom], params, &call.args);
             drop = drop.plus(&-coefficient, &self.arithmetic.sum(&after));
         }
-        (self.arithmetic.spend() && self.arithmetic.implies(&call.facts, &drop)).then(|| Step {
-            lowers: self.arithmetic.implies(&call.facts, &drop.less_one()),
-            bounded: self.arithmetic.lower_bound(before, &call.facts).is_some(),
+        (self.arithmetic.spend() && self.arithmetic.implies(&call.facts, &drop)).then(|| {
+            MeasureChange {
+                lowers: self.arithmetic.implies(&call.facts, &drop.less_one()),
+                bounded: self.arithmetic.lower_bound(before, &call.facts).is_some(),
+            }
         })
     }
 

@@ -9,7 +9,7 @@ use crate::text::diagnostic::Diagnostic;
 use crate::text::source::Span;
 
 #[derive(Default)]
-pub(super) struct Findings {
+pub(super) struct Recorder {
     diagnostics: Vec<Diagnostic>,
     /// Kept apart until the end, since several may have one cause.
     pub unknowns: Vec<Unknown>,
@@ -17,9 +17,9 @@ pub(super) struct Findings {
     uses: Vec<(Span, Span)>,
 }
 
-impl Findings {
-    pub fn new(diagnostics: Vec<Diagnostic>) -> Findings {
-        Findings { diagnostics, ..Findings::default() }
+impl Recorder {
+    pub fn new(diagnostics: Vec<Diagnostic>) -> Recorder {
+        Recorder { diagnostics, ..Recorder::default() }
     }
 
     pub fn has_errors(&self) -> bool {
@@ -53,7 +53,7 @@ impl Findings {
         file: &SpecFile,
         exports: &dyn Fn() -> Vec<Export>,
     ) -> (Vec<Diagnostic>, Index) {
-        let Findings { mut diagnostics, unknowns, declarations, uses } = self;
+        let Recorder { mut diagnostics, unknowns, declarations, uses } = self;
         if !unknowns.is_empty() {
             diagnostics.extend(unknown::explain(unknowns, file, &exports()));
         }

@@ -11,7 +11,7 @@ use lsp_types::Uri;
 use crate::language::load::{Libraries, Library};
 use crate::prover::solver::Scratch;
 
-pub struct Shelf {
+pub struct LibraryFiles {
     pub(super) libraries: Libraries,
     folders: Vec<PathBuf>,
     /// Holds copies of the built-in libraries, since every editor can open a file.
@@ -19,9 +19,9 @@ pub struct Shelf {
     complaint: Option<String>,
 }
 
-impl Shelf {
-    pub fn new(libraries: Libraries, folders: Vec<PathBuf>) -> Shelf {
-        Shelf { libraries, folders, copies: OnceCell::new(), complaint: None }
+impl LibraryFiles {
+    pub fn new(libraries: Libraries, folders: Vec<PathBuf>) -> LibraryFiles {
+        LibraryFiles { libraries, folders, copies: OnceCell::new(), complaint: None }
     }
 
     /// Reads the folders again, and tells whether a library has changed. After an error the
