@@ -3,8 +3,6 @@
 use std::io::{self, BufWriter, Write};
 use std::path::{Path, PathBuf};
 
-use serde_json::json;
-
 use super::Exit;
 use super::files::UsedFiles;
 use super::input::ValidSpec;
@@ -14,7 +12,7 @@ use super::output::{self, Stream};
 use crate::assist::interpreter::RunnableSpec;
 use crate::assist::random_runs::{CROWDED, RunEvent, RunOptions};
 use crate::assist::simulate::{Simulation, simulate};
-use crate::assist::trace::write;
+use crate::assist::trace::write::{self, LogLine};
 use crate::prover::engine::Engine;
 use crate::report;
 use crate::spec::Spec;
@@ -91,24 +89,18 @@ fn traced(
 ) -> io::Result<Simulation> {
     let (mut file, mut written) = (BufWriter::new(output::create(path)?), Ok(()));
     let simulation = simulate(runnable, options, &mut |interpreter, step| {
+        let world = interpreter.world;
         let line = match step {
-            RunEvent::Start(state) => {
-                json!({ "start": write::start(spec, interpreter.world, state) })
-            }
-            RunEvent::Call { call, after, .. } => {
-                let mut line = write::call(
-                    spec,
-                    interpreter.world,
-                    call.operation,
-                    &call.arguments,
-                    call.replica + 1,
-                );
-                line["state"] = write::state(spec, interpreter.world, after);
-                line
-            }
+            RunEvent::Start(state) => LogLine::Start { start: write::start(spec, world, state) },
+            RunEvent::Call { call, after, .. } => LogLine::Call {
+                call: write::call(spec, world, call.operation, &call.arguments, call.replica + 1),
+                state: write::state(spec, world, after),
+            },
         };
         if written.is_ok() {
-            written = writeln!(file, "{line}");
+            written = serde_json::to_writer(&mut file, &line)
+                .map_err(io::Error::from)
+                .and_then(|()| writeln!(file));
         }
     });
     output::unless_reader_left(written.and_then(|()| file.flush())).map(|()| simulation)

@@ -1,8 +1,36 @@
 //! The parts of a log's lines, as [`super::Reader`] reads them.
 
-use serde_json::{Value as Json, json};
+use serde::Serialize;
+use serde_json::Value as Json;
 
 use crate::spec::{self, OperationId, Spec, Type, Value, World};
+
+#[derive(Serialize)]
+#[serde(untagged)]
+pub enum LogLine {
+    Start {
+        start: LoggedStart,
+    },
+    Call {
+        #[serde(flatten)]
+        call: LoggedCall,
+        /// Of the call's replica, afterwards.
+        state: Json,
+    },
+}
+
+#[derive(Serialize)]
+pub struct LoggedStart {
+    constants: Json,
+    state: Json,
+}
+
+#[derive(Serialize)]
+pub struct LoggedCall {
+    operation: String,
+    arguments: Json,
+    replica: usize,
+}
 
 fn object<'a>(
     spec: &Spec,
@@ -18,23 +46,21 @@ pub fn state(spec: &Spec, world: &World, state: &[Value]) -> Json {
     object(spec, world, spec.variables.iter().map(|v| (&v.name, &v.ty)), state)
 }
 
-/// What a `start` line holds.
-pub fn start(spec: &Spec, world: &World, first: &[Value]) -> Json {
+pub fn start(spec: &Spec, world: &World, first: &[Value]) -> LoggedStart {
     let constants = spec.constants.iter().map(|constant| (&constant.name, &constant.ty));
     let constants = object(spec, world, constants, &world.constants);
-    json!({ "constants": constants, "state": state(spec, world, first) })
+    LoggedStart { constants, state: state(spec, world, first) }
 }
 
-/// A call's line, without its `state`.
 pub fn call(
     spec: &Spec,
     world: &World,
     id: OperationId,
     arguments: &[Value],
     replica: usize,
-) -> Json {
+) -> LoggedCall {
     let operation = &spec.operations[id];
     let params = operation.params.iter().map(|param| (&param.name, &param.ty));
     let arguments = object(spec, world, params, arguments);
-    json!({ "operation": operation.name, "arguments": arguments, "replica": replica })
+    LoggedCall { operation: operation.name.clone(), arguments, replica }
 }

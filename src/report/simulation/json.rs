@@ -6,7 +6,7 @@ use serde_json::Value as Json;
 use super::{doubt, invariant_clause, replica_number};
 use crate::assist::random_runs::cluster::Violation;
 use crate::assist::simulate::{SimulatedFailure, Simulation};
-use crate::assist::trace::write;
+use crate::assist::trace::write::{self, LoggedCall, LoggedStart};
 use crate::report::json::document;
 use crate::spec::Spec;
 use crate::spec::history::causal::CausalAction;
@@ -41,7 +41,7 @@ struct TallyJson<'a> {
 
 #[derive(Serialize)]
 struct FailureJson<'a> {
-    start: Json,
+    start: LoggedStart,
     history: Vec<ActionJson>,
     states: Vec<ReplicaStateJson>,
     violated: Option<ConjunctJson>,
@@ -51,7 +51,7 @@ struct FailureJson<'a> {
 #[derive(Serialize)]
 #[serde(untagged)]
 enum ActionJson {
-    Call(Json),
+    Call(LoggedCall),
     Delivery { receives: usize, replica: usize },
 }
 
