@@ -213,6 +213,18 @@ impl Expr {
         )
     }
 
+    /// This expression under a quantifier over those of `locals` that it mentions.
+    pub fn closed_by(&self, binder: Binder, locals: &[Local]) -> Expr {
+        let used = locals.iter().filter(|&local| self.mentions(std::slice::from_ref(local)));
+        Expr::quantified(binder, used.cloned().collect(), self.clone())
+    }
+
+    /// `if condition then … else …`
+    pub fn choice(condition: Expr, then: Expr, otherwise: Expr) -> Expr {
+        let (ty, span) = (then.ty.clone(), then.span);
+        Expr::new(ExprKind::If(condition, then, otherwise), ty, span)
+    }
+
     /// `self[keys]`, if this is a map.
     pub fn select(&self, type_args: Vec<Type>, keys: Vec<Expr>) -> Option<Expr> {
         let (_, ty) = self.ty.as_map()?.open(&type_args);
@@ -282,6 +294,32 @@ impl Expr {
         test(self) || self.children().into_iter().any(|child| child.contains(test))
     }
 
+    pub fn mentions(&self, locals: &[Local]) -> bool {
+        self.contains(&|part| matches!(&part.kind, ExprKind::Local(it) if locals.contains(it)))
+    }
+
+    /// Whether it has so few nodes, written out. This looks at no more of them.
+    pub fn has_at_most(&self, nodes: usize) -> bool {
+        let mut unseen = vec![self];
+        (0..=nodes).any(|_| unseen.pop().map(|next| unseen.extend(next.children())).is_none())
+    }
+
+    /// Its value, if it is `true` or `false`.
+    pub fn as_bool(&self) -> Option<bool> {
+        if let ExprKind::Literal(Value::Bool(truth)) = self.kind { Some(truth) } else { None }
+    }
+
+    /// The ways to read a condition as "this has that value".
+    pub fn equations(&self) -> Vec<(Expr, Expr)> {
+        match &self.kind {
+            ExprKind::Binary(BinaryOp::Eq | BinaryOp::Iff, left, right) => {
+                vec![(left.clone(), right.clone()), (right.clone(), left.clone())]
+            }
+            ExprKind::Unary(UnaryOp::Not, operand) => vec![(operand.clone(), Expr::bool(false))],
+            _ => vec![(self.clone(), Expr::bool(true))],
+        }
+    }
+
     /// The state variables that it reads, at any time.
     pub fn variables(&self) -> BTreeSet<VariableId> {
         let mut found = BTreeSet::new();
@@ -298,6 +336,29 @@ impl Expr {
             ExprKind::And(parts) => parts.iter().flat_map(Expr::conjuncts).collect(),
             _ => vec![self.clone()],
         }
+    }
+
+    /// Whether the two are written alike and mean the same. After inlining, two variables may share
+    /// a name, which [`Expr::same_as`] does not see.
+    pub fn is_identical_to(&self, other: &Expr) -> bool {
+        fn same_bindings(one: &Expr, other: &Expr) -> bool {
+            use ExprKind as K;
+            let same_head = match (&one.kind, &other.kind) {
+                (K::Local(a), K::Local(b)) => a == b,
+                (K::Bind { locals: a, .. }, K::Bind { locals: b, .. }) => a == b,
+                (K::Call { type_args: a, .. }, K::Call { type_args: b, .. })
+                | (K::Select { type_args: a, .. }, K::Select { type_args: b, .. })
+                | (K::Update { type_args: a, .. }, K::Update { type_args: b, .. }) => a == b,
+                _ => true,
+            };
+            same_head
+                && one
+                    .children()
+                    .into_iter()
+                    .zip(other.children())
+                    .all(|(a, b)| same_bindings(a, b))
+        }
+        self.same_as(other) && same_bindings(self, other)
     }
 
     /// Whether the two are written alike, spans aside.

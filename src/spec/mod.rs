@@ -1,6 +1,7 @@
 //! The typed spec: every name resolved, every synonym expanded, every expression typed.
 
 pub mod coordination;
+pub mod effect;
 pub mod eval;
 mod expr;
 mod fingerprint;
@@ -9,6 +10,7 @@ pub mod json;
 mod operators;
 pub mod print;
 pub mod query;
+pub mod rewrite;
 mod types;
 mod universe;
 mod value;

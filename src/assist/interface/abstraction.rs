@@ -55,7 +55,7 @@ impl<'a> Abstraction<'a> {
             let after = system.take(&mut query, step, START);
             for predicate in predicates.list.iter().filter(|it| system.steps[step].may_change(it)) {
                 let kept =
-                    Expr::binary(BinaryOp::Iff, predicate.clone(), in_old_state(system, predicate));
+                    Expr::binary(BinaryOp::Iff, predicate.clone(), predicate.read_at(Time::Old));
                 query.prove(kept, Frame::between(START, after));
             }
             query.goals.is_empty()
@@ -290,12 +290,5 @@ impl<'a> Abstraction<'a> {
 fn binds_a_map(expr: &Expr) -> bool {
     expr.contains(&|part| {
         matches!(&part.kind, ExprKind::Bind { locals, .. } if locals.iter().any(|it| it.ty.as_map().is_some()))
-    })
-}
-
-fn in_old_state(system: &System, expr: &Expr) -> Expr {
-    expr.replace(&mut |part| match part.kind {
-        ExprKind::Variable(id, _) => Some(system.spec().variable(id, Time::Old)),
-        _ => None,
     })
 }

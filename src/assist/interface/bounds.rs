@@ -6,7 +6,6 @@ use itertools::Itertools;
 use num_bigint::BigInt;
 use num_traits::{One, Signed, Zero};
 
-use super::formula::{is_same, mentions};
 use crate::spec::{BinaryOp, Expr, ExprKind, Local, Type, UnaryOp, Value};
 
 const MOST_PAIRS: usize = 16;
@@ -65,7 +64,7 @@ fn join(local: &Local, bounds: Vec<Bound>) -> Option<Expr> {
         let (own, rest): (Vec<_>, Vec<_>) = bound
             .terms
             .into_iter()
-            .partition(|(term, _)| mentions(term, std::slice::from_ref(local)));
+            .partition(|(term, _)| term.mentions(std::slice::from_ref(local)));
         bound.terms = rest;
         match &own[..] {
             [] => joined.push(bound),
@@ -103,7 +102,7 @@ impl Bound {
                 self.add(right, if *op == BinaryOp::Add { factor } else { -factor });
             }
             _ => {
-                match self.terms.iter_mut().find(|(term, _)| is_same(term, expr)) {
+                match self.terms.iter_mut().find(|(term, _)| term.is_identical_to(expr)) {
                     Some((_, sum)) => *sum += factor,
                     None => self.terms.push((expr.clone(), factor)),
                 }

@@ -9,7 +9,8 @@ use super::result::label;
 use super::step::subject;
 use super::{Interface, Options, Transition};
 use crate::assist::trace::{Entry, Names, Partial};
-use crate::spec::eval::{Env, Evaluator, inline};
+use crate::spec::eval::{Env, Evaluator};
+use crate::spec::rewrite::inline;
 use crate::spec::{Expr, ExprKind, Local, Spec, Universe, Value, World};
 
 /// The first call on an object that the automaton does not allow.

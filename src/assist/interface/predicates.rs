@@ -4,12 +4,12 @@ use std::collections::BTreeSet;
 
 use itertools::Itertools;
 
-use super::formula::{self, atoms, mentions, with_sign};
+use super::formula::{self, atoms, with_sign};
 use super::knowledge::Gap;
 use super::system::{StepId, System};
 use crate::prover::engine::Answer;
-use crate::spec::eval::substitute;
 use crate::spec::query::Frame;
+use crate::spec::rewrite::substitute;
 use crate::spec::{BinaryOp, Binder, Expr, ExprKind, Type};
 use crate::verify::check::START;
 
@@ -200,10 +200,10 @@ fn pieces(condition: &Expr) -> Vec<Expr> {
     let mut bound = Vec::new();
     condition.walk(&mut |part| match &part.kind {
         ExprKind::Bind { locals, .. } => bound.extend_from_slice(locals),
-        _ if part.ty == Type::Bool && !bound.is_empty() && !mentions(part, &bound) => {
+        _ if part.ty == Type::Bool && !bound.is_empty() && !part.mentions(&bound) => {
             found.extend(atoms(part))
         }
-        ExprKind::If(test, ..) if !mentions(test, &bound) => found.extend(atoms(test)),
+        ExprKind::If(test, ..) if !test.mentions(&bound) => found.extend(atoms(test)),
         _ => {}
     });
     found.retain(|piece| !has_open_type(piece));

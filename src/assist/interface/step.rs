@@ -3,10 +3,12 @@
 
 use itertools::Itertools;
 
-use super::formula::{self, choice, mentions, simplified};
-use crate::spec::eval::{inline, substitute};
+use super::formula;
+use crate::spec::effect::{GuardedEffect, reads_new};
+use crate::spec::rewrite::{Aliasing, inline, simplified};
 use crate::spec::{
-    BinaryOp, Binder, Expr, ExprKind, Local, OperationId, Role, Side, Spec, Time, Type, VariableId,
+    BinaryOp, Expr, ExprKind, Local, Operation, OperationId, Role, Side, Spec, Time, Type,
+    VariableId,
 };
 
 /// Which calls of an operation a [`Step`] stands for.
@@ -30,23 +32,20 @@ pub struct Step {
     /// Each parameter that the target leaves open, and the variable that stands for it below.
     pub arguments: Vec<(Expr, Local)>,
     precondition: Vec<Expr>,
-    /// The variables that stand for the new state.
+    stand_ins: StandIns,
+    /// The `ensures`, with the functions that they pass the new state to opened up.
+    ensures: Vec<Expr>,
+    /// The assignments among them that define the new state.
+    effect: GuardedEffect,
+}
+
+/// What turns a clause of the operation into a formula over the state before the call.
+struct StandIns {
+    /// For each parameter.
+    values: Vec<Expr>,
+    /// For each modified variable in the new state.
     outcome: Vec<(VariableId, Local)>,
-    effect: Vec<Expr>,
-    writes: Vec<Write>,
 }
-
-/// For all `bound` that meet `conditions`, the effect puts `value` at `path` of `variable`.
-struct Write {
-    bound: Vec<Local>,
-    conditions: Vec<Expr>,
-    variable: Local,
-    path: Path,
-    value: Expr,
-}
-
-/// The type arguments and the keys of nested selections, outermost map first.
-type Path = Vec<(Vec<Type>, Vec<Expr>)>;
 
 /// The parameter that says which object a call is on: the first of the object's type.
 pub fn subject(spec: &Spec, operation: OperationId, ty: &Type) -> Option<usize> {
@@ -86,22 +85,16 @@ impl Step {
             let variable = &spec.variables[id];
             (id, Local::new(format!("{}'", variable.name), variable.ty.clone(), variable.span))
         });
-        let outcome = outcome.collect_vec();
-        let open = |clause: &Expr| {
-            let opened = clause.replace(&mut |part| match part.kind {
-                ExprKind::Param(_, index) => values.get(index).cloned(),
-                ExprKind::Variable(id, Time::Old) => Some(spec.variable(id, Time::Now)),
-                _ => None,
-            });
-            simplified(spec, &opened).conjuncts()
-        };
-        let is_trivial = |clause: &Expr| formula::as_bool(clause) == Some(true);
-        let precondition = requires.iter().flat_map(open).filter(|it| !is_trivial(it)).collect();
-        let effect = operation.ensures.iter().map(|clause| in_outcome(spec, &outcome, clause));
-        let effect = effect.flat_map(|clause| open(&clause)).collect_vec();
-
-        let (mut writes, news) = (Vec::new(), locals(&outcome));
-        effect.iter().for_each(|clause| collect_writes(clause, &news, &[], &[], &mut writes));
+        let stand_ins = StandIns { values, outcome: outcome.collect() };
+        // A precondition reads the state before the call.
+        let open = |clause: &Expr| stand_ins.put_in(spec, &clause.read_at(Time::Old)).conjuncts();
+        let precondition = requires.iter().flat_map(open).filter(|it| it.as_bool() != Some(true));
+        let precondition = precondition.collect();
+        let ensures = operation.ensures.iter().map(|clause| opened(spec, id, clause));
+        let ensures = ensures.flat_map(|clause| clause.conjuncts()).collect_vec();
+        let inlined = Operation { ensures: ensures.clone(), ..operation.clone() };
+        let mut effect = GuardedEffect::of(spec, &inlined);
+        effect.assignments.retain(|it| it.is_definition(&operation.modifies));
         let (operation, guard) = (id, Vec::new());
         let mut step = Step {
             operation,
@@ -110,9 +103,9 @@ impl Step {
             is_total,
             arguments,
             precondition,
-            outcome,
+            stand_ins,
+            ensures,
             effect,
-            writes,
         };
         step.guard = match is_total {
             true => formula::exists(spec, &locals(&step.arguments), &step.precondition),
@@ -123,14 +116,15 @@ impl Step {
 
     pub fn may_change(&self, expr: &Expr) -> bool {
         let read = expr.variables();
-        self.outcome.iter().any(|(variable, _)| read.contains(variable))
+        self.stand_ins.outcome.iter().any(|(variable, _)| read.contains(variable))
     }
 
     /// Conjuncts that hold exactly where some arguments and some outcome lead to `goal`.
     pub fn can_reach(&self, spec: &Spec, goal: &Expr) -> Vec<Expr> {
-        let goal = in_outcome(spec, &self.outcome, goal);
-        let bound = [locals(&self.outcome), locals(&self.arguments)].concat();
-        formula::exists(spec, &bound, &[&self.effect[..], &self.precondition, &[goal]].concat())
+        let effect = self.ensures.iter().map(|clause| self.stand_ins.put_in(spec, clause));
+        let goal = self.stand_ins.put_in(spec, &opened(spec, self.operation, goal));
+        let conjuncts = effect.chain(self.precondition.iter().cloned()).chain([goal]).collect_vec();
+        formula::exists(spec, &[self.new_state(), locals(&self.arguments)].concat(), &conjuncts)
     }
 
     /// Conjuncts that hold exactly where some arguments meet the preconditions and `condition`.
@@ -141,71 +135,44 @@ impl Step {
 
     /// A guess at what the state and the arguments must be like for `goal` to hold after the call.
     pub fn guess_before(&self, spec: &Spec, goal: &Expr) -> Option<Expr> {
-        let before = self.read_through(spec, &in_outcome(spec, &self.outcome, goal));
-        (!mentions(&before, &locals(&self.outcome))).then_some(before)
+        let before = self.carried_back(spec, &opened(spec, self.operation, goal));
+        (!before.mentions(&self.new_state())).then_some(before)
     }
 
     /// A guess at the weakest condition under which every call leads to `goal`.
     pub fn always_reaches(&self, spec: &Spec, goal: &Expr) -> Expr {
-        let news = locals(&self.outcome);
-        let goal = self.read_through(spec, &in_outcome(spec, &self.outcome, goal));
-        let effect = self.effect.iter().map(|clause| self.read_through(spec, clause));
-        let mut premises = effect.filter(|clause| mentions(clause, &news)).collect_vec();
+        let news = self.new_state();
+        let goal = self.carried_back(spec, &opened(spec, self.operation, goal));
+        let effect = self.ensures.iter().map(|clause| self.carried_back(spec, clause));
+        let mut premises = effect.filter(|clause| clause.mentions(&news)).collect_vec();
         premises.extend_from_slice(&self.precondition);
         let open = [news, locals(&self.arguments)].concat();
         let (bound, mut group) = formula::tied_to(goal.negated(), &open, &mut premises);
         group.rotate_left(1);
-        simplified(spec, &Expr::all(formula::exists(spec, &bound, &group)).negated())
+        let can_fail = Expr::all(formula::exists(spec, &bound, &group));
+        simplified(spec, &can_fail.negated(), Aliasing::Possible)
     }
 
-    /// Puts what the effect writes in place of the new state, wherever that can be read off.
-    fn read_through(&self, spec: &Spec, expr: &Expr) -> Expr {
-        let read = expr.replace(&mut |part| {
-            let (variable, mut path) = selection(part)?;
-            let (id, _) = self.outcome.iter().find(|(_, new)| *new == variable)?;
-            for key in path.iter_mut().flat_map(|(_, keys)| keys) {
-                *key = self.read_through(spec, key);
-            }
-            let writes = self.writes.iter().filter(|write| write.variable == variable);
-            let cases = writes.filter_map(|write| write.at(&path)).collect_vec();
-            let kept =
-                select(spec.variable(*id, Time::Now), &path).filter(|_| !cases.is_empty())?;
-            Some(
-                cases
-                    .into_iter()
-                    .rfold(kept, |rest, (applies, value)| choice(applies, value, rest)),
-            )
-        });
-        simplified(spec, &read)
+    fn carried_back(&self, spec: &Spec, goal: &Expr) -> Expr {
+        self.stand_ins.put_in(spec, &self.effect.weakest_precondition(spec, goal))
+    }
+
+    fn new_state(&self) -> Vec<Local> {
+        locals(&self.stand_ins.outcome)
     }
 }
 
-impl Write {
-    /// When this write decides the entry at `path`, and the value that it gives.
-    fn at(&self, path: &Path) -> Option<(Expr, Expr)> {
-        let (written, rest) = path.split_at_checked(self.path.len())?;
-        let mut conditions = self.conditions.clone();
-        let mut chosen: Vec<(Local, Expr)> = Vec::new();
-        for ((types, keys), (read_types, read_keys)) in self.path.iter().zip(written) {
-            if types != read_types {
-                return None;
+impl StandIns {
+    fn put_in(&self, spec: &Spec, clause: &Expr) -> Expr {
+        let replaced = clause.replace(&mut |part| match part.kind {
+            ExprKind::Param(_, index) => self.values.get(index).cloned(),
+            ExprKind::Variable(id, Time::Old) => Some(spec.variable(id, Time::Now)),
+            ExprKind::Variable(id, Time::Now) => {
+                self.outcome.iter().find(|(it, _)| *it == id).map(|(_, new)| new.expr())
             }
-            for (key, read) in keys.iter().zip(read_keys) {
-                match &key.kind {
-                    ExprKind::Local(local)
-                        if self.bound.contains(local)
-                            && chosen.iter().all(|(it, _)| it != local) =>
-                    {
-                        chosen.push((local.clone(), read.clone()))
-                    }
-                    _ => conditions.push(Expr::binary(BinaryOp::Eq, read.clone(), key.clone())),
-                }
-            }
-        }
-        let [applies, value] =
-            [&Expr::all(conditions), &self.value].map(|expr| substitute(expr, &[], &chosen));
-        let is_closed = !mentions(&applies, &self.bound) && !mentions(&value, &self.bound);
-        is_closed.then_some((applies, select(value, rest)?))
+            _ => None,
+        });
+        simplified(spec, &replaced, Aliasing::Possible)
     }
 }
 
@@ -217,68 +184,7 @@ fn has_params(expr: &Expr) -> bool {
     expr.contains(&|part| matches!(part.kind, ExprKind::Param(..)))
 }
 
-/// `expr` about the new state, with the functions that it passes that state to opened up.
-fn in_outcome(spec: &Spec, outcome: &[(VariableId, Local)], expr: &Expr) -> Expr {
-    let moved = expr.replace(&mut |part| match part.kind {
-        ExprKind::Variable(id, Time::Now) => {
-            outcome.iter().find(|(variable, _)| *variable == id).map(|(_, new)| new.expr())
-        }
-        _ => None,
-    });
-    let news = locals(outcome);
-    inline(spec, &moved, &|call| mentions(call, &news))
-}
-
-fn selection(expr: &Expr) -> Option<(Local, Path)> {
-    match &expr.kind {
-        ExprKind::Local(local) => Some((local.clone(), Vec::new())),
-        ExprKind::Select { map, type_args, keys } => {
-            let (variable, mut path) = selection(map)?;
-            path.push((type_args.clone(), keys.clone()));
-            Some((variable, path))
-        }
-        _ => None,
-    }
-}
-
-fn select(map: Expr, path: &[(Vec<Type>, Vec<Expr>)]) -> Option<Expr> {
-    path.iter().try_fold(map, |map, (types, keys)| map.select(types.clone(), keys.clone()))
-}
-
-fn collect_writes(
-    clause: &Expr,
-    news: &[Local],
-    bound: &[Local],
-    conditions: &[Expr],
-    writes: &mut Vec<Write>,
-) {
-    let mut under = |condition: Expr, clause: &Expr| {
-        if !mentions(&condition, news) {
-            collect_writes(clause, news, bound, &[conditions, &[condition]].concat(), writes);
-        }
-    };
-    match &clause.kind {
-        ExprKind::And(parts) => {
-            parts.iter().for_each(|part| collect_writes(part, news, bound, conditions, writes))
-        }
-        ExprKind::Binary(BinaryOp::Implies, condition, then) => under(condition.clone(), then),
-        ExprKind::If(condition, then, otherwise) => {
-            under(condition.clone(), then);
-            under(condition.negated(), otherwise);
-        }
-        ExprKind::Bind { binder: Binder::Forall, type_params, locals, body }
-            if type_params.is_empty() =>
-        {
-            collect_writes(body, news, &[bound, locals].concat(), conditions, writes)
-        }
-        _ => writes.extend(formula::equations(clause).into_iter().find_map(|(side, value)| {
-            let (variable, path) = selection(&side)?;
-            let is_write = news.contains(&variable)
-                && side.ty == value.ty
-                && !mentions(&value, news)
-                && !path.iter().flat_map(|(_, keys)| keys).any(|key| mentions(key, news));
-            let (bound, conditions) = (bound.to_vec(), conditions.to_vec());
-            is_write.then_some(Write { bound, conditions, variable, path, value })
-        })),
-    }
+/// `expr` with the functions opened up to which it passes what the operation modifies.
+fn opened(spec: &Spec, operation: OperationId, expr: &Expr) -> Expr {
+    inline(spec, expr, &|call| reads_new(call, &spec.operations[operation].modifies))
 }

@@ -9,8 +9,9 @@ use itertools::Itertools;
 
 use super::prove;
 use crate::prover::engine::{Effort, Engine};
+use crate::spec::effect::unchanged;
 use crate::spec::query::{Frame, Query};
-use crate::spec::{BinaryOp, Expr, ExprKind, Spec, Time, VariableId};
+use crate::spec::{Expr, ExprKind, Spec, Time, VariableId};
 use crate::verify::check::obligation::{self, START};
 use crate::verify::check::{self, Checker, Footprints, Kind, Pair, Status, Subject};
 
@@ -129,9 +130,7 @@ fn disturbed_by(engine: &Engine, (first, second): Pair) -> (Vec<Expr>, Vec<Varia
         unstable.extend(failing(engine, &query, frame, at_risk));
     }
     let differing = |query: &Query, [one, other]: [usize; 2]| {
-        let same = |id| {
-            Expr::binary(BinaryOp::Eq, spec.variable(id, Time::Now), spec.variable(id, Time::Old))
-        };
+        let same = |id| unchanged(spec, id);
         let goals = obligation::modified(spec, query).into_iter().map(same).collect_vec();
         let failed = failing(engine, query, Frame::between(one, other), &goals);
         failed.iter().flat_map(Expr::variables).collect_vec()

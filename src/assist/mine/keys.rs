@@ -2,8 +2,8 @@
 
 use itertools::Itertools;
 
-use super::terms::substitute;
 use crate::spec::KEYWORDS;
+use crate::spec::rewrite::{substitute, substitute_one};
 use crate::spec::{BinaryOp, Binder, Expr, ExprKind, Local, Operation, Side, Type};
 use crate::text::source::Span;
 
@@ -84,11 +84,7 @@ impl Keys {
     /// `expr` with two keys of one type exchanged, if it has such a pair.
     pub fn swapped(&self, expr: &Expr) -> Option<Expr> {
         let (a, b) = self.members(self.of(expr)).tuple_windows().find(|(a, b)| a.ty == b.ty)?;
-        Some(expr.replace(&mut |part| match &part.kind {
-            ExprKind::Local(key) if key == a => Some(b.expr()),
-            ExprKind::Local(key) if key == b => Some(a.expr()),
-            _ => None,
-        }))
+        Some(substitute(expr, &[], &[(a.clone(), b.expr()), (b.clone(), a.expr())]))
     }
 
     /// For each key that is alone of its type in `expr`: that it differs from the second, and
@@ -99,7 +95,7 @@ impl Keys {
         let alone = pairs.filter(|(at, _)| set >> (2 * at) & 3 == 1).map(|(_, pair)| pair);
         let twin = |(first, second): (&Local, &Local)| {
             let differ = Expr::binary(BinaryOp::Ne, first.expr(), second.expr());
-            (differ, substitute(expr, first, &second.expr()))
+            (differ, substitute_one(expr, first, &second.expr()))
         };
         alone.map(twin).collect()
     }
@@ -137,7 +133,8 @@ impl Keys {
         for key in self.members(self.of(expr)) {
             let params =
                 operation.params.iter().positions(|param| param.ty == key.ty).collect_vec();
-            let with = |(expr, &index)| substitute(expr, key, &operation.param(Side::First, index));
+            let with =
+                |(expr, &index)| substitute_one(expr, key, &operation.param(Side::First, index));
             found = found.iter().cartesian_product(&params).take(MOST).map(with).collect();
         }
         found

@@ -10,9 +10,10 @@ use super::terms::constant;
 use crate::assist::start_state::StartState;
 use crate::assist::trace::{Names, Partial, Start};
 use crate::prover::engine::Engine;
+use crate::spec::effect::unchanged;
 use crate::spec::eval::{Env, Evaluator};
 use crate::spec::query::{Claim, Frame, StateOrigin};
-use crate::spec::{BinaryOp, Binder, Expr, Local, Spec, State, Time, Type, Value, World};
+use crate::spec::{BinaryOp, Binder, Expr, Local, Spec, State, Type, Value, World};
 use crate::text::source::Span;
 use crate::verify::check::obligation::{self, START};
 
@@ -48,9 +49,7 @@ impl Opening {
         let mut twins = obligation::initial(spec);
         let twin = twins.add_state(StateOrigin::Free);
         twins.assumptions.extend(Frame::at(twin).claims(spec.start.iter().flatten()));
-        let same = |id| {
-            Expr::binary(BinaryOp::Eq, spec.variable(id, Time::Now), spec.variable(id, Time::Old))
-        };
+        let same = |id| unchanged(spec, id);
         let goals = (0..spec.variables.len()).map(same).collect_vec();
         for id in prove::unproved(
             engine,

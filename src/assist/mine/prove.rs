@@ -5,8 +5,8 @@
 use itertools::Itertools;
 
 use crate::prover::engine::{Answer, Effort, Engine};
-use crate::spec::eval::substitute;
 use crate::spec::query::{Claim, Frame, Query, StateId, StateOrigin};
+use crate::spec::rewrite::substitute;
 use crate::spec::{Binder, Expr, ExprKind, Local, OperationId, Spec};
 use crate::verify::check::obligation::{self, START};
 

@@ -5,6 +5,7 @@ use itertools::Itertools;
 
 use super::keys::{KeySet, Keys};
 use super::needs::Needs;
+use crate::spec::rewrite::substitute_one;
 use crate::spec::{
     BinaryOp, Binder, Expr, ExprKind, Local, Operation, Side, Spec, Substitution, Time, Type,
     Universe,
@@ -80,7 +81,7 @@ pub fn all(spec: &Spec, universe: &Universe, keys: &mut Keys) -> Vec<Term> {
     let pointers = places.iter().chain(&constants).cloned().chain(keys.firsts().map(Local::expr));
     for (pointer, term) in pointers.filter(|p| p.ty.is_opaque()).cartesian_product(basic.clone()) {
         let targets = keys.members(keys.of(term)).filter(|key| key.ty == pointer.ty);
-        composed.extend(targets.map(|key| substitute(term, key, &pointer)));
+        composed.extend(targets.map(|key| substitute_one(term, key, &pointer)));
     }
     let conditions = basic.filter(|term| term.ty == Type::Bool);
     let twice = conditions.flat_map(|term| twice(keys, term)).collect_vec();
@@ -114,15 +115,9 @@ fn somewhere(keys: &Keys, place: &Expr) -> Option<Expr> {
     let ExprKind::Select { keys: indices, .. } = &place.kind else { return None };
     let ExprKind::Local(key) = &indices.last()?.kind else { return None };
     let bound = Local::new(&*key.name, key.ty.clone(), Span::default());
-    let body = substitute(place, key, &bound.expr());
+    let body = substitute_one(place, key, &bound.expr());
     (place.ty == Type::Bool && key.ty.is_opaque() && keys.of(&body) != 0)
         .then(|| Expr::quantified(Binder::Exists, vec![bound], body))
-}
-
-pub fn substitute(expr: &Expr, key: &Local, value: &Expr) -> Expr {
-    expr.replace(&mut |part| {
-        matches!(&part.kind, ExprKind::Local(l) if l == key).then(|| value.clone())
-    })
 }
 
 /// Adds `place` and all that is inside it. A type that only names parts, as the fields of a record
@@ -242,7 +237,7 @@ fn laws_of_relation(keys: &Keys, place: &Expr) -> Vec<Expr> {
     let Some([first, second]) = pair.filter(|_| place.ty == Type::Bool) else { return Vec::new() };
     let bound = ["a", "b", "c"].map(|name| Local::new(name, first.ty.clone(), Span::default()));
     let [a, b, c] = bound.each_ref().map(Local::expr);
-    let related = |x: &Expr, y: &Expr| substitute(&substitute(place, first, x), second, y);
+    let related = |x: &Expr, y: &Expr| substitute_one(&substitute_one(place, first, x), second, y);
     let same = Expr::binary(BinaryOp::Eq, a.clone(), b.clone());
     let laws = [
         (vec![related(&a, &b), related(&b, &c)], related(&a, &c)),

@@ -1,11 +1,11 @@
 //! Preconditions to try: what the invariant asks of an effect, and the usual bounds of arguments.
 //!
-//! These are guesses, and the simplifier may be wrong. The prover judges each one.
+//! These are guesses, which ignore that two keys may be equal. The prover judges each one.
 
 use itertools::Itertools;
 
-use super::writes::{Write, mentions, writes_in};
-use crate::spec::eval::{substitute, unfold};
+use crate::spec::effect::{Assignment, GuardedEffect};
+use crate::spec::rewrite::{Aliasing, simplified, substitute, unfold};
 use crate::spec::{
     BinaryOp, Binder, Expr, ExprKind, Local, Operation, Side, Spec, Time, Type, UnaryOp, Value,
 };
@@ -81,12 +81,15 @@ fn entries_of(place: &Expr, params: &[Expr]) -> Vec<Expr> {
 }
 
 /// The invariant after the effect, at the operation's arguments, in terms of the state before.
-pub fn from_invariant(spec: &Spec, operation: &Operation, writes: &[Write]) -> Vec<Expr> {
-    let params = (0..operation.params.len()).map(|at| operation.param(Side::First, at));
-    let deriver = Deriver { spec, params: params.collect(), after: new_state(spec, writes) };
-    // An `ensures` that writes nothing is a demand on the outcome, as the invariant is.
-    let demands = operation.ensures.iter().filter(|effect| writes_in(spec, effect).is_empty());
-    let guards = spec.invariant.iter().chain(demands).flat_map(|it| deriver.guards(it, &[]));
+pub fn from_invariant(spec: &Spec, operation: &Operation) -> Vec<Expr> {
+    let params = (0..operation.params.len()).map(|at| operation.param(Side::First, at)).collect();
+    let mut effect = GuardedEffect::of(spec, operation);
+    // The others would make a guard too long to read.
+    effect.assignments = effect.assignments.iter().filter_map(Assignment::at_one_place).collect();
+    let deriver = GuardDeriver { spec, params, effect: &effect };
+    // An `ensures` that assigns nothing is a demand on the outcome, as the invariant is.
+    let demands = spec.invariant.iter().chain(&effect.constraints);
+    let guards = demands.flat_map(|demand| deriver.guards(demand, &[]));
     guards.filter(|guard| size(guard) <= MOST_PARTS).sorted_by_key(size).collect()
 }
 
@@ -94,44 +97,13 @@ fn size(expr: &Expr) -> usize {
     1 + expr.children().into_iter().map(size).sum::<usize>()
 }
 
-/// Each variable's value after the writes that have one place each.
-fn new_state(spec: &Spec, writes: &[Write]) -> Vec<Expr> {
-    let mut state = (0..spec.variables.len()).map(|id| spec.variable(id, Time::Now)).collect_vec();
-    for write in writes {
-        // `forall k :: k == key ==> …` writes at `key`.
-        let fixed = write.guards.iter().flat_map(Expr::conjuncts).map(|guard| match &guard.kind {
-            ExprKind::Binary(BinaryOp::Eq, left, right) => match (&left.kind, &right.kind) {
-                (ExprKind::Local(local), _) => Some((local.clone(), right.clone())),
-                (_, ExprKind::Local(local)) => Some((local.clone(), left.clone())),
-                _ => None,
-            },
-            _ => None,
-        });
-        let Some(fixed) = fixed.collect::<Option<Vec<_>>>() else { continue };
-        let [place, value] = [&write.place, &write.value]
-            .map(|expr| substitute(expr, &[], &fixed).read_at(Time::Now));
-        if !write.locals.iter().any(|local| mentions(&place, local) || mentions(&value, local)) {
-            state[write.variable] = stored(&state[write.variable], &place, value);
-        }
-    }
-    state
-}
-
-/// `root` with `value` at the path of `place`.
-fn stored(root: &Expr, place: &Expr, value: Expr) -> Expr {
-    let ExprKind::Select { map: outer, type_args, keys } = &place.kind else { return value };
-    let map = if matches!(outer.kind, ExprKind::Variable(..)) { root } else { outer }.clone();
-    let kind = ExprKind::Update { map, type_args: type_args.clone(), keys: keys.clone(), value };
-    stored(root, outer, Expr::new(kind, outer.ty.clone(), outer.span))
-}
-
-struct Deriver<'a> {
+struct GuardDeriver<'a> {
     spec: &'a Spec,
     params: Vec<Expr>,
-    after: Vec<Expr>,
+    effect: &'a GuardedEffect,
 }
 
-impl Deriver<'_> {
+impl GuardDeriver<'_> {
     fn guards(&self, conjunct: &Expr, bound: &[Local]) -> Vec<Expr> {
         match &conjunct.kind {
             ExprKind::And(parts) => parts.iter().flat_map(|it| self.guards(it, bound)).collect(),
@@ -156,85 +128,34 @@ impl Deriver<'_> {
         });
         let mut guards = Vec::new();
         for chosen in choices.multi_cartesian_product().take(MOST_INSTANCES) {
-            let before = substitute(body, &[], &chosen);
-            let after = self.simplify(&before.replace(&mut |part| match part.kind {
-                ExprKind::Variable(id, Time::Now) => Some(self.after[id].clone()),
-                ExprKind::Variable(id, Time::Old) => Some(self.spec.variable(id, Time::Now)),
-                _ => None,
-            }));
-            if after.same_as(&before) || matches!(after.kind, ExprKind::Literal(_)) {
+            let demand = substitute(body, &[], &chosen);
+            let before = self.effect.weakest_precondition(self.spec, &demand).read_at(Time::Now);
+            let guard = without_differences(&simplified(self.spec, &before, Aliasing::Ignored));
+            if guard.same_as(&demand) || matches!(guard.kind, ExprKind::Literal(_)) {
                 continue;
             }
-            let parts = after.conjuncts().into_iter().filter(|part| *part != after);
-            guards.extend(parts.chain([after.clone()]).map(|guard| {
-                let free = bound.iter().filter(|local| mentions(&guard, local)).cloned().collect();
-                Expr::quantified(Binder::Forall, free, guard)
-            }));
+            let parts = guard.conjuncts().into_iter().filter(|part| *part != guard);
+            guards
+                .extend(parts.chain([guard.clone()]).map(|it| it.closed_by(Binder::Forall, bound)));
         }
         guards
     }
-
-    fn simplify(&self, expr: &Expr) -> Expr {
-        let expr = expr.map_children(|child| self.simplify(child));
-        match &expr.kind {
-            ExprKind::Select { map, type_args, keys } => self.entry(map, type_args, keys),
-            _ => fold(&expr),
-        }
-        .unwrap_or(expr)
-    }
-
-    /// An entry of an updated map. Keys that are written differently are taken to differ.
-    fn entry(&self, map: &Expr, types: &[Type], keys: &[Expr]) -> Option<Expr> {
-        let is_bound = |key: &Expr| matches!(key.kind, ExprKind::Local(_));
-        match &map.kind {
-            ExprKind::Update { map, keys: written, value, .. } => {
-                if keys.iter().zip(written).all(|(key, written)| key.same_as(written)) {
-                    return Some(value.clone());
-                }
-                let below = map.select(types.to_vec(), keys.to_vec())?;
-                (!keys.iter().any(is_bound)).then(|| self.simplify(&below))
-            }
-            _ => self.entry(&self.simplify(&unfold(self.spec, map)?), types, keys),
-        }
-    }
 }
 
-/// Works out an operator with `true` or `false` among its operands, and writes `a - b >= 0` as
-/// `a >= b`.
-fn fold(expr: &Expr) -> Option<Expr> {
-    let truth = |expr: &Expr| match expr.kind {
-        ExprKind::Literal(Value::Bool(value)) => Some(value),
-        _ => None,
+/// Writes each `a - b >= 0` as `a >= b`.
+fn without_differences(expr: &Expr) -> Expr {
+    let expr = expr.map_children(without_differences);
+    let ExprKind::Binary(op @ (BinaryOp::Ge | BinaryOp::Gt), left, right) = &expr.kind else {
+        return expr;
     };
-    let without = |parts: &[Expr], neutral: bool, join: fn(Vec<Expr>) -> Expr| {
-        if parts.iter().any(|part| truth(part) == Some(!neutral)) {
-            return Expr::bool(!neutral);
-        }
-        join(parts.iter().filter(|part| truth(part).is_none()).cloned().collect())
-    };
-    Some(match &expr.kind {
-        ExprKind::And(parts) => without(parts, true, Expr::all),
-        ExprKind::Or(parts) => without(parts, false, Expr::any),
-        ExprKind::Unary(UnaryOp::Not, inner) => Expr::bool(!truth(inner)?),
-        ExprKind::Binary(BinaryOp::Implies, left, right) => match (truth(left), truth(right)) {
-            (Some(false), _) | (_, Some(true)) => Expr::bool(true),
-            (Some(true), _) => right.clone(),
-            (_, Some(false)) => left.opposite(),
-            _ => return None,
+    let (from, taken) = match &left.kind {
+        _ if !right.same_as(&Expr::int(0)) => return expr,
+        ExprKind::Binary(BinaryOp::Sub, from, taken) => (from, taken),
+        ExprKind::Binary(BinaryOp::Add, from, added) => match &added.kind {
+            ExprKind::Unary(UnaryOp::Negate, taken) => (from, taken),
+            _ => return expr,
         },
-        ExprKind::Binary(op @ (BinaryOp::Ge | BinaryOp::Gt), left, zero)
-            if zero.same_as(&Expr::int(0)) =>
-        {
-            let (from, taken) = match &left.kind {
-                ExprKind::Binary(BinaryOp::Sub, from, taken) => (from, taken),
-                ExprKind::Binary(BinaryOp::Add, from, added) => match &added.kind {
-                    ExprKind::Unary(UnaryOp::Negate, taken) => (from, taken),
-                    _ => return None,
-                },
-                _ => return None,
-            };
-            Expr::binary(*op, from.clone(), taken.clone())
-        }
-        _ => return None,
-    })
+        _ => return expr,
+    };
+    Expr::binary(*op, from.clone(), taken.clone())
 }

@@ -4,7 +4,6 @@
 
 mod conflicts;
 mod edit;
-mod frames;
 mod guards;
 mod mutations;
 mod outcome;
@@ -15,7 +14,6 @@ mod screen;
 mod search;
 mod variants;
 mod vitals;
-mod writes;
 
 use itertools::Itertools;
 

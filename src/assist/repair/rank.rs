@@ -5,8 +5,8 @@ use itertools::Itertools;
 use super::rivals::Rivals;
 use super::search::Mend;
 use super::variants::with_operation;
-use super::writes::writes;
 use crate::prover::engine::{Effort, Engine};
+use crate::spec::effect::GuardedEffect;
 use crate::spec::query::{Frame, Query};
 use crate::spec::{
     BinaryOp, Expr, ExprKind, Operation, OperationId, Side, Spec, Time, Value, VariableId,
@@ -35,7 +35,7 @@ pub fn still_acts(engine: &Engine, id: OperationId, before: &Operation, effort: 
     let (spec, operation) = (&*engine.spec, &engine.spec.operations[id]);
     let looks_back = |part: &Expr| matches!(part.kind, ExprKind::Variable(_, Time::Old));
     let only_reads = before.modifies.is_empty()
-        && writes(spec, before).is_empty()
+        && GuardedEffect::of(spec, before).assignments.is_empty()
         && !before.ensures.iter().any(|effect| effect.contains(&looks_back));
     let was_capped =
         |at| is_capped(&engine.for_spec(with_operation(spec, id, before.clone())), id, at);

@@ -1,12 +1,15 @@
 //! The edits that one operation admits, and what each makes of it.
 
+use std::iter::{repeat, repeat_n};
+
 use itertools::Itertools;
 
 use super::edit::{self, Edit, insertion, removal, weight};
+use super::guards;
 use super::mutations::Mutator;
-use super::{frames, guards, writes};
 use crate::language::load::{self, Libraries};
 use crate::language::syntax::tree::{Clause, ClauseKind, Name, Procedure, Section, SpecFile};
+use crate::spec::effect::{GuardedEffect, frame_condition};
 use crate::spec::{BinaryOp, Expr, ExprKind, Operation, OperationId, Spec, Time, print};
 use crate::text::source::FileId;
 
@@ -113,8 +116,13 @@ impl<'a> Variants<'a> {
             };
             Edit::new(weight::OMISSION, format!("add `{name}` to `modifies`"), vec![splice])
         });
-        let writes = writes::writes(spec, self.operation);
-        let frames = modifies.iter().filter_map(|&id| frames::frame(spec, id, &writes)).map(|it| {
+        let effect = GuardedEffect::of(spec, self.operation);
+        let frames = modifies.iter().filter_map(|&id| {
+            let written = effect.assignments_to(id).map(|it| &it.target).collect_vec();
+            let depth = written.iter().map(|it| it.place.path.len()).max().unwrap_or(0);
+            frame_condition(spec, id, repeat_n(None, depth), repeat("k".into()), &written)
+        });
+        let frames = frames.map(|it| {
             let clause = format!("ensures {};", self.show(&it));
             let splice = self.new_clause(self.procedure.clauses.last(), &clause);
             Edit::new(weight::SLIP, format!("add `{clause}`"), vec![splice])
@@ -124,8 +132,7 @@ impl<'a> Variants<'a> {
 
     /// The edits that add a precondition which the invariant suggests.
     pub fn derived_guards(&self) -> Vec<Edit> {
-        let writes = writes::writes(self.source.spec, self.operation);
-        let guards = guards::from_invariant(self.source.spec, self.operation, &writes);
+        let guards = guards::from_invariant(self.source.spec, self.operation);
         guards.iter().map(|guard| self.requiring(guard)).collect()
     }
 

@@ -5,6 +5,7 @@ use rustc_hash::FxHashSet;
 
 use super::recorder::Recorder;
 use super::types::variables_of;
+use crate::spec::rewrite::substitute_one;
 use crate::spec::{
     Binder, Definition, Expr, ExprKind, FunctionId, Local, Spec, Time, Type, TypeVar,
 };
@@ -90,7 +91,7 @@ impl Conjunct {
     }
 
     fn instance(&self, map: &Local, variable: &Expr, span: Span) -> Expr {
-        let body = self.body.replace(&mut |part| is(part, map).then(|| variable.at(part.span)));
+        let body = substitute_one(&self.body, map, variable);
         let others = self.locals.iter().filter(|local| *local != map).cloned().collect_vec();
         self.quantified(&others, body, span)
     }

@@ -7,6 +7,7 @@ use itertools::Itertools;
 
 use super::Pair;
 use super::restriction::{Restrictions, mirrored, reads_state};
+use crate::spec::rewrite::substitute_one;
 use crate::spec::{BinaryOp, Binder, Expr, ExprKind, Local, OperationId, Spec, Type, print};
 use crate::text::source::Span;
 
@@ -74,11 +75,7 @@ impl Key {
     /// The key with another expression for its variable, and the condition on that.
     fn at(&self, value: &Expr) -> (Vec<Expr>, Option<Expr>) {
         let Some((local, condition)) = &self.each else { return (self.parts.clone(), None) };
-        let put = |expr: &Expr| {
-            expr.replace(&mut |part| {
-                matches!(&part.kind, ExprKind::Local(l) if l == local).then(|| value.clone())
-            })
-        };
+        let put = |expr: &Expr| substitute_one(expr, local, value);
         (self.parts.iter().map(put).collect(), Some(put(condition)))
     }
 

@@ -11,7 +11,6 @@ mod maps;
 mod pinpoint;
 mod quantifier;
 mod replay;
-mod rewrite;
 #[cfg(test)]
 mod tests;
 mod well_formed;
@@ -19,7 +18,6 @@ mod well_formed;
 pub use cell::Cell;
 pub use effect::{Effect, Ran};
 pub use replay::Rejection;
-pub use rewrite::{inline, substitute, unfold};
 
 use crate::spec::query::{Claim, Frame, Model, Query};
 use crate::spec::{Expr, Local, Spec, Type, Universe, Value, World};

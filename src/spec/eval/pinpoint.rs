@@ -8,9 +8,9 @@ use itertools::Itertools;
 use super::machine::Machine;
 use super::maps::Step;
 use super::quantifier::{Binding, Walk};
-use super::{Cell, Env, Evaluator, Undecided, locals_of, rewrite};
+use super::{Cell, Env, Evaluator, Undecided, locals_of};
 use crate::spec::query::{Claim, Model, Query};
-use crate::spec::{BinaryOp, Binder, Definition, Expr, ExprKind, UnaryOp, Value};
+use crate::spec::{BinaryOp, Binder, Definition, Expr, ExprKind, UnaryOp, Value, rewrite};
 use crate::text::source::Span;
 
 /// Explaining evaluates each part again at every level above it.

@@ -2,6 +2,7 @@
 
 use crate::spec::coordination::lock::Key;
 use crate::spec::coordination::restriction::{is_open, reads_state, without_lets};
+use crate::spec::rewrite::substitute;
 use crate::spec::{
     BinaryOp, Definition, Expr, ExprKind, Local, OperationId, Spec, Substitution, Time, Type,
 };
@@ -29,17 +30,7 @@ struct Scope {
 impl Scope {
     /// In the operation's own terms, as read where the call is made.
     fn resolve(&self, expr: &Expr) -> Expr {
-        expr.replace(&mut |part| match &part.kind {
-            ExprKind::Local(local) => self
-                .arguments
-                .iter()
-                .find(|(param, _)| param == local)
-                .map(|(_, value)| value.clone()),
-            ExprKind::Variable(id, Time::Old) => {
-                Some(Expr::new(ExprKind::Variable(*id, Time::Now), part.ty.clone(), part.span))
-            }
-            _ => None,
-        })
+        substitute(&expr.read_at(Time::Now), &[], &self.arguments)
     }
 }
 

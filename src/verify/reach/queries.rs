@@ -2,8 +2,9 @@
 
 use itertools::Itertools;
 
+use crate::spec::effect::unchanged;
 use crate::spec::query::{CallId, Claim, Frame, Query, StateId, StateOrigin};
-use crate::spec::{BinaryOp, Expr, Local, OperationId, Spec, Time, Type};
+use crate::spec::{BinaryOp, Expr, Local, OperationId, Spec, Type};
 use crate::text::source::Span;
 use crate::verify::check::obligation::{self, START};
 
@@ -57,8 +58,7 @@ fn assume_on_the_way(
     call: Option<CallId>,
     length: usize,
 ) {
-    let same =
-        |id| Expr::binary(BinaryOp::Eq, spec.variable(id, Time::Now), spec.variable(id, Time::Old));
+    let same = |id| unchanged(spec, id);
     let same = Expr::all((0..spec.variables.len()).map(same).collect());
     let mut choices = Vec::new();
     for seen in 0..=length {

@@ -5,6 +5,7 @@ use itertools::Itertools;
 use super::vacuity;
 use crate::prover::engine::{Effort, Engine, Search};
 use crate::spec::coordination::restriction::{is_open, reads_state};
+use crate::spec::effect::{reads_new, unchanged};
 use crate::spec::query::{Frame, Query, StateOrigin};
 use crate::spec::{BinaryOp, Expr, ExprKind, OperationId, Time, VariableId, print};
 use crate::text::diagnostic::Diagnostic;
@@ -35,8 +36,7 @@ fn ignored_write(engine: &Engine, id: VariableId) -> Option<Diagnostic> {
     let state = is_lax.add_state(StateOrigin::Free);
     let twin = is_lax.add_state(StateOrigin::Free);
     prove_equal(spec, &mut is_lax, &[id], state, twin);
-    let identical =
-        Expr::binary(BinaryOp::Eq, spec.variable(id, Time::Now), spec.variable(id, Time::Old));
+    let identical = unchanged(spec, id);
     is_lax.assumptions = std::mem::take(&mut is_lax.goals);
     is_lax.prove(identical, Frame::between(twin, state));
     if engine.ask(&is_lax, Effort::ProofOnly).is_impossible() {
@@ -71,19 +71,14 @@ fn ignored_write(engine: &Engine, id: VariableId) -> Option<Diagnostic> {
 /// The conditions on the old state by which an effect branches.
 fn branches(engine: &Engine, id: OperationId) -> Vec<Expr> {
     let (operation, mut found) = (&engine.spec.operations[id], Vec::new());
-    let reads_new = |part: &Expr| matches!(part.kind, ExprKind::Variable(of, Time::Now) if operation.modifies.contains(&of));
     for clause in &operation.ensures {
         clause.walk(&mut |part| match &part.kind {
             ExprKind::If(condition, ..) | ExprKind::Binary(BinaryOp::Implies, condition, _)
                 if reads_state(condition)
                     && !is_open(condition)
-                    && !condition.contains(&reads_new) =>
+                    && !reads_new(condition, &operation.modifies) =>
             {
-                let at_call = condition.replace(&mut |part| match part.kind {
-                    ExprKind::Variable(of, _) => Some(engine.spec.variable(of, Time::Now)),
-                    _ => None,
-                });
-                found.push(at_call.at(condition.span));
+                found.push(condition.read_at(Time::Now));
             }
             _ => {}
         });
@@ -100,10 +95,7 @@ fn unstable_branch(engine: &Engine, id: OperationId) -> Option<Diagnostic> {
         let writer = writers.take(MAX_WRITERS).find(|&writer| {
             let (mut query, own) = (concurrent(spec, id.min(writer), id.max(writer)), usize::from(writer < id));
             let after = query.apply(1 - own, START);
-            let earlier = condition.replace(&mut |part| match part.kind {
-                ExprKind::Variable(of, _) => Some(spec.variable(of, Time::Old)),
-                _ => None,
-            });
+            let earlier = condition.read_at(Time::Old);
             query.prove(Expr::binary(BinaryOp::Iff, condition.clone(), earlier), Frame::between(START, after).with_call(own));
             has_small_model(engine, &query)
         })?;

@@ -1,6 +1,7 @@
 //! The recursive calls of a cycle of functions, each with what its guards say.
 
 use super::linear::{Arithmetic, Sum};
+use crate::spec::rewrite::substitute;
 use crate::spec::{BinaryOp, Definition, Expr, ExprKind, FunctionId, Local, Spec, Type, UnaryOp};
 use crate::text::source::Span;
 
@@ -119,7 +120,7 @@ impl<'a> Collector<'a> {
             (ExprKind::Call { function, type_args, args }, _) if type_args.is_empty() => {
                 let function = &self.spec.functions[*function];
                 if let Definition::Body(body) = &function.definition {
-                    self.assume(&substitute(body, &function.params, args), holds, facts);
+                    self.assume(&at_call(body, &function.params, args), holds, facts);
                 }
             }
             _ => {}
@@ -152,9 +153,7 @@ impl Facts {
     }
 }
 
-pub(super) fn substitute(expr: &Expr, params: &[Local], args: &[Expr]) -> Expr {
-    expr.replace(&mut |part| match &part.kind {
-        ExprKind::Local(local) => params.iter().position(|p| p == local).map(|at| args[at].clone()),
-        _ => None,
-    })
+/// An expression over a function's parameters, about the arguments of a call.
+pub(super) fn at_call(expr: &Expr, params: &[Local], args: &[Expr]) -> Expr {
+    substitute(expr, &[], &params.iter().cloned().zip(args.iter().cloned()).collect::<Vec<_>>())
 }

@@ -15,7 +15,7 @@ use super::types::variables_of;
 use crate::spec::{ExprKind, Function, FunctionId, Spec, Type};
 use crate::text::diagnostic::Diagnostic;
 use crate::text::english;
-use calls::{Call, Collector, substitute};
+use calls::{Call, Collector, at_call};
 use linear::{Arithmetic, Sum};
 
 /// Steps of arithmetic for one cycle; ordinary functions take a few hundred.
@@ -134,7 +134,7 @@ impl MeasureSearch<'_> {
         let params = &self.functions[call.callee].params;
         let mut drop = before.clone();
         for (&atom, coefficient) in &callee_measure.terms {
-            let after = substitute(&self.arithmetic.atoms[atom], params, &call.args);
+            let after = at_call(&self.arithmetic.atoms[atom], params, &call.args);
             drop = drop.plus(&-coefficient, &self.arithmetic.sum(&after));
         }
         (self.arithmetic.spend() && self.arithmetic.implies(&call.facts, &drop)).then(|| {

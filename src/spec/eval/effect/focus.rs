@@ -3,11 +3,11 @@
 //! In `forall c :: c != k ==> m[c] == old(m)[c]`, suppose that `c` is neither `k` nor a written
 //! key. Then the body simplifies to `true`, so one such `c` stands for them all.
 
-use num_traits::Zero;
 use rustc_hash::FxHashMap;
 
-use super::{identical, in_old_state, place};
-use crate::spec::{BinaryOp, Binder, Expr, ExprKind, Local, Type, UnaryOp, Value};
+use super::{in_old_state, place};
+use crate::spec::rewrite::folded;
+use crate::spec::{BinaryOp, Binder, Expr, ExprKind, Local, Type};
 
 /// The body is the same for all values of a variable but these terms and the written keys.
 #[derive(Clone, Debug, Default)]
@@ -87,45 +87,5 @@ impl Stranger<'_> {
             | ExprKind::Update { type_args, .. } => type_args.iter().any(generic),
             _ => false,
         })
-    }
-}
-
-fn truth(expr: &Expr) -> Option<bool> {
-    if let ExprKind::Literal(Value::Bool(truth)) = expr.kind { Some(truth) } else { None }
-}
-
-/// Something simpler that means the same, going by the top node alone.
-fn folded(expr: &Expr) -> Option<Expr> {
-    let is_zero =
-        |expr: &Expr| matches!(&expr.kind, ExprKind::Literal(Value::Int(n)) if n.is_zero());
-    match &expr.kind {
-        ExprKind::And(parts) | ExprKind::Or(parts) => {
-            let decisive = matches!(expr.kind, ExprKind::Or(_));
-            if parts.iter().any(|part| truth(part) == Some(decisive)) {
-                return Some(Expr::bool(decisive));
-            }
-            let open = parts.iter().filter(|part| truth(part).is_none()).cloned().collect();
-            Some(if decisive { Expr::any(open) } else { Expr::all(open) })
-        }
-        ExprKind::Unary(UnaryOp::Not, inner) => Some(Expr::bool(!truth(inner)?)),
-        ExprKind::Binary(BinaryOp::Implies, guard, then) => match (truth(guard), truth(then)) {
-            (Some(false), _) | (_, Some(true)) => Some(Expr::bool(true)),
-            (Some(true), _) => Some(then.clone()),
-            _ => identical(guard, then).then(|| Expr::bool(true)),
-        },
-        ExprKind::Binary(
-            BinaryOp::Eq | BinaryOp::Iff | BinaryOp::Le | BinaryOp::Ge,
-            left,
-            right,
-        ) => identical(left, right).then(|| Expr::bool(true)),
-        ExprKind::Binary(BinaryOp::Add | BinaryOp::Sub, left, right) => {
-            is_zero(right).then(|| left.clone())
-        }
-        ExprKind::If(test, then, otherwise) => match truth(test) {
-            Some(truth) => Some(if truth { then } else { otherwise }.clone()),
-            None => identical(then, otherwise).then(|| then.clone()),
-        },
-        ExprKind::Bind { binder: Binder::Forall, body, .. } => truth(body)?.then(|| body.clone()),
-        _ => None,
     }
 }

@@ -13,8 +13,10 @@ use std::collections::BTreeMap;
 use rustc_hash::FxHashMap;
 
 use super::machine::Machine;
-use super::{Env, Evaluator, Undecided, rewrite};
-use crate::spec::{Expr, ExprKind, Local, OperationId, Spec, State, Time, Value, VariableId};
+use super::{Env, Evaluator, Undecided};
+use crate::spec::{
+    Expr, ExprKind, Local, OperationId, Spec, State, Time, Value, VariableId, rewrite,
+};
 use focus::Focus;
 pub(super) use pending::Pending;
 
@@ -103,18 +105,4 @@ fn in_old_state(expr: &Expr) -> Expr {
         _ => {}
     }
     Expr::new(kind, expr.ty.clone(), expr.span)
-}
-
-/// Written alike, and about the same variables: after inlining, two may share a name.
-fn identical(left: &Expr, right: &Expr) -> bool {
-    let locals = |expr: &Expr| {
-        let mut found = Vec::new();
-        expr.walk(&mut |part| {
-            if let ExprKind::Local(local) = &part.kind {
-                found.push(local.clone());
-            }
-        });
-        found
-    };
-    left.same_as(right) && locals(left) == locals(right)
 }

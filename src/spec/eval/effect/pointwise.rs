@@ -2,7 +2,7 @@
 
 use itertools::Itertools;
 
-use super::{identical, in_old_state, place};
+use super::{in_old_state, place};
 use crate::spec::{BinaryOp, Binder, Expr, ExprKind, Local, MapType, Type, TypeVar};
 use crate::text::source::Span;
 
@@ -37,7 +37,9 @@ fn entries(target: &Expr, value: &Expr) -> Option<Expr> {
         last_first.push((type_args, keys, value));
         base = map;
     }
-    if !(1..=MAX_UPDATES).contains(&last_first.len()) || !identical(base, &in_old_state(target)) {
+    if !(1..=MAX_UPDATES).contains(&last_first.len())
+        || !base.is_identical_to(&in_old_state(target))
+    {
         return None;
     }
     let (type_params, locals) = any_key(map)?;

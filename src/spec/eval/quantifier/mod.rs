@@ -9,10 +9,10 @@ use std::sync::Arc;
 
 use itertools::Itertools;
 
+use super::Undecided;
 use super::machine::Machine;
 use super::maps::constant_table;
-use super::{Undecided, rewrite};
-use crate::spec::{Binder, Expr, ExprKind, Local, MapValue, Table, Type, TypeVar, Value};
+use crate::spec::{Binder, Expr, ExprKind, Local, MapValue, Table, Type, TypeVar, Value, rewrite};
 
 /// The most that is spent on looking for a witness among values that are not all there are.
 const GUESSING_FUEL: u64 = 50_000;

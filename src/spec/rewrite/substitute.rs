@@ -40,8 +40,12 @@ pub fn substitute(expr: &Expr, types: &[(TypeVar, Type)], locals: &[(Local, Expr
     Expr::new(kind, ty, expr.span)
 }
 
+pub fn substitute_one(expr: &Expr, local: &Local, value: &Expr) -> Expr {
+    substitute(expr, &[], &[(local.clone(), value.clone())])
+}
+
 /// A function's body, about the given arguments.
-pub(super) fn instantiate(function: &Function, types: &[Type], args: &[Expr]) -> Option<Expr> {
+pub fn instantiate(function: &Function, types: &[Type], args: &[Expr]) -> Option<Expr> {
     let types: Substitution = function.type_params.iter().cloned().zip(types.to_vec()).collect();
     let locals: Vec<_> = function.params.iter().cloned().zip(args.to_vec()).collect();
     Some(substitute(function.body()?, &types, &locals))
@@ -86,11 +90,6 @@ impl Inliner<'_> {
 }
 
 /// Whether `expr` can be copied about. Arguments that double at each call soon cannot.
-pub(super) fn is_small(expr: &Expr) -> bool {
-    let mut unseen = vec![expr];
-    for _ in 0..MAX_ARGUMENT_NODES {
-        let Some(next) = unseen.pop() else { return true };
-        unseen.extend(next.children());
-    }
-    false
+pub fn is_small(expr: &Expr) -> bool {
+    expr.has_at_most(MAX_ARGUMENT_NODES)
 }
