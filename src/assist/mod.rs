@@ -11,3 +11,4 @@ pub mod sampler;
 pub mod simulate;
 pub mod start_state;
 pub mod trace;
+pub mod variants;

@@ -8,8 +8,8 @@ use super::input::ValidSpec;
 use super::invocation::{IgnoredFlag, Invocation};
 use super::options::{CommonArgs, PlainFormat};
 use super::{Exit, Stop, output};
-use crate::assist::clarify::{self, Alternative, Answer, Findings, Question};
-use crate::assist::repair::Source;
+use crate::assist::clarify::{self, Answer, Question, Questionnaire};
+use crate::assist::variants::{EditableSpec, SpecVersion};
 use crate::prover::engine::Engine;
 use crate::report::clarify as report;
 
@@ -50,7 +50,7 @@ pub fn run(args: Args) -> Exit {
     for path in &args.readings {
         let reading = ValidSpec::load(path, &args.common.libraries, args.format)?;
         let (name, text) = (reading.source().name().into(), reading.source().text().into());
-        alternatives.push(Alternative { name, text });
+        alternatives.push(SpecVersion { name, text });
     }
     let engine = Engine::new(&prover, valid.spec.clone());
     let findings = clarify::clarify(&engine, source, &alternatives, args.questions)?;
@@ -62,7 +62,11 @@ pub fn run(args: Args) -> Exit {
 }
 
 /// Prints the questions. On a terminal it takes the answers, and saves each at once.
-pub(super) fn present(path: &Path, source: Source, findings: &Findings) -> Result<(), Stop> {
+pub(super) fn present(
+    path: &Path,
+    source: EditableSpec,
+    findings: &Questionnaire,
+) -> Result<(), Stop> {
     if !(io::stdin().is_terminal() && io::stdout().is_terminal() && path.is_file()) {
         return output::print(&report::text(findings));
     }

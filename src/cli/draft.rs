@@ -8,10 +8,10 @@ use super::files::UsedFiles;
 use super::invocation::{IgnoredFlag, Invocation};
 use super::options::{CommonArgs, PlainFormat};
 use super::{Exit, Stop, output};
-use crate::assist::clarify;
 use crate::assist::draft::chat::{Chat, Settings};
 use crate::assist::draft::{Application, Drafter, MOST_ROUNDS};
-use crate::assist::repair::Source;
+use crate::assist::variants::EditableSpec;
+use crate::assist::{clarify, repair};
 use crate::language::load;
 use crate::prover::engine::Engine;
 use crate::report;
@@ -81,6 +81,10 @@ pub fn run(args: Args) -> Exit {
         libraries: &libraries,
         rounds,
         retell: crate::report::story::plainly,
+        find_edits: |engine, source| {
+            let found = repair::repair(engine, source, &Default::default())?;
+            Ok(found.repairs.into_iter().next().map(|best| best.edits))
+        },
         progress,
     };
     let draft = drafter.draft(&application)?;
@@ -97,7 +101,7 @@ pub fn run(args: Args) -> Exit {
 
     let (loaded, mut questions) = (load::load_text("the draft", text, &libraries), Vec::new());
     if let Some(spec) = loaded.spec.as_ref().filter(|_| draft.passes) {
-        let source = Source { spec, syntax: &loaded.syntax, libraries: &libraries };
+        let source = EditableSpec { spec, syntax: &loaded.syntax, libraries: &libraries };
         let engine = Engine::new(&prover, spec.clone());
         let findings = clarify::clarify(&engine, source, &draft.alternatives, USUAL_QUESTIONS)?;
         match (file, args.format) {

@@ -6,7 +6,7 @@ use std::path::Path;
 
 use super::options::{LibraryArgs, PlainFormat};
 use super::{Stop, output};
-use crate::assist::repair::Source;
+use crate::assist::variants::EditableSpec;
 use crate::language::coordination::{self, Files};
 use crate::language::load::{self, Libraries, Loaded};
 use crate::report;
@@ -55,8 +55,8 @@ impl ValidSpec {
         self.coordination.applied_to(&self.spec)
     }
 
-    pub fn source(&self) -> Source<'_> {
-        Source { spec: &self.spec, syntax: &self.loaded.syntax, libraries: &self.libraries }
+    pub fn source(&self) -> EditableSpec<'_> {
+        EditableSpec { spec: &self.spec, syntax: &self.loaded.syntax, libraries: &self.libraries }
     }
 }
 

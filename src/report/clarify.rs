@@ -3,7 +3,7 @@
 use itertools::Itertools;
 
 use super::json::document;
-use crate::assist::clarify::{Answer, Findings, Question};
+use crate::assist::clarify::{Answer, Question, Questionnaire};
 use crate::text::diagnostic::printable;
 use crate::text::english::count;
 
@@ -39,8 +39,8 @@ pub fn question(number: usize, question: &Question) -> String {
 }
 
 /// What is to be said after the questions.
-pub fn closing(findings: &Findings) -> String {
-    let Findings { questions, more, contradicted, faulty, undecided } = findings;
+pub fn closing(findings: &Questionnaire) -> String {
+    let Questionnaire { questions, more, contradicted, faulty, undecided } = findings;
     let broken = contradicted.iter().map(|name| {
         format!("`{name}` breaks an example, so nothing is asked of it; try `cec repair`.\n")
     });
@@ -60,12 +60,12 @@ pub fn closing(findings: &Findings) -> String {
     broken.chain(faulty).chain(open).chain([total]).collect()
 }
 
-pub fn text(findings: &Findings) -> String {
+pub fn text(findings: &Questionnaire) -> String {
     let questions = findings.questions.iter().enumerate().map(|(at, it)| question(at + 1, it));
     questions.chain([closing(findings)]).collect()
 }
 
-pub fn json(findings: &Findings) -> String {
+pub fn json(findings: &Questionnaire) -> String {
     document(findings)
 }
 

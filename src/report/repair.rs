@@ -5,7 +5,8 @@ use serde::Serialize;
 use similar::TextDiff;
 
 use super::json::document;
-use crate::assist::repair::{ConflictChanges, Findings, Outcome, Repair, Sign, Source};
+use crate::assist::repair::{Activity, ConflictChanges, Outcome, Repair, RepairAttempt};
+use crate::assist::variants::EditableSpec;
 use crate::spec::Spec;
 use crate::text::diagnostic::printable;
 use crate::verify::check::Pair;
@@ -14,13 +15,13 @@ fn names<'a>(spec: &'a Spec, pairs: &[Pair]) -> Vec<[&'a str; 2]> {
     pairs.iter().map(|&(one, other)| [one, other].map(|id| &*spec.operations[id].name)).collect()
 }
 
-fn diff(source: Source, repair: &Repair) -> String {
+fn diff(source: EditableSpec, repair: &Repair) -> String {
     let diff = TextDiff::from_lines(source.text(), &repair.text);
     diff.unified_diff().context_radius(2).to_string()
 }
 
 /// Edits in several places each name their operation.
-fn summary(source: Source, Repair { edits, .. }: &Repair) -> String {
+fn summary(source: EditableSpec, Repair { edits, .. }: &Repair) -> String {
     let is_spread = !edits.iter().map(|edit| source.operation_of(edit)).all_equal();
     let mut parts =
         edits.iter().map(|edit| match source.operation_of(edit).filter(|_| is_spread) {
@@ -31,9 +32,11 @@ fn summary(source: Source, Repair { edits, .. }: &Repair) -> String {
 }
 
 fn cautions(Repair { spec, losses, .. }: &Repair) -> Vec<String> {
-    let caution = |sign: &Sign| match *sign {
-        Sign::Runs(id) => format!("no simulated run calls `{}` any more", spec.operations[id].name),
-        Sign::Changes(id, variable) => format!(
+    let caution = |activity: &Activity| match *activity {
+        Activity::Runs(id) => {
+            format!("no simulated run calls `{}` any more", spec.operations[id].name)
+        }
+        Activity::Changes(id, variable) => format!(
             "in simulated runs `{}` no longer changes `{}`",
             spec.operations[id].name, spec.variables[variable].name
         ),
@@ -41,7 +44,7 @@ fn cautions(Repair { spec, losses, .. }: &Repair) -> Vec<String> {
     losses.iter().map(caution).collect()
 }
 
-pub fn text(source: Source, findings: &Findings, changes: &[ConflictChanges]) -> String {
+pub fn text(source: EditableSpec, findings: &RepairAttempt, changes: &[ConflictChanges]) -> String {
     let (spec, faults) = (source.spec, findings.faults(source.spec));
     let mut lines = Vec::new();
     if !faults.is_empty() {
@@ -113,8 +116,8 @@ struct ConflictsEntry<'a> {
 }
 
 pub fn json(
-    source: Source,
-    findings: &Findings,
+    source: EditableSpec,
+    findings: &RepairAttempt,
     changes: &[ConflictChanges],
     measurements: &Measurements,
 ) -> String {
@@ -141,6 +144,6 @@ pub fn json(
 }
 
 /// What `--write` says when it is done.
-pub fn applied(source: Source) -> String {
+pub fn applied(source: EditableSpec) -> String {
     format!("Applied repair 1 to {}.\n", printable(source.name()))
 }

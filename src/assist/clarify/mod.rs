@@ -9,9 +9,7 @@ use std::collections::BTreeSet;
 use itertools::Itertools;
 use serde::Serialize;
 
-pub use readings::Alternative;
-
-use crate::assist::repair::Source;
+use crate::assist::variants::{EditableSpec, SpecVersion};
 use crate::language::syntax::tree::Section;
 use crate::prover::engine::Engine;
 use crate::prover::solver::Fault;
@@ -48,7 +46,7 @@ pub struct Answer {
 }
 
 #[derive(Serialize)]
-pub struct Findings {
+pub struct Questionnaire {
     pub questions: Vec<Question>,
     /// How many more questions there are.
     pub more: usize,
@@ -71,10 +69,10 @@ struct Survey<'p> {
 /// At most `most` questions: open effects first, then those that rule out the most.
 pub fn clarify(
     engine: &Engine,
-    source: Source,
-    alternatives: &[Alternative],
+    source: EditableSpec,
+    alternatives: &[SpecVersion],
     most: usize,
-) -> Result<Findings, Fault> {
+) -> Result<Questionnaire, Fault> {
     let (spec, verdict) =
         (source.spec, check::run_without_pairs(engine, &check::Options::default())?);
     let broken = verdict.checks.iter().filter(|it| it.is_fault() && it.subject.example.is_some());
@@ -94,7 +92,7 @@ pub fn clarify(
     let ranked = ranked.sorted_by_key(|((worth, probe), _)| Reverse((probe.is_open(), *worth)));
     let mut ranked = ranked.map(|((_, probe), survey)| (survey, probe));
     let questions = ranked.by_ref().filter_map(|(survey, probe)| survey.question(engine, probe));
-    Ok(Findings {
+    Ok(Questionnaire {
         questions: questions.take(most).collect(),
         more: ranked.count(),
         contradicted: contradicted.iter().map(name).collect(),
@@ -105,10 +103,10 @@ pub fn clarify(
 
 fn survey<'p>(
     engine: &Engine<'p>,
-    source: Source,
+    source: EditableSpec,
     verdict: &Results,
     id: OperationId,
-    alternatives: &[Alternative],
+    alternatives: &[SpecVersion],
 ) -> Survey<'p> {
     let subject = Subject::new(Kind::Completeness, &[id]);
     let check = verdict.checks.iter().find(|check| check.subject == subject);
@@ -186,7 +184,7 @@ impl Survey<'_> {
 }
 
 /// The spec's text with more entries in `@examples`.
-pub fn with_examples(source: Source, examples: &[&str]) -> String {
+pub fn with_examples(source: EditableSpec, examples: &[&str]) -> String {
     let mut text = source.text().to_owned();
     if !text.ends_with('\n') {
         text.push('\n');

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use super::readings::Reading;
-use crate::assist::repair::Rivals;
+use crate::assist::variants::OperationDiff;
 use crate::prover::engine::{Effort, Engine, Search};
 use crate::spec::OperationId;
 use crate::spec::query::{Model, Query, StateOrigin};
@@ -105,17 +105,16 @@ fn parting(
     (at, reading): (usize, &Reading),
     is_complete: bool,
 ) -> Option<Probe> {
-    let rivals = Rivals::new(engine, id, &reading.engine.spec.operations[id]);
+    let diff = OperationDiff::new(engine, id, &reading.engine.spec.operations[id]);
     let refusals = [0, 1].map(|call| {
-        let mut query = rivals.allowed_only_by(call);
+        let mut query = diff.allowed_only_by(call);
         query.apply(call, START);
         (query, Some(1 - call))
     });
-    let changes = is_complete.then(|| (rivals.outcomes_differ(), None));
+    let changes = is_complete.then(|| (diff.outcomes_differ(), None));
     refusals.into_iter().chain(changes).find_map(|(query, refuser)| {
-        let is_possible = rivals.engine.ask(&query, Effort::Moderate).is_possible();
-        let model =
-            is_possible.then(|| rivals.engine.find(&query, &Search::SMALLEST))??.into_model();
+        let is_possible = diff.engine.ask(&query, Effort::Moderate).is_possible();
+        let model = is_possible.then(|| diff.engine.find(&query, &Search::SMALLEST))??.into_model();
         let mut both = outcomes(&query, &model);
         refuser.into_iter().for_each(|call| both.insert(call, Behaviour::Refused));
         let dissent = both.pop()?;

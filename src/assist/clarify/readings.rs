@@ -2,7 +2,10 @@
 
 use itertools::Itertools;
 
-use crate::assist::repair::{self, Edit, Screen, Source, Variants, weight};
+use crate::assist::variants::usefulness::still_acts;
+use crate::assist::variants::{
+    Edit, EditableSpec, OperationDiff, SpecVersion, VariantChecker, Variants, weight,
+};
 use crate::prover::engine::{Effort, Engine};
 use crate::spec::{Expr, Operation, OperationId};
 use crate::verify::check::{Kind, Results, Status, Subject};
@@ -29,19 +32,13 @@ pub struct Reading<'p> {
     pub worth: u32,
 }
 
-/// Another version of the spec.
-pub struct Alternative {
-    pub name: String,
-    pub text: String,
-}
-
 /// The readings that pass every check and example that the operation passes, the likeliest first.
 pub fn readings<'p>(
     engine: &Engine<'p>,
-    source: Source,
+    source: EditableSpec,
     verdict: &Results,
     id: OperationId,
-    alternatives: &[Alternative],
+    alternatives: &[SpecVersion],
 ) -> Vec<Reading<'p>> {
     let (spec, variants) = (source.spec, Variants::of(source, id));
     // An open effect is a question of its own, and its variants would only be open too.
@@ -64,16 +61,20 @@ pub fn readings<'p>(
         check.status() == Status::Proved
             && check.subject.example.map_or(check.subject.operations == [id], is_called)
     });
-    let mut screen =
-        Screen::new(engine, id, passed.map(|it| it.subject.clone()).collect(), Effort::Moderate);
+    let mut checker = VariantChecker::new(
+        engine,
+        id,
+        passed.map(|it| it.subject.clone()).collect(),
+        Effort::Moderate,
+    );
     let mut readings = Vec::new();
     for (worth, operation, summary) in written.chain(edits) {
-        if screen.has_given_up() {
+        if checker.has_given_up() {
             break;
         }
-        let admitted = screen.admit(operation);
-        let admitted = admitted
-            .filter(|it| repair::still_acts(it, id, &spec.operations[id], Effort::Moderate));
+        let admitted = checker.admit(operation);
+        let admitted =
+            admitted.filter(|it| still_acts(it, id, &spec.operations[id], Effort::Moderate));
         readings.extend(admitted.map(|engine| Reading { engine, summary, worth }));
     }
     readings
@@ -93,10 +94,10 @@ fn worth_of_mutation(edit: &Edit) -> u32 {
 }
 
 /// The procedure of the same name in another text, if it fits this spec's declarations.
-fn as_written_in(text: &str, source: Source, id: OperationId) -> Option<Operation> {
+fn as_written_in(text: &str, source: EditableSpec, id: OperationId) -> Option<Operation> {
     let own = &source.spec.operations[id];
     let (file, _) = crate::language::syntax::parse_spec(text, Default::default());
     let procedure = file.operations.iter().find(|procedure| procedure.name.text == own.name)?;
     let operation = source.operation(&text[procedure.span.range()])?;
-    repair::Rivals::take_same_arguments(own, &operation).then_some(operation)
+    OperationDiff::take_same_arguments(own, &operation).then_some(operation)
 }

@@ -10,8 +10,7 @@ use itertools::Itertools;
 
 pub use prompt::Application;
 
-use crate::assist::clarify::Alternative;
-use crate::assist::repair::{self, Source};
+use crate::assist::variants::{Edit, EditableSpec, SpecVersion, edit};
 use crate::language::load::{self, Libraries};
 use crate::language::syntax::format::format;
 use crate::prover::engine::{Engine, Prover};
@@ -28,12 +27,16 @@ const MOST_MUTATED: usize = 3;
 /// Puts a story into words for the model.
 pub type Retell = fn(&Spec, &Story) -> String;
 
+/// Looks for edits that make a faulty spec pass.
+pub type FindEdits = fn(&Engine, EditableSpec) -> Result<Option<Vec<Edit>>, Fault>;
+
 pub struct Drafter<'a> {
     pub chat: &'a Chat,
     pub prover: &'a Prover,
     pub libraries: &'a Libraries,
     pub rounds: u8,
     pub retell: Retell,
+    pub find_edits: FindEdits,
     /// Is told of each step, in a line.
     pub progress: &'a dyn Fn(&str),
 }
@@ -47,7 +50,7 @@ pub struct Draft {
     /// The edits that made it pass, if the model did not.
     pub edits: Vec<String>,
     /// What the model wrote in the rounds that failed.
-    pub alternatives: Vec<Alternative>,
+    pub alternatives: Vec<SpecVersion>,
     /// Why the conversation broke off, if it did.
     pub interruption: Option<String>,
 }
@@ -76,16 +79,16 @@ impl Drafter<'_> {
             messages.push(Message::new(Role::Assistant, said));
             messages.push(prompt::feedback(&objection.complaint));
             failed.push((objection, text.clone()));
-            draft.alternatives.push(Alternative { name, text });
+            draft.alternatives.push(SpecVersion { name, text });
         }
 
         let best = failed.iter().rev().sorted_by_key(|(objection, _)| objection.distance);
         let faulty = best.clone().filter(|(it, _)| matches!(it.distance, Distance::Faulty(_)));
         for text in faulty.map(|(_, text)| text).unique().take(MOST_MUTATED) {
-            if let Some(repair) = self.mutate(text)? {
-                draft.edits = repair.edits.into_iter().map(|edit| edit.summary).collect();
+            if let Some((text, edits)) = self.mutate(text)? {
+                draft.edits = edits.into_iter().map(|edit| edit.summary).collect();
                 (self.progress)(&format!("repaired: {}", draft.edits.join(", and ")));
-                return Ok(draft.passing(repair.text));
+                return Ok(draft.passing(text));
             }
         }
         draft.text = { best }.next().map(|(objection, text)| {
@@ -105,12 +108,15 @@ impl Drafter<'_> {
         Ok(Some(Objection { distance, headline: headline.into(), complaint: complaint.into() }))
     }
 
-    fn mutate(&self, text: &str) -> Result<Option<repair::Repair>, Fault> {
+    /// The text after edits that make it pass, and those edits.
+    fn mutate(&self, text: &str) -> Result<Option<(String, Vec<Edit>)>, Fault> {
         let loaded = load::load_text(review::NAME, text, self.libraries);
         let Some(spec) = &loaded.spec else { return Ok(None) };
-        let source = Source { spec, syntax: &loaded.syntax, libraries: self.libraries };
+        let source = EditableSpec { spec, syntax: &loaded.syntax, libraries: self.libraries };
         let engine = Engine::new(self.prover, spec.clone());
-        Ok(repair::repair(&engine, source, &Default::default())?.repairs.into_iter().next())
+        let edited =
+            |edits: Vec<Edit>| (edit::apply(source.text(), 0..source.text().len(), &edits), edits);
+        Ok((self.find_edits)(&engine, source)?.map(edited))
     }
 }
 

@@ -11,7 +11,7 @@ use crate::spec::{
     VariableId,
 };
 
-/// Which calls of an operation a [`Step`] stands for.
+/// Which calls of an operation a [`SymbolicStep`] stands for.
 #[derive(Clone, Copy)]
 pub enum Target<'a> {
     Any,
@@ -21,7 +21,7 @@ pub enum Target<'a> {
     Off(&'a Local),
 }
 
-pub struct Step {
+pub struct SymbolicStep {
     pub operation: OperationId,
     /// The operation's preconditions and the target, over its parameters.
     pub requires: Vec<Expr>,
@@ -52,8 +52,8 @@ pub fn subject(spec: &Spec, operation: OperationId, ty: &Type) -> Option<usize> 
     spec.operations[operation].declared_params().iter().position(|param| param.ty == *ty)
 }
 
-impl Step {
-    pub fn new(spec: &Spec, id: OperationId, target: Target, is_total: bool) -> Step {
+impl SymbolicStep {
+    pub fn new(spec: &Spec, id: OperationId, target: Target, is_total: bool) -> SymbolicStep {
         let operation = &spec.operations[id];
         let param = |index| operation.param(Side::First, index);
         let mut requires = [&operation.requires[..], &operation.origin_requires].concat();
@@ -96,7 +96,7 @@ impl Step {
         let mut effect = GuardedEffect::of(spec, &inlined);
         effect.assignments.retain(|it| it.is_definition(&operation.modifies));
         let (operation, guard) = (id, Vec::new());
-        let mut step = Step {
+        let mut step = SymbolicStep {
             operation,
             requires,
             guard,

@@ -6,7 +6,7 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 use itertools::Itertools;
 
 use super::Options;
-use super::step::{Step, Target, subject};
+use super::step::{SymbolicStep, Target, subject};
 use crate::prover::engine::{Answer, Doubt, Effort, Engine, Found, Reason};
 use crate::spec::eval::{Env, locals_of};
 use crate::spec::query::{Frame, Query, StateId, StateOrigin};
@@ -23,7 +23,7 @@ pub struct System<'p> {
     pub start: Vec<Expr>,
     pub object: Option<Local>,
     /// The client's own steps, then the free ones.
-    pub steps: Vec<Step>,
+    pub steps: Vec<SymbolicStep>,
     own_count: usize,
     /// The conjuncts of the invariant that are not assumed.
     pub unproved: Vec<Expr>,
@@ -59,7 +59,7 @@ impl<'p> System<'p> {
             system.noted(Some(id), answer).is_impossible()
         });
         let spec = &system.engine.spec;
-        let step = |id: OperationId, target| Step::new(spec, id, target, is_total[id]);
+        let step = |id: OperationId, target| SymbolicStep::new(spec, id, target, is_total[id]);
         let (own, free) = match &system.object {
             None => (operations.iter().map(|&id| step(id, Target::Any)).collect_vec(), Vec::new()),
             Some(object) => {

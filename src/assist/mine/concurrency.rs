@@ -16,7 +16,7 @@ use crate::verify::check::obligation::{self, START};
 use crate::verify::check::{self, Checker, Footprints, Kind, Pair, Status, Subject};
 
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub enum Fate {
+pub enum UnderConcurrency {
     /// Proved, under the spec's restrictions.
     Survives,
     /// Two concurrent calls of each of these pairs break it, from a state that meets all the facts.
@@ -26,14 +26,14 @@ pub enum Fate {
 }
 
 /// `facts` must be inductive together, and hold at the start.
-pub fn fates(engine: &Engine, facts: &[Expr]) -> Vec<Fate> {
+pub fn fates(engine: &Engine, facts: &[Expr]) -> Vec<UnderConcurrency> {
     let whole = engine.for_spec(Spec { invariant: facts.to_vec(), ..(*engine.spec).clone() });
     let footprints = Footprints::of(&whole.spec);
     let survivors = survivors(&whole, &footprints);
     let spec = &*whole.spec;
     whole.map(facts, |fact| {
         if survivors.contains(fact) {
-            return Fate::Survives;
+            return UnderConcurrency::Survives;
         }
         let breaks = |&(first, second): &Pair| {
             let mut query = obligation::concurrent(spec, first, second);
@@ -49,7 +49,7 @@ pub fn fates(engine: &Engine, facts: &[Expr]) -> Vec<Fate> {
                 && [a, b].iter().any(|&op| prove::is_written_by(spec, op, fact))
         };
         let pairs = check::pairs(spec).filter(writes).filter(breaks).collect_vec();
-        if pairs.is_empty() { Fate::Undecided } else { Fate::Broken(pairs) }
+        if pairs.is_empty() { UnderConcurrency::Undecided } else { UnderConcurrency::Broken(pairs) }
     })
 }
 

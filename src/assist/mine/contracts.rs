@@ -2,7 +2,7 @@
 
 use itertools::Itertools;
 
-use super::needs::{Known, Needs};
+use super::dependencies::{Dependencies, Known};
 use super::prove;
 use super::rows::encode;
 use super::shapes::number;
@@ -40,7 +40,7 @@ struct Guess {
 pub struct Contract {
     operation: OperationId,
     /// Its scalar parameters, the names that an entry may hold, and then the entries at its keys.
-    terms: Vec<(Expr, Needs)>,
+    terms: Vec<(Expr, Dependencies)>,
     params: usize,
     first_entry: usize,
     guesses: Vec<Guess>,
@@ -86,8 +86,10 @@ impl Contract {
                 terms.push(entry);
             }
         }
-        let terms =
-            terms.into_iter().map(|term| (term.clone(), Needs::of(spec, &term))).collect_vec();
+        let terms = terms
+            .into_iter()
+            .map(|term| (term.clone(), Dependencies::of(spec, &term)))
+            .collect_vec();
         let has_changed = vec![None; terms.len()];
         let mut contract = Contract {
             operation: id,
@@ -173,7 +175,7 @@ impl Contract {
         arguments: &[Value],
         known: Option<&Known>,
     ) -> Reading {
-        let read = |(term, needs): &(Expr, Needs)| {
+        let read = |(term, needs): &(Expr, Dependencies)| {
             known.is_none_or(|known| known.covers(needs)).then_some(())?;
             encode(&interpreter.evaluator.value(term, with_call(state, arguments)).ok()?)
         };

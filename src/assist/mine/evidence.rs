@@ -5,9 +5,9 @@ use std::collections::BTreeMap;
 use fastrand::Rng;
 use itertools::Itertools;
 
-use super::needs::{Known, Needs};
+use super::dependencies::{Dependencies, Known};
 use super::pool::{Clause, Pool};
-use super::rows::{Falsity, Rows, Sample};
+use super::rows::{FalseRows, Rows, Sample};
 use super::shapes::Shapes;
 use super::vocabulary::Vocabulary;
 use crate::prover::engine::Engine;
@@ -46,8 +46,8 @@ pub struct Evidence {
 /// In which rows of a batch each literal is true, and false.
 pub struct Support {
     rows: usize,
-    truth: Falsity,
-    falsity: Falsity,
+    truth: FalseRows,
+    falsity: FalseRows,
 }
 
 fn is_small(world: &World) -> bool {
@@ -133,7 +133,7 @@ impl Evidence {
 
     /// Whether a formula holds at all keys in the kept states, and some of them could tell.
     pub fn confirms(&self, engine: &Engine, formula: &Expr) -> bool {
-        let needs = Needs::of(&engine.spec, formula);
+        let needs = Dependencies::of(&engine.spec, formula);
         let telling =
             self.kept.iter().filter(|(.., known)| known.as_ref().is_none_or(|k| k.covers(&needs)));
         let verdicts = telling.map(|(world, state, _)| {

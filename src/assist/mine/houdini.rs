@@ -7,7 +7,7 @@ use itertools::Itertools;
 
 use super::pool::{Clause, Pool};
 use super::prove;
-use super::rows::{Falsity, Rows, Sample};
+use super::rows::{FalseRows, Rows, Sample};
 use super::vocabulary::Vocabulary;
 use crate::assist::interpreter::RunnableSpec;
 use crate::prover::engine::{Effort, Engine, Found, Search};
@@ -189,14 +189,14 @@ impl Houdini<'_> {
         pool: &mut Pool,
         basis: &mut Vec<Clause>,
         failed: Clause,
-        falsity: &Falsity,
+        falsity: &FalseRows,
     ) {
         pool.refine(self.words, falsity);
         pool.remove(&failed);
         basis.retain(|clause| pool.contains(clause));
     }
 
-    fn falsity(&self, found: &Found, state: StateId) -> Falsity {
+    fn falsity(&self, found: &Found, state: StateId) -> FalseRows {
         let model = found.model();
         self.runnable.in_world(&model.world, |interpreter| {
             let sample = Sample::whole(interpreter, &model.states[state]);

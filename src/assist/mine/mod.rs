@@ -2,11 +2,11 @@
 
 mod concurrency;
 mod contracts;
+mod dependencies;
 mod evidence;
 mod houdini;
+mod initial_state;
 mod keys;
-mod needs;
-mod opening;
 mod order;
 mod pool;
 mod prove;
@@ -20,9 +20,9 @@ use std::io::BufRead;
 
 use itertools::Itertools;
 
-pub use concurrency::Fate;
+pub use concurrency::UnderConcurrency;
 pub use order::{Mention, Rule, Slot, deviations};
-pub use replay::{Audit, Forbidden, MAX_LISTED, Offence};
+pub use replay::{Audit, Breach, Forbidden, MAX_LISTED};
 
 use contracts::Contract;
 use evidence::{Evidence, Position};
@@ -44,7 +44,7 @@ const MAX_LIKELY: usize = 10;
 /// The large world refutes what is true only of short chains and shallow trees.
 pub const WORLD_SIZES: &[usize] = &[2, 3, 5];
 
-pub struct Findings {
+pub struct MinedFacts {
     /// What the spec states comes first, and is never left out.
     pub invariants: Vec<Invariant>,
     /// How many states the likely ones have held in.
@@ -71,7 +71,7 @@ pub struct Invariant {
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Status {
     /// It holds at the start, and every call keeps all the proved ones together.
-    Proved(Fate),
+    Proved(UnderConcurrency),
     /// No sample refutes it, and that is all.
     Likely,
     /// A stated conjunct that a sample refutes.
@@ -86,7 +86,7 @@ pub fn run(
     engine: &Engine,
     simulation: random_runs::RunOptions,
     logs: Vec<impl BufRead>,
-) -> Option<Findings> {
+) -> Option<MinedFacts> {
     let spec = &*engine.spec;
     let has_start = spec.start.is_some();
     // Without `@start`, the invariant is all that says where a run may begin.
@@ -151,7 +151,7 @@ pub fn run(
         strengthens: needed.contains(&at),
         broken_at: broken_at(&clause),
     });
-    Some(Findings {
+    Some(MinedFacts {
         invariants: invariants.collect(),
         states: evidence.states,
         contracts: bare

@@ -4,7 +4,7 @@
 use itertools::Itertools;
 use rustc_hash::FxHashSet;
 
-use super::rows::Falsity;
+use super::rows::FalseRows;
 use super::terms::Kind;
 use super::vocabulary::{Literal, LiteralId, Rank, Test, Vocabulary};
 use crate::spec::{BinaryOp, Expr, ExprKind, UnaryOp};
@@ -46,7 +46,7 @@ impl Clause {
     }
 
     /// The first row in which it is false.
-    pub fn refuted_at(&self, falsity: &Falsity) -> Option<usize> {
+    pub fn refuted_at(&self, falsity: &FalseRows) -> Option<usize> {
         let rows = |at: usize| &falsity[self.ids[at.min(self.length as usize - 1)] as usize];
         let words = rows(0).iter().zip(rows(1)).zip(rows(2)).map(|((a, b), c)| a & b & c);
         let (at, word) = words.into_iter().find_position(|&word| word != 0)?;
@@ -138,7 +138,7 @@ impl Pool {
     }
 
     /// Replaces each clause that some row refutes by its strongest weakenings that none does.
-    pub fn refine(&mut self, words: &Vocabulary, falsity: &Falsity) {
+    pub fn refine(&mut self, words: &Vocabulary, falsity: &FalseRows) {
         let is_refuted = |clause: &Clause| clause.refuted_at(falsity).is_some();
         let mut fallen: FxHashSet<Clause> = self.alive.extract_if(is_refuted).collect();
         let ranked = |rank| words.literals.iter().positions(|l| l.rank <= rank).collect_vec();

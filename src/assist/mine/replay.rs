@@ -6,9 +6,9 @@ use std::io::BufRead;
 use itertools::Itertools;
 
 use super::contracts::Contract;
+use super::dependencies::{Dependencies, Known};
 use super::evidence::{Evidence, Position};
-use super::needs::{Known, Needs};
-use super::opening::{self, Opening};
+use super::initial_state::{self, InitialState};
 use super::order::{Mention, Orders};
 use super::rows::Sample;
 use crate::assist::interpreter::{Interpreter, RunnableSpec, with_call};
@@ -26,10 +26,10 @@ pub const MAX_LISTED: usize = 20;
 pub struct Forbidden {
     pub mention: Mention,
     pub operation: OperationId,
-    pub offence: Offence,
+    pub offence: Breach,
 }
 
-pub enum Offence {
+pub enum Breach {
     Precondition(Expr),
     /// The logged state does not meet this `ensures`.
     Effect(Expr),
@@ -61,7 +61,7 @@ impl Audit {
 /// An expression of an operation, with what it depends on.
 struct Part {
     expr: Expr,
-    needs: Needs,
+    needs: Dependencies,
     params: Vec<usize>,
     /// The variables that it mentions outside `old`, and inside.
     reads: [Vec<VariableId>; 2],
@@ -76,7 +76,7 @@ struct Parts {
 
 pub struct Replay<'a> {
     runnable: &'a RunnableSpec<'a>,
-    opening: Opening,
+    opening: InitialState,
     /// The types of which a log may name ever more elements.
     open_types: Vec<Type>,
     enumerations: Vec<Type>,
@@ -104,7 +104,7 @@ impl Part {
             ExprKind::Variable(id, time) => reads[usize::from(time == Time::Old)].push(id),
             _ => {}
         });
-        Part { expr: expr.clone(), needs: Needs::of(spec, expr), params, reads }
+        Part { expr: expr.clone(), needs: Dependencies::of(spec, expr), params, reads }
     }
 }
 
@@ -148,12 +148,12 @@ impl<'a> Replay<'a> {
             .world
             .sizes
             .keys()
-            .filter(|ty| opening::is_open(spec, &start_state.world, ty));
+            .filter(|ty| initial_state::is_open(spec, &start_state.world, ty));
         Replay {
             runnable,
-            opening: Opening::of(runnable.engine, start_state),
+            opening: InitialState::of(runnable.engine, start_state),
             open_types: types.cloned().collect(),
-            enumerations: opening::enumerations(runnable.engine),
+            enumerations: initial_state::enumerations(runnable.engine),
             parts: spec.operations.iter().map(|operation| Parts::of(spec, operation)).collect(),
             contracts: (0..spec.operations.len())
                 .map(|id| Contract::new(spec, &evidence.words, id))
@@ -183,7 +183,7 @@ impl<'a> Replay<'a> {
             }
             let (world, run) = current.get_or_insert_with(|| {
                 let opening = entry.start.as_ref().map(|start| self.opening.with(start));
-                let Opening { world, state, known } =
+                let InitialState { world, state, known } =
                     opening.unwrap_or_else(|| self.opening.clone());
                 (world, Run { state, known, replica: entry.replica.clone(), is_serial: true })
             });
@@ -257,7 +257,7 @@ impl<'a> Replay<'a> {
         let old = logged.filter(|_| run.is_serial).map(|_| (run.state.clone(), run.known.clone()));
         self.apply(interpreter, run, id, &arguments);
         if let (Some(logged), Some(old)) = (logged, &old) {
-            opening::adopt(&mut run.state, &mut run.known.variables, logged);
+            initial_state::adopt(&mut run.state, &mut run.known.variables, logged);
             offence = offence
                 .or_else(|| self.misstep(interpreter, id, &arguments, old, (&run.state, logged)));
         }
@@ -268,7 +268,7 @@ impl<'a> Replay<'a> {
         let elsewhere = logged.filter(|_| !run.is_serial).map(|logged| {
             let mut known = Known { variables: vec![false; logged.len()], ..run.known.clone() };
             let mut state = run.state.clone();
-            opening::adopt(&mut state, &mut known.variables, logged);
+            initial_state::adopt(&mut state, &mut known.variables, logged);
             (state, known)
         });
         let (state, known) =
@@ -306,7 +306,7 @@ impl<'a> Replay<'a> {
         run: &Run,
         id: OperationId,
         arguments: &Arguments,
-    ) -> Option<Offence> {
+    ) -> Option<Breach> {
         let Parts { requires, origin_requires, .. } = &self.parts[id];
         let env = with_call(&run.state, &arguments.values);
         let at_origin = origin_requires
@@ -316,7 +316,7 @@ impl<'a> Replay<'a> {
             let can_tell = is_here && run.known.covers(&part.needs) && arguments.cover(part);
             match can_tell.then(|| self.judge(interpreter, part, env)).flatten() {
                 Some(true) => {}
-                Some(false) => return Some(Offence::Precondition(part.expr.clone())),
+                Some(false) => return Some(Breach::Precondition(part.expr.clone())),
                 None => _ = self.audit.unchecked.insert(id),
             }
         }
@@ -367,7 +367,7 @@ impl<'a> Replay<'a> {
         arguments: &Arguments,
         (old, known): &(State, Known),
         (now, logged): (&State, &Partial),
-    ) -> Option<Offence> {
+    ) -> Option<Breach> {
         let modifies = &interpreter.spec.operations[id].modifies;
         let env = Env { old, ..with_call(now, &arguments.values) };
         let is_known_now =
@@ -392,7 +392,7 @@ impl<'a> Replay<'a> {
             .ensures
             .iter()
             .find(is_broken)
-            .map(|part| Offence::Effect(part.expr.clone()));
-        broken.or_else(|| (0..old.len()).find(has_strayed).map(Offence::Frame))
+            .map(|part| Breach::Effect(part.expr.clone()));
+        broken.or_else(|| (0..old.len()).find(has_strayed).map(Breach::Frame))
     }
 }

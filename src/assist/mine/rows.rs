@@ -6,7 +6,7 @@ use num_bigint::BigInt;
 use num_traits::ToPrimitive;
 use rustc_hash::FxHashMap;
 
-use super::needs::Known;
+use super::dependencies::Known;
 use super::vocabulary::{Test, Vocabulary};
 use crate::assist::interpreter::Interpreter;
 use crate::spec::eval::{Env, Evaluator};
@@ -54,7 +54,7 @@ pub struct Rows {
 }
 
 /// For each literal, a bit for each row in which it is false.
-pub type Falsity = Vec<Vec<u64>>;
+pub type FalseRows = Vec<Vec<u64>>;
 
 impl Rows {
     /// Adds `count` rows. The first is at the keys that `arguments` hold; the others often are.
@@ -146,7 +146,7 @@ impl Rows {
     }
 
     /// The rows in which each literal has this truth.
-    pub fn where_literals_are(&self, words: &Vocabulary, truth: bool) -> Falsity {
+    pub fn where_literals_are(&self, words: &Vocabulary, truth: bool) -> FalseRows {
         let of_literal = words.literals.iter().map(|literal| {
             let mut bits = vec![0u64; self.count.div_ceil(64)];
             for row in 0..self.count {

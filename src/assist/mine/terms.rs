@@ -3,8 +3,8 @@
 
 use itertools::Itertools;
 
+use super::dependencies::Dependencies;
 use super::keys::{KeySet, Keys};
-use super::needs::Needs;
 use crate::spec::rewrite::substitute_one;
 use crate::spec::{
     BinaryOp, Binder, Expr, ExprKind, Local, Operation, Side, Spec, Substitution, Time, Type,
@@ -22,7 +22,7 @@ pub struct Term {
     pub expr: Expr,
     pub kind: Kind,
     pub keys: KeySet,
-    pub needs: Needs,
+    pub needs: Dependencies,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -45,7 +45,7 @@ pub enum Kind {
 
 impl Term {
     pub fn new(spec: &Spec, keys: &Keys, expr: Expr, kind: Kind) -> Term {
-        Term { keys: keys.of(&expr), needs: Needs::of(spec, &expr), expr, kind }
+        Term { keys: keys.of(&expr), needs: Dependencies::of(spec, &expr), expr, kind }
     }
 
     /// Whether it sums up a whole variable.

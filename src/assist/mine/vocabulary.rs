@@ -5,8 +5,8 @@ use std::collections::BTreeSet;
 use fastrand::Rng;
 use itertools::Itertools;
 
+use super::dependencies::Dependencies;
 use super::keys::{KeySet, Keys};
-use super::needs::Needs;
 use super::rows::{Rows, Sample};
 use super::terms::{self, Kind, Term};
 use crate::assist::interpreter::Interpreter;
@@ -320,14 +320,14 @@ impl Vocabulary {
 }
 
 /// Zero and the numbers in the clauses about a term's variables; and whether those clauses add.
-fn thresholds(spec: &Spec, term: &Needs, ty: &Type) -> (Vec<Value>, bool) {
+fn thresholds(spec: &Spec, term: &Dependencies, ty: &Type) -> (Vec<Value>, bool) {
     let operations = spec.operations.iter();
     let clauses = operations.flat_map(|op| [&op.requires, &op.origin_requires, &op.ensures]);
     let about = clauses
         .chain(&spec.start)
         .flatten()
         .filter(|c| !c.variables().is_disjoint(&term.variables));
-    let about = about.map(|clause| Needs::of(spec, clause)).collect_vec();
+    let about = about.map(|clause| Dependencies::of(spec, clause)).collect_vec();
     let zero = Value::default_of(ty);
     let numbers = about.iter().flat_map(|needs| &needs.numbers).sorted();
     let numbers =

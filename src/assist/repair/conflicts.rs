@@ -2,7 +2,8 @@
 
 use itertools::Itertools;
 
-use super::{Findings, Repair, Source};
+use super::{Repair, RepairAttempt};
+use crate::assist::variants::EditableSpec;
 use crate::prover::engine::{Effort, Engine};
 use crate::prover::solver::Fault;
 use crate::spec::OperationId;
@@ -21,8 +22,8 @@ pub struct ConflictChanges {
 /// pairs of a faulty operation can take many time-outs.
 pub fn conflict_changes(
     engine: &Engine,
-    source: Source,
-    findings: &Findings,
+    source: EditableSpec,
+    findings: &RepairAttempt,
 ) -> Result<Vec<ConflictChanges>, Fault> {
     let edited = findings.repairs.iter().map(|it| edited_operations(source, it)).collect_vec();
     let before = with_pairs(engine, &findings.verdict, &edited.concat())?;
@@ -57,7 +58,7 @@ fn with_pairs(
 }
 
 /// An edit before the first operation may change the meaning of them all.
-fn edited_operations(source: Source, repair: &Repair) -> Vec<OperationId> {
+fn edited_operations(source: EditableSpec, repair: &Repair) -> Vec<OperationId> {
     let owners = repair.edits.iter().map(|edit| source.operation_of(edit));
     owners.collect::<Option<_>>().unwrap_or_else(|| (0..source.spec.operations.len()).collect())
 }

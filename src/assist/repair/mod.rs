@@ -2,37 +2,27 @@
 //!
 //! Faults are mended one place at a time, and every repair is checked again from its whole text.
 
+mod activity;
 mod conflicts;
-mod edit;
-mod guards;
-mod mutations;
 mod outcome;
 mod places;
 mod rank;
-mod rivals;
-mod screen;
 mod search;
-mod variants;
-mod vitals;
 
 use itertools::Itertools;
 
+pub use activity::Activity;
 pub use conflicts::{ConflictChanges, conflict_changes};
-pub use edit::{Edit, weight};
 pub use outcome::Outcome;
-pub use rank::still_acts;
-pub use rivals::Rivals;
-pub use screen::Screen;
 pub use search::{Order, Strategy};
-pub use variants::{Source, Variants};
-pub use vitals::Sign;
 
+use crate::assist::variants::{Edit, EditableSpec, OperationDiff, edit};
 use crate::prover::engine::{Effort, Engine};
 use crate::prover::solver::Fault;
 use crate::spec::{Expr, Spec};
 use crate::verify::check::{self, Check, Kind, Results, Subject};
+use activity::ActivityProfile;
 use places::{Place, Task};
-use vitals::Vitals;
 
 const MOST_REPAIRS: usize = 3;
 
@@ -49,10 +39,10 @@ pub struct Repair {
     /// Without the checks of pairs.
     pub verdict: Results,
     /// What simulated runs of the faulty spec do, and those of this one do not.
-    pub losses: Vec<Sign>,
+    pub losses: Vec<Activity>,
 }
 
-pub struct Findings {
+pub struct RepairAttempt {
     /// Of the spec as it is, without the checks of pairs.
     pub verdict: Results,
     /// Best first.
@@ -66,21 +56,26 @@ pub struct Findings {
 /// The ways to mend one fault, best first, each with its score.
 type Choices = Vec<(u32, Vec<Edit>)>;
 
-pub fn repair(engine: &Engine, source: Source, options: &Options) -> Result<Findings, Fault> {
+pub fn repair(
+    engine: &Engine,
+    source: EditableSpec,
+    options: &Options,
+) -> Result<RepairAttempt, Fault> {
     let verdict = find_faults(engine)?;
     let faults = verdict.checks.iter().filter(|check| check.is_fault()).collect_vec();
     let needs_ranking = !faults.is_empty() && !options.strategy.stops_at_first;
-    let vitals = if needs_ranking { Vitals::of(engine) } else { Vitals::default() };
+    let activity =
+        if needs_ranking { ActivityProfile::of(engine) } else { ActivityProfile::default() };
     let is_unseen = |Check { subject, .. }: &&Check| {
-        subject.kind == Kind::Safety && vitals.keeps_invariant(engine, subject.operations[0])
+        subject.kind == Kind::Safety && activity.keeps_invariant(engine, subject.operations[0])
     };
     let may_be_weak_invariant = !faults.is_empty() && faults.iter().all(is_unseen);
-    let mender = Mender { engine, source, options, vitals };
+    let mender = Mender { engine, source, options, activity };
     let (repairs, stubborn) = match mender.mend_in_turn(&verdict)? {
         Progress::Done(best, stages) => (mender.offers(best, &stages)?, None),
         Progress::Stuck(fault) => (Vec::new(), Some(fault)),
     };
-    Ok(Findings { verdict, repairs, stubborn, may_be_weak_invariant })
+    Ok(RepairAttempt { verdict, repairs, stubborn, may_be_weak_invariant })
 }
 
 /// The checks but those of pairs. A hard one is given its time only if no other fails.
@@ -104,14 +99,14 @@ enum Progress {
 
 struct Mender<'a> {
     engine: &'a Engine<'a>,
-    source: Source<'a>,
+    source: EditableSpec<'a>,
     options: &'a Options,
-    vitals: Vitals,
+    activity: ActivityProfile,
 }
 
 impl Mender<'_> {
     fn mend_in_turn(&self, verdict: &Results) -> Result<Progress, Fault> {
-        let Mender { source, options, ref vitals, .. } = *self;
+        let Mender { source, options, ref activity, .. } = *self;
         let (mut stages, mut edited) = (Vec::<Choices>::new(), Vec::new());
         let mut best: Option<Repair> = None;
         loop {
@@ -123,7 +118,7 @@ impl Mender<'_> {
                 return Ok(Progress::Done(best.map(Box::new), stages));
             };
             let engine = &self.engine.for_spec(spec.clone());
-            let task = Task { source, settled, engine, verdict, fault, options, vitals };
+            let task = Task { source, settled, engine, verdict, fault, options, activity };
             let invariant = options.may_edit_invariant.then_some(Place::Invariant);
             let places = places::blamed_for(fault, spec).into_iter().chain(invariant);
             let mends = places
@@ -167,7 +162,7 @@ impl Mender<'_> {
         let overlaps = edits.iter().array_combinations().any(|[one, other]| one.overlaps(other));
         let Some(spec) = self.source.load(&text).filter(|_| !overlaps) else { return Ok(None) };
         let engine = self.engine.for_spec(spec.clone());
-        let (verdict, losses) = (find_faults(&engine)?, self.vitals.lost_in(&engine));
+        let (verdict, losses) = (find_faults(&engine)?, self.activity.lost_in(&engine));
         Ok(Some(Repair { text, spec, edits, verdict, losses }))
     }
 }
@@ -193,8 +188,8 @@ pub fn have_equivalent_operations(engine: &Engine, other: &Spec) -> bool {
         && engine.spec.constants.len() == other.constants.len()
         && engine.spec.functions.len() == other.functions.len()
         && own.len() == others.len()
-        && others.iter().enumerate().all(|(id, rival)| {
-            Rivals::take_same_arguments(&own[id], rival)
-                && Rivals::new(engine, id, rival).are_equivalent(Effort::Full)
+        && others.iter().enumerate().all(|(id, variant)| {
+            OperationDiff::take_same_arguments(&own[id], variant)
+                && OperationDiff::new(engine, id, variant).are_equivalent(Effort::Full)
         })
 }

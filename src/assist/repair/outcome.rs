@@ -1,6 +1,6 @@
 //! What a search for repairs comes to.
 
-use super::Findings;
+use super::RepairAttempt;
 use crate::spec::Spec;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Serialize)]
@@ -13,7 +13,7 @@ pub enum Outcome {
     Unknown,
 }
 
-impl Findings {
+impl RepairAttempt {
     pub fn outcome(&self, spec: &Spec) -> Outcome {
         if !self.repairs.is_empty() {
             Outcome::Repaired

@@ -2,13 +2,11 @@
 
 use itertools::Itertools;
 
-use super::edit::{self, Edit};
-use super::mutations::Mutator;
-use super::screen::Screen;
+use super::activity::ActivityProfile;
 use super::search::{GRAVE, Mend, Ruling, search};
-use super::variants::{Source, Variants};
-use super::vitals::Vitals;
 use super::{Options, rank};
+use crate::assist::variants::usefulness::still_acts;
+use crate::assist::variants::{Edit, EditableSpec, Mutator, VariantChecker, Variants, edit};
 use crate::language::syntax::tree::{self, DeclarationKind};
 use crate::prover::engine::{Effort, Engine};
 use crate::spec::{Function, OperationId, Outcome, Spec};
@@ -45,14 +43,14 @@ pub fn blamed_for(fault: &Check, spec: &Spec) -> Vec<Place> {
 /// One fault of a spec in which earlier faults are mended already.
 pub struct Task<'a, 'p> {
     /// The spec as its author wrote it, to which all edits refer.
-    pub source: Source<'a>,
+    pub source: EditableSpec<'a>,
     pub settled: &'a [Edit],
     /// Of the spec with the settled edits.
     pub engine: &'a Engine<'p>,
     pub verdict: &'a Results,
     pub fault: &'a Check,
     pub options: &'a Options,
-    pub vitals: &'a Vitals,
+    pub activity: &'a ActivityProfile,
 }
 
 impl<'p> Task<'_, 'p> {
@@ -82,32 +80,32 @@ impl<'p> Task<'_, 'p> {
             called.contains(&id) && (is_ours || check.status() == Status::Proved)
         };
         let due = self.verdict.checks.iter().filter(is_due).sorted_by_key(|it| !it.is_fault());
-        let mut screen = Screen::new(
+        let mut checker = VariantChecker::new(
             self.engine,
             id,
             due.clone().map(|it| it.subject.clone()).collect(),
             effort,
         );
-        due.clone().for_each(|check| screen.learn(spec, check));
+        due.clone().for_each(|check| checker.learn(spec, check));
 
         // No precondition says which of two outcomes was meant.
         let is_open = { due }.any(|it| it.is_fault() && it.subject.kind == Kind::Completeness);
         let is_suspect = |edit: &Edit| !(is_open && edit.is_to_precondition);
         let variants = Variants::of(self.source, id);
         let mends = search(all_edits(&variants), self.options.strategy, is_suspect, |edits| {
-            if screen.has_given_up() {
+            if checker.has_given_up() {
                 return Ruling::GiveUp;
             }
             let Some(edited) = variants.edited(edits.iter().copied()) else {
                 return Ruling::Invalid;
             };
-            screen.admit(edited).map_or(Ruling::Fails, |engine| self.rule(engine, id, effort))
+            checker.admit(edited).map_or(Ruling::Fails, |engine| self.rule(engine, id, effort))
         });
-        (rank::distinct_in_order(mends, id, &spec.operations[id]), screen.has_doubts())
+        (rank::distinct_in_order(mends, id, &spec.operations[id]), checker.has_doubts())
     }
 
     fn rule(&self, engine: Engine<'p>, id: OperationId, effort: Effort) -> Ruling<Engine<'p>> {
-        if !rank::still_acts(&engine, id, &self.source.spec.operations[id], effort) {
+        if !still_acts(&engine, id, &self.source.spec.operations[id], effort) {
             return Ruling::Fails;
         }
         if self.options.strategy.stops_at_first {
@@ -116,7 +114,7 @@ impl<'p> Task<'_, 'p> {
         let example = self.fault.subject.example.map(|at| &self.source.spec.examples[at]);
         let is_to_refuse = example.is_some_and(|it| matches!(it.outcome, Outcome::Refused));
         let change = rank::harm(&engine, id, &self.source.spec.operations[id], is_to_refuse);
-        let losses = GRAVE * self.vitals.lost_in(&engine).len() as u32;
+        let losses = GRAVE * self.activity.lost_in(&engine).len() as u32;
         Ruling::Works(rank::oddness(&engine, id) + change + losses, engine)
     }
 
@@ -160,7 +158,7 @@ impl<'p> Task<'_, 'p> {
     }
 
     fn edits_in(&self, place: Place) -> Vec<Edit> {
-        let Source { spec, syntax, .. } = self.source;
+        let EditableSpec { spec, syntax, .. } = self.source;
         let written: Vec<&tree::Expr> = match place {
             Place::Operation(id) => return all_edits(&Variants::of(self.source, id)),
             Place::Axioms => (syntax.init.iter())
@@ -192,7 +190,7 @@ fn defines_function(spec: &Spec, axiom: &tree::Expr) -> bool {
 
 fn all_still_act(engine: &Engine) -> bool {
     let mut operations = engine.spec.operations.iter().enumerate();
-    operations.all(|(id, operation)| rank::still_acts(engine, id, operation, Effort::Full))
+    operations.all(|(id, operation)| still_acts(engine, id, operation, Effort::Full))
 }
 
 fn all_edits(variants: &Variants) -> Vec<Edit> {

@@ -2,17 +2,13 @@
 
 use itertools::Itertools;
 
-use super::rivals::Rivals;
 use super::search::Mend;
-use super::variants::with_operation;
+use crate::assist::variants::OperationDiff;
+use crate::assist::variants::usefulness::{capped, changes};
 use crate::prover::engine::{Effort, Engine};
-use crate::spec::effect::GuardedEffect;
-use crate::spec::query::{Frame, Query};
-use crate::spec::{
-    BinaryOp, Expr, ExprKind, Operation, OperationId, Side, Spec, Time, Value, VariableId,
-};
+use crate::spec::query::Frame;
+use crate::spec::{BinaryOp, Expr, ExprKind, Operation, OperationId, Spec, Time, VariableId};
 use crate::verify::check::START;
-use crate::verify::check::obligation::prove_equal;
 
 /// How many different mends of one place are kept.
 pub const MOST_KEPT: usize = 3;
@@ -27,20 +23,6 @@ mod penalty {
     pub const UNLISTED_VARIABLE: u32 = 5;
     pub const IDLE_VARIABLE: u32 = 5;
     pub const ANOTHER_OPERATIONS_EFFECT: u32 = 5;
-}
-
-/// False if the operation of `engine`, unlike its definition `before`, changes nothing or refuses
-/// every positive value of an argument.
-pub fn still_acts(engine: &Engine, id: OperationId, before: &Operation, effort: Effort) -> bool {
-    let (spec, operation) = (&*engine.spec, &engine.spec.operations[id]);
-    let looks_back = |part: &Expr| matches!(part.kind, ExprKind::Variable(_, Time::Old));
-    let only_reads = before.modifies.is_empty()
-        && GuardedEffect::of(spec, before).assignments.is_empty()
-        && !before.ensures.iter().any(|effect| effect.contains(&looks_back));
-    let was_capped =
-        |at| is_capped(&engine.for_spec(with_operation(spec, id, before.clone())), id, at);
-    capped(engine, id).all(was_capped)
-        && (only_reads || engine.ask(&changes(spec, id, &operation.modifies), effort).is_possible())
 }
 
 /// How odd the operation of `engine` looks.
@@ -81,8 +63,8 @@ pub fn harm(engine: &Engine, id: OperationId, before: &Operation, is_to_refuse: 
 
 /// Whether the operation of `engine` allows a call that `before` refuses.
 fn allows_more(engine: &Engine, id: OperationId, before: &Operation) -> bool {
-    let rivals = Rivals::new(engine, id, before);
-    rivals.engine.ask(&rivals.allowed_only_by(0), Effort::Moderate).is_possible()
+    let diff = OperationDiff::new(engine, id, before);
+    diff.engine.ask(&diff.allowed_only_by(0), Effort::Moderate).is_possible()
 }
 
 /// Drops each mend that means the same as a better one. Of two with one score, the one that allows
@@ -99,17 +81,17 @@ pub fn distinct_in_order<'p>(
             break;
         }
         let operation = &mend.result.spec.operations[id];
-        let rivals = kept.iter().map(|it| Rivals::new(&it.result, id, operation)).collect_vec();
-        if rivals.iter().any(|it| it.are_equivalent(Effort::Moderate)) {
+        let diffs =
+            kept.iter().map(|it| OperationDiff::new(&it.result, id, operation)).collect_vec();
+        if diffs.iter().any(|it| it.are_equivalent(Effort::Moderate)) {
             continue;
         }
-        let is_beaten = |(earlier, rivals): (&Mend<Engine>, &Rivals)| {
+        let is_beaten = |(earlier, diff): (&Mend<Engine>, &OperationDiff)| {
             let allows = |call| {
-                !rivals.engine.ask(&rivals.allowed_only_by(call), Effort::Moderate).is_impossible()
+                !diff.engine.ask(&diff.allowed_only_by(call), Effort::Moderate).is_impossible()
             };
-            let acts = |call| {
-                !rivals.engine.ask(&rivals.acts_alone(call), Effort::Moderate).is_impossible()
-            };
+            let acts =
+                |call| !diff.engine.ask(&diff.acts_alone(call), Effort::Moderate).is_impossible();
             earlier.score == mend.score
                 && match (allows(0), allows(1)) {
                     (false, true) => acts(1),
@@ -121,29 +103,11 @@ pub fn distinct_in_order<'p>(
                     (false, false) => false,
                 }
         };
-        let at = kept.iter().zip(&rivals).position(is_beaten).unwrap_or(kept.len());
+        let at = kept.iter().zip(&diffs).position(is_beaten).unwrap_or(kept.len());
         kept.insert(at, mend);
         kept.truncate(MOST_KEPT);
     }
     kept
-}
-
-/// Its models are the calls that a valid state allows.
-fn made(spec: &Spec, id: OperationId) -> Query {
-    let mut query = Query::default();
-    query.add_valid_state();
-    let call = query.add_call(id);
-    query.assume_made_at(spec, call, START);
-    query
-}
-
-/// Its models are the calls that change one of `variables`.
-fn changes(spec: &Spec, id: OperationId, variables: &[VariableId]) -> Query {
-    let mut query = made(spec, id);
-    let after = query.apply(0, START);
-    query.prove(Expr::bool(true), Frame::at(START));
-    prove_equal(spec, &mut query, variables, after, START);
-    query
 }
 
 /// What `@start` says of the variables that no other operation writes.
@@ -176,20 +140,6 @@ fn unused_parameters(operation: &Operation) -> usize {
         clauses.chain(&operation.ensures).filter(|clause| clause.contains(&is_it)).count() >= least
     };
     (0..operation.params.len()).filter(|&at| !is_used(at)).count()
-}
-
-/// The numeric parameters for which the preconditions allow no positive value.
-fn capped<'e>(engine: &'e Engine, id: OperationId) -> impl Iterator<Item = usize> + 'e {
-    let params = engine.spec.operations[id].declared_params().iter();
-    params.positions(|param| param.ty.is_number()).filter(move |&at| is_capped(engine, id, at))
-}
-
-fn is_capped(engine: &Engine, id: OperationId, at: usize) -> bool {
-    let param = engine.spec.operations[id].param(Side::First, at);
-    let zero = Expr::literal(Value::default_of(&param.ty), param.ty.clone());
-    let mut query = made(&engine.spec, id);
-    query.assume(Expr::binary(BinaryOp::Gt, param, zero), Frame::at(START));
-    engine.ask(&query, Effort::ProofOnly).is_impossible()
 }
 
 fn guards_like(operation: &Operation, test: impl Fn(BinaryOp, &Expr, &Expr) -> bool) -> usize {

@@ -2,7 +2,7 @@
 
 use itertools::Itertools;
 
-use super::edit::Edit;
+use crate::assist::variants::Edit;
 
 /// Each edit costs this beyond its weight, so that one edit beats two light ones.
 const PER_EDIT: u32 = 2;

@@ -3,7 +3,9 @@
 use serde::Serialize;
 
 use super::Report;
-use crate::assist::mine::{Audit, Fate, Findings, Invariant, Mention, Rule, Status, deviations};
+use crate::assist::mine::{
+    Audit, Invariant, Mention, MinedFacts, Rule, Status, UnderConcurrency, deviations,
+};
 use crate::report::json::document;
 use crate::spec::print;
 
@@ -89,7 +91,7 @@ struct MalformedEntry<'a> {
 
 impl Report<'_> {
     pub fn json(&self) -> String {
-        let Findings { invariants, states, rules, audit, .. } = self.findings;
+        let MinedFacts { invariants, states, rules, audit, .. } = self.findings;
         let without_logs = Audit::default();
         let audit = audit.as_ref().unwrap_or(&without_logs);
         let deviations = (deviations(rules).into_iter())
@@ -123,9 +125,9 @@ impl Report<'_> {
         };
         let proof = fate.map(|fate| {
             let (concurrency, pairs) = match fate {
-                Fate::Survives => ("survives", &[][..]),
-                Fate::Broken(pairs) => ("broken", &pairs[..]),
-                Fate::Undecided => ("unknown", &[][..]),
+                UnderConcurrency::Survives => ("survives", &[][..]),
+                UnderConcurrency::Broken(pairs) => ("broken", &pairs[..]),
+                UnderConcurrency::Undecided => ("unknown", &[][..]),
             };
             let broken_by = pairs.iter().map(|&pair| self.names(pair)).collect();
             ProofFields { strengthens: invariant.strengthens, concurrency, broken_by }

@@ -5,13 +5,13 @@ mod text;
 
 use itertools::Itertools;
 
-use crate::assist::mine::{Findings, Forbidden, Invariant, Offence, Rule, Slot};
+use crate::assist::mine::{Breach, Forbidden, Invariant, MinedFacts, Rule, Slot};
 use crate::spec::{Spec, print};
 use crate::verify::check::Pair;
 
 pub struct Report<'a> {
     pub spec: &'a Spec,
-    pub findings: &'a Findings,
+    pub findings: &'a MinedFacts,
     /// What the logs are called.
     pub logs: &'a [String],
 }
@@ -77,9 +77,9 @@ impl Report<'_> {
     fn offence(&self, Forbidden { operation, offence, .. }: &Forbidden) -> String {
         let clause = |expr| print::clause(self.spec, *operation, expr);
         match offence {
-            Offence::Precondition(expr) => format!("requires {}", clause(expr)),
-            Offence::Effect(expr) => format!("ensures {}", clause(expr)),
-            Offence::Frame(id) => format!("may not modify {}", self.spec.variables[*id].name),
+            Breach::Precondition(expr) => format!("requires {}", clause(expr)),
+            Breach::Effect(expr) => format!("ensures {}", clause(expr)),
+            Breach::Frame(id) => format!("may not modify {}", self.spec.variables[*id].name),
         }
     }
 }

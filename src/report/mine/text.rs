@@ -4,7 +4,7 @@ use itertools::Itertools;
 
 use super::Report;
 use crate::assist::mine::{
-    Audit, Fate, Findings, Invariant, MAX_LISTED, Mention, Status, deviations,
+    Audit, Invariant, MAX_LISTED, Mention, MinedFacts, Status, UnderConcurrency, deviations,
 };
 use crate::spec::print;
 use crate::text::diagnostic::printable;
@@ -28,11 +28,13 @@ impl Report<'_> {
         let mut remarks = Vec::from_iter(invariant.is_stated.then(|| "stated".to_owned()));
         let mut prefix = "";
         match &invariant.status {
-            Status::Proved(Fate::Survives) => remarks.push("survives concurrency".into()),
-            Status::Proved(Fate::Undecided) => {
+            Status::Proved(UnderConcurrency::Survives) => {
+                remarks.push("survives concurrency".into())
+            }
+            Status::Proved(UnderConcurrency::Undecided) => {
                 remarks.push("not shown to survive concurrency".into())
             }
-            Status::Proved(Fate::Broken(pairs)) => {
+            Status::Proved(UnderConcurrency::Broken(pairs)) => {
                 let pairs = pairs.iter().map(|&pair| self.names(pair).join(" and ")).join(", or ");
                 remarks.push(format!("broken by concurrent {pairs}"));
             }
@@ -46,7 +48,7 @@ impl Report<'_> {
     }
 
     fn invariant_sections(&self) -> Vec<Vec<String>> {
-        let Findings { invariants, states, audit, .. } = self.findings;
+        let MinedFacts { invariants, states, audit, .. } = self.findings;
         let section = |heading: &str, belongs: &dyn Fn(&Invariant) -> bool| {
             let lines = invariants
                 .iter()

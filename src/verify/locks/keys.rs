@@ -13,7 +13,7 @@ const MAX_KEYS: usize = 24;
 /// entry with; and the sets of keys that its maps pick.
 pub fn identifying(spec: &Spec, id: OperationId) -> Vec<Key> {
     let operation = &spec.operations[id];
-    let mut search = Search { spec, id, keys: Vec::new() };
+    let mut search = KeySearch { spec, id, keys: Vec::new() };
     for clause in operation.requires.iter().chain(&operation.ensures) {
         search.visit(&without_lets(spec, id, clause), &Scope::default());
     }
@@ -34,7 +34,7 @@ impl Scope {
     }
 }
 
-struct Search<'a> {
+struct KeySearch<'a> {
     spec: &'a Spec,
     id: OperationId,
     keys: Vec<Key>,
@@ -51,7 +51,7 @@ fn is_own_term(expr: &Expr) -> bool {
         && !expr.contains(&|part| is_generic(&part.ty))
 }
 
-impl Search<'_> {
+impl KeySearch<'_> {
     fn add(&mut self, key: Key) {
         if self.keys.len() < MAX_KEYS && !self.keys.iter().any(|known| known.same_as(&key)) {
             self.keys.push(key);

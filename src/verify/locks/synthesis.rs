@@ -123,18 +123,25 @@ pub fn alternatives(
         });
         atoms.collect_vec()
     };
-    let mut found = Search::run(engine, trial, atoms(&parameters, false), &|_| true, false);
+    let mut found =
+        ConditionSearch::run(engine, trial, atoms(&parameters, false), &|_| true, false);
     let has_terms = !identifying.iter().flatten().all(is_parameter);
     if has_terms && !found.iter().any(Alternative::identifies) {
         let is_new = |atom: &Atom| !atom.is_over_parameters();
-        found.extend(Search::run(engine, trial, atoms(&identifying, false), &is_new, true));
+        found.extend(ConditionSearch::run(
+            engine,
+            trial,
+            atoms(&identifying, false),
+            &is_new,
+            true,
+        ));
     }
     if breadth == Breadth::All || found.is_empty() {
         let both = [false, true]
             .into_iter()
             .flat_map(|is_equality| atoms(&parameters, is_equality))
             .collect();
-        found.extend(Search::run(
+        found.extend(ConditionSearch::run(
             engine,
             trial,
             both,
@@ -152,7 +159,7 @@ fn parameter_keys(spec: &Spec, id: usize) -> Vec<Key> {
     declared.map(|index| Key::of(operation.param(Side::First, index))).collect()
 }
 
-struct Search<'a> {
+struct ConditionSearch<'a> {
     engine: &'a Engine<'a>,
     trial: &'a mut Trial,
     exprs: Vec<Expr>,
@@ -164,7 +171,7 @@ struct Search<'a> {
     unknowns: usize,
 }
 
-impl Search<'_> {
+impl ConditionSearch<'_> {
     /// The minimal sets of `atoms` with at least one that `is_new`; only the smallest, if asked.
     fn run(
         engine: &Engine,
@@ -176,7 +183,7 @@ impl Search<'_> {
         let exprs = atoms.iter().map(Atom::expr).collect();
         let (ruled_out_by, sufficient, seen) = Default::default();
         let mut search =
-            Search { engine, trial, exprs, ruled_out_by, sufficient, seen, unknowns: 0 };
+            ConditionSearch { engine, trial, exprs, ruled_out_by, sufficient, seen, unknowns: 0 };
         let mut found = Vec::new();
         for size in (1..=MAX_ATOMS).filter(|_| atoms.iter().any(is_new)) {
             search.seen.clear();

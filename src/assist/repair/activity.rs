@@ -17,64 +17,66 @@ const START_STATES: usize = 2;
 const LEAST_SEEN: usize = 8;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Sign {
+pub enum Activity {
     Runs(OperationId),
     Changes(OperationId, VariableId),
 }
 
-/// The signs of life of a faulty spec. It has none without `@start`.
+/// What a faulty spec is often seen to do. It is empty without `@start`.
 #[derive(Default)]
-pub struct Vitals {
+pub struct ActivityProfile {
     /// What the start states were made to meet.
     setting: Vec<Expr>,
     starts: Vec<StartState>,
-    signs: BTreeSet<Sign>,
+    usual: BTreeSet<Activity>,
 }
 
 fn setting(spec: &Spec) -> Vec<Expr> {
     spec.axioms.iter().chain(spec.start.iter().flatten()).cloned().collect()
 }
 
-impl Vitals {
-    pub fn of(engine: &Engine) -> Vitals {
+impl ActivityProfile {
+    pub fn of(engine: &Engine) -> ActivityProfile {
         if engine.spec.start.is_none() {
-            return Vitals::default();
+            return ActivityProfile::default();
         }
         let (numbers, rng) =
             (RunnableSpec::without_solver(engine).numbers, &mut Rng::with_seed(RUNS.seed));
         let starts =
             StartState::several(engine, rng, &numbers, RUNS.sizes, RUNS.replicas, START_STATES);
-        let mut vitals = Vitals { setting: setting(&engine.spec), starts, signs: BTreeSet::new() };
-        let seen = vitals.seen_in(engine);
-        let often = seen.chunk_by(Sign::eq).filter(|sightings| sightings.len() >= LEAST_SEEN);
-        vitals.signs = often.map(|sightings| sightings[0]).collect();
-        vitals
+        let mut profile =
+            ActivityProfile { setting: setting(&engine.spec), starts, usual: BTreeSet::new() };
+        let seen = profile.seen_in(engine);
+        let often = seen.chunk_by(Activity::eq).filter(|sightings| sightings.len() >= LEAST_SEEN);
+        profile.usual = often.map(|sightings| sightings[0]).collect();
+        profile
     }
 
-    /// The signs that a variant no longer shows. If it starts elsewhere, nothing can be said.
-    pub fn lost_in(&self, variant: &Engine) -> Vec<Sign> {
+    /// What a variant no longer does. If it starts elsewhere, nothing can be said.
+    pub fn lost_in(&self, variant: &Engine) -> Vec<Activity> {
         let (then, now) = (Expr::all(self.setting.clone()), Expr::all(setting(&variant.spec)));
-        if self.signs.is_empty() || !then.same_as(&now) {
+        if self.usual.is_empty() || !then.same_as(&now) {
             return Vec::new();
         }
         let seen = self.seen_in(variant);
-        let is_seen = |sign: Sign| seen.binary_search(&sign).is_ok();
-        let is_news = |sign: &Sign| match *sign {
-            Sign::Runs(_) => true,
-            Sign::Changes(id, variable) => {
-                is_seen(Sign::Runs(id)) && variant.spec.operations[id].modifies.contains(&variable)
+        let is_seen = |activity: Activity| seen.binary_search(&activity).is_ok();
+        let is_news = |activity: &Activity| match *activity {
+            Activity::Runs(_) => true,
+            Activity::Changes(id, variable) => {
+                is_seen(Activity::Runs(id))
+                    && variant.spec.operations[id].modifies.contains(&variable)
             }
         };
-        self.signs.iter().copied().filter(|&sign| !is_seen(sign)).filter(is_news).collect()
+        self.usual.iter().copied().filter(|&activity| !is_seen(activity)).filter(is_news).collect()
     }
 
     /// Whether the operation ran often, and no run broke the invariant.
     pub fn keeps_invariant(&self, engine: &Engine, id: OperationId) -> bool {
-        self.signs.contains(&Sign::Runs(id)) && self.run(engine, &mut |_, _| {}).found_nothing()
+        self.usual.contains(&Activity::Runs(id)) && self.run(engine, &mut |_, _| {}).found_nothing()
     }
 
     /// Each sighting, in order. The invariant is left out, so that no fault ends the runs.
-    fn seen_in(&self, engine: &Engine) -> Vec<Sign> {
+    fn seen_in(&self, engine: &Engine) -> Vec<Activity> {
         let bare = engine.for_spec(Spec { invariant: Vec::new(), ..Spec::clone(&engine.spec) });
         let mut seen = Vec::new();
         self.run(&bare, &mut |interpreter, step| {
@@ -84,8 +86,8 @@ impl Vitals {
                 interpreter.evaluator.equal(&before[id], &after[id], &bare.spec.variables[id].ty)
                     != Ok(true)
             });
-            seen.extend(changed.map(|&variable| Sign::Changes(call.operation, variable)));
-            seen.push(Sign::Runs(call.operation));
+            seen.extend(changed.map(|&variable| Activity::Changes(call.operation, variable)));
+            seen.push(Activity::Runs(call.operation));
         });
         seen.sort_unstable();
         seen

@@ -2,7 +2,7 @@
 
 use itertools::Itertools;
 
-use super::variants::with_operation;
+use super::source::with_operation;
 use crate::prover::engine::{Effort, Engine};
 use crate::spec::eval::{Env, Evaluator};
 use crate::spec::query::StateOrigin;
@@ -27,7 +27,7 @@ struct Witness {
     stuck: Option<Operation>,
 }
 
-pub struct Screen<'a, 'p> {
+pub struct VariantChecker<'a, 'p> {
     engine: &'a Engine<'p>,
     id: OperationId,
     /// The checks to pass, the one that failed last first.
@@ -38,14 +38,14 @@ pub struct Screen<'a, 'p> {
     effort: Effort,
 }
 
-impl<'a, 'p> Screen<'a, 'p> {
+impl<'a, 'p> VariantChecker<'a, 'p> {
     pub fn new(
         engine: &'a Engine<'p>,
         id: OperationId,
         subjects: Vec<Subject>,
         effort: Effort,
     ) -> Self {
-        Screen { engine, id, subjects, witnesses: Vec::new(), doubts: 0, effort }
+        VariantChecker { engine, id, subjects, witnesses: Vec::new(), doubts: 0, effort }
     }
 
     pub fn has_given_up(&self) -> bool {

@@ -7,65 +7,20 @@ use itertools::Itertools;
 use super::edit::{self, Edit, insertion, removal, weight};
 use super::guards;
 use super::mutations::Mutator;
-use crate::language::load::{self, Libraries};
-use crate::language::syntax::tree::{Clause, ClauseKind, Name, Procedure, Section, SpecFile};
+use super::source::EditableSpec;
+use crate::language::syntax::tree::{Clause, ClauseKind, Name, Procedure};
 use crate::spec::effect::{GuardedEffect, frame_condition};
-use crate::spec::{BinaryOp, Expr, ExprKind, Operation, OperationId, Spec, Time, print};
-use crate::text::source::FileId;
-
-/// A valid spec with its text.
-#[derive(Clone, Copy)]
-pub struct Source<'a> {
-    pub spec: &'a Spec,
-    pub syntax: &'a SpecFile,
-    pub libraries: &'a Libraries,
-}
-
-impl<'a> Source<'a> {
-    pub fn name(&self) -> &'a str {
-        &self.spec.sources.file(FileId::default()).name
-    }
-
-    pub fn text(&self) -> &'a str {
-        &self.spec.sources.file(FileId::default()).text
-    }
-
-    /// The spec of another text, if that is valid.
-    pub fn load(&self, text: &str) -> Option<Spec> {
-        load::load_text(self.name(), text, self.libraries).spec
-    }
-
-    /// The operation that an edit is in, unless it comes before them all.
-    pub fn operation_of(&self, edit: &Edit) -> Option<OperationId> {
-        let (range, _) = edit.splices.first()?;
-        self.syntax.operations.iter().rposition(|it| it.span.range().start < range.start)
-    }
-
-    /// Reads a `procedure` among this spec's declarations, which is much quicker than to read all
-    /// the spec again. Its spans mean nothing.
-    pub fn operation(&self, procedure: &str) -> Option<Operation> {
-        let (_, end) = self.syntax.sections.iter().find(|(it, _)| *it >= Section::Invariant)?;
-        let declarations = &self.text()[..end.range().start];
-        self.load(&format!("{declarations}@operations {procedure}"))?.operations.pop()
-    }
-}
-
-/// The spec with another definition of one operation.
-pub fn with_operation(spec: &Spec, id: OperationId, operation: Operation) -> Spec {
-    let mut variant = spec.clone();
-    variant.operations[id] = operation;
-    variant
-}
+use crate::spec::{BinaryOp, Expr, ExprKind, Operation, OperationId, Time, print};
 
 pub struct Variants<'a> {
-    source: Source<'a>,
+    source: EditableSpec<'a>,
     id: OperationId,
     operation: &'a Operation,
     procedure: &'a Procedure,
 }
 
 impl<'a> Variants<'a> {
-    pub fn of(source: Source<'a>, id: OperationId) -> Variants<'a> {
+    pub fn of(source: EditableSpec<'a>, id: OperationId) -> Variants<'a> {
         let (operation, procedure) = (&source.spec.operations[id], &source.syntax.operations[id]);
         Variants { source, id, operation, procedure }
     }

@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use crate::spec::{BinaryOp, ConstantId, Definition, Expr, ExprKind, Spec, Value, VariableId};
 
 #[derive(Clone, Debug, Default)]
-pub struct Needs {
+pub struct Dependencies {
     pub variables: BTreeSet<VariableId>,
     constants: BTreeSet<ConstantId>,
     calls_open_function: bool,
@@ -23,9 +23,10 @@ pub struct Known {
     pub functions: bool,
 }
 
-impl Needs {
-    pub fn of(spec: &Spec, expr: &Expr) -> Needs {
-        let (mut needs, mut entered, mut open) = (Needs::default(), BTreeSet::new(), vec![expr]);
+impl Dependencies {
+    pub fn of(spec: &Spec, expr: &Expr) -> Dependencies {
+        let (mut needs, mut entered, mut open) =
+            (Dependencies::default(), BTreeSet::new(), vec![expr]);
         while let Some(part) = open.pop() {
             open.extend(part.children());
             match &part.kind {
@@ -59,11 +60,11 @@ impl Known {
         Known { variables, constants, functions: true }
     }
 
-    pub fn covers(&self, needs: &Needs) -> bool {
+    pub fn covers(&self, needs: &Dependencies) -> bool {
         self.covers_world(needs) && needs.variables.iter().all(|&id| self.variables[id])
     }
 
-    pub fn covers_world(&self, needs: &Needs) -> bool {
+    pub fn covers_world(&self, needs: &Dependencies) -> bool {
         (self.functions || !needs.calls_open_function)
             && needs.constants.iter().all(|&id| self.constants[id])
     }

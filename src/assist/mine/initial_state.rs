@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use itertools::Itertools;
 
-use super::needs::{Known, Needs};
+use super::dependencies::{Dependencies, Known};
 use super::prove;
 use super::terms::constant;
 use crate::assist::start_state::StartState;
@@ -18,15 +18,15 @@ use crate::text::source::Span;
 use crate::verify::check::obligation::{self, START};
 
 #[derive(Clone)]
-pub struct Opening {
+pub struct InitialState {
     pub world: World,
     pub state: State,
     pub known: Known,
 }
 
-impl Opening {
+impl InitialState {
     /// `scene` must have elements that no constant names, which stand for all of a log's keys.
-    pub fn of(engine: &Engine, start_state: &StartState) -> Opening {
+    pub fn of(engine: &Engine, start_state: &StartState) -> InitialState {
         let spec = &*engine.spec;
         let mut known = Known::all(spec);
         known.functions = false;
@@ -72,7 +72,7 @@ impl Opening {
             .start
             .iter()
             .flatten()
-            .map(|clause| (clause, Needs::of(spec, clause)))
+            .map(|clause| (clause, Dependencies::of(spec, clause)))
             .collect_vec();
         for (clause, needs) in &start {
             if !known.covers_world(needs) || evaluator.holds(clause, Env::at(&state)) != Ok(true) {
@@ -85,10 +85,10 @@ impl Opening {
             }
         }
         world.sizes.clear();
-        Opening { world, state, known }
+        InitialState { world, state, known }
     }
 
-    pub fn with(&self, start: &Start) -> Opening {
+    pub fn with(&self, start: &Start) -> InitialState {
         let mut opening = self.clone();
         adopt(&mut opening.world.constants, &mut opening.known.constants, &start.constants);
         adopt(&mut opening.state, &mut opening.known.variables, &start.state);

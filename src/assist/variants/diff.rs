@@ -6,13 +6,13 @@ use crate::spec::{BinaryOp, Expr, Operation, OperationId, Role, Side, Spec};
 use crate::verify::check::START;
 use crate::verify::check::obligation::{modified, prove_equal};
 
-/// In each query, call 0 is of the spec's own definition and call 1 of its rival.
-pub struct Rivals<'p> {
+/// In each query, call 0 is of the spec's own definition and call 1 of the other.
+pub struct OperationDiff<'p> {
     pub engine: Engine<'p>,
     operations: [OperationId; 2],
 }
 
-impl<'p> Rivals<'p> {
+impl<'p> OperationDiff<'p> {
     pub fn take_same_arguments(one: &Operation, other: &Operation) -> bool {
         let [one, other] =
             [one, other].map(|it| it.declared_params().iter().map(|param| &param.ty));
@@ -20,18 +20,18 @@ impl<'p> Rivals<'p> {
     }
 
     /// The two must take the same arguments.
-    pub fn new(engine: &Engine<'p>, id: OperationId, rival: &Operation) -> Rivals<'p> {
+    pub fn new(engine: &Engine<'p>, id: OperationId, variant: &Operation) -> OperationDiff<'p> {
         let mut both = Spec::clone(&engine.spec);
         let operations = [id, both.operations.len()];
-        both.operations.push(rival.clone());
-        Rivals { engine: engine.for_spec(both), operations }
+        both.operations.push(variant.clone());
+        OperationDiff { engine: engine.for_spec(both), operations }
     }
 
     /// Both calls, with the same arguments, in one valid state that allows `allowed`.
     fn made_alike(&self, allowed: CallId) -> Query {
         let (spec, mut query) = (&self.engine.spec, Query::default());
         query.add_valid_state();
-        let [own, rival] = self.operations.map(|id| &spec.operations[id]);
+        let [own, variant] = self.operations.map(|id| &spec.operations[id]);
         for id in self.operations {
             let (call, operation) = (query.add_call(id), &spec.operations[id]);
             for (at, param) in operation.params.iter().enumerate() {
@@ -43,7 +43,7 @@ impl<'p> Rivals<'p> {
             }
         }
         for at in 0..own.declared_params().len() {
-            let (one, other) = (own.param(Side::First, at), rival.param(Side::Second, at));
+            let (one, other) = (own.param(Side::First, at), variant.param(Side::Second, at));
             query.assume(Expr::binary(BinaryOp::Eq, one, other), Frame::at(START).with_calls(0, 1));
         }
         query.assume_made_at(spec, allowed, START);
@@ -75,9 +75,9 @@ impl<'p> Rivals<'p> {
     pub fn outcomes_differ(&self) -> Query {
         let (spec, mut query) = (&self.engine.spec, self.made_alike(0));
         query.assume_made_at(spec, 1, START);
-        let [own, rival] = [0, 1].map(|call| query.apply(call, START));
+        let [own, variant] = [0, 1].map(|call| query.apply(call, START));
         let variables = modified(spec, &query);
-        prove_equal(spec, &mut query, &variables, own, rival);
+        prove_equal(spec, &mut query, &variables, own, variant);
         if variables.is_empty() {
             query.prove(Expr::bool(true), Frame::at(START));
         }

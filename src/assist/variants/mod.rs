@@ -1,0 +1,18 @@
+//! Variants of an operation: the small edits that it admits, and how to judge what they make of it.
+//! `repair` looks among them for one that passes, and `clarify` for those that pass as well.
+
+mod checker;
+mod diff;
+pub mod edit;
+mod guards;
+mod mutations;
+mod operation;
+mod source;
+pub mod usefulness;
+
+pub use checker::VariantChecker;
+pub use diff::OperationDiff;
+pub use edit::{Edit, weight};
+pub use mutations::Mutator;
+pub use operation::Variants;
+pub use source::{EditableSpec, SpecVersion};
