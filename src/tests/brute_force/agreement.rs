@@ -1,53 +1,18 @@
-//! The prover against the oracle.
+//! The prover's verdicts against the oracles'.
 
-use std::cell::Cell;
-use std::collections::BTreeMap;
-use std::ops::Range;
+use super::generate::{finite, polymorphic, restricted};
+use super::oracle::{AllTypes, Flaw, Judgement, NEED_A_WITNESS, Truth, under_restrictions};
+use super::sample::Sample;
+use super::verdicts::{
+    Verdicts, differences, impatient_prover, is_totality, prover, title, verdicts,
+};
+use crate::prover::engine::{Backend, Prover, Settings};
+use crate::spec::Spec;
+use crate::verify::check::Status;
 
-use fastrand::Rng;
-use itertools::Itertools;
-
-use super::draft::{Draft, load};
-use super::generate::generate;
-use super::oracle::{Flaw, Truth};
-use crate::prover::engine::{Backend, Engine, Prover, Settings};
-use crate::spec::{OperationId, Spec};
-use crate::verify::check::{self, Options, Status};
-
-const BOOGIE_EVERY: u64 = 50;
-
-pub fn seeds(usual_count: u64) -> Range<u64> {
-    let number = |name| Some(std::env::var(name).ok()?.parse().expect("a number"));
-    let first = number("CEC_SEED").unwrap_or(0);
-    first..first + number("CEC_SPECS").unwrap_or(usual_count)
-}
-
-/// Prints the shrunk spec, and fails, if `disagreements` finds any in a generated spec.
-pub fn assert_agreement(seeds: Range<u64>, disagreements: impl Fn(u64, &Draft) -> Vec<String>) {
-    let failing = seeds.filter(|&seed| {
-        let draft = generate(seed);
-        let found = disagreements(seed, &draft);
-        if !found.is_empty() {
-            println!("CEC_SEED={seed}\n{}", found.join("\n"));
-            let shrunk = draft.shrunk(&|draft| !disagreements(seed, draft).is_empty());
-            println!("Shrunk:\n{shrunk}{}\n", disagreements(seed, &shrunk).join("\n"));
-        }
-        !found.is_empty()
-    });
-    let seeds = failing.take(3).collect_vec();
-    assert!(seeds.is_empty(), "disagreements at the seeds {seeds:?}");
-}
-
-fn prover(settings: Settings) -> Prover {
-    Prover::start(Settings { jobs: 1, ..settings }).expect("the tests need Z3 and Boogie")
-}
-
-/// By a title that does not depend on the order of the operations.
-type Verdicts = BTreeMap<String, Status>;
-
-fn title(spec: &Spec, kind: &str, operations: &[OperationId]) -> String {
-    let names = operations.iter().map(|&id| spec.operations[id].name.as_str());
-    [kind].into_iter().chain(names.sorted()).join(" ")
+/// A run of Boogie costs as much as a hundred specs, so later seeds get fewer.
+fn is_for_boogie(seed: u64) -> bool {
+    seed.is_multiple_of(if seed < 500 { 50 } else { 500 })
 }
 
 fn enumerated(spec: &Spec, flaw: Option<Flaw>) -> Verdicts {
@@ -58,96 +23,103 @@ fn enumerated(spec: &Spec, flaw: Option<Flaw>) -> Verdicts {
         .collect()
 }
 
-/// The prover's verdicts on `spec`, under the names that `named` has for the same operations.
-fn proved(prover: &Prover, spec: &Spec, named: &Spec) -> Verdicts {
-    let verdict = check::run(&Engine::new(prover, spec.clone()), &Options::thorough())
-        .expect("a working solver");
-    assert!(!verdict.has_contradiction(), "Boogie and Z3 contradict each other");
-    let titled = verdict.checks.iter().map(|check| {
-        (title(named, &check.subject.kind.to_string(), &check.subject.operations), check.status())
-    });
-    titled.collect()
+fn counted(sample: &Sample, verdicts: Verdicts) -> Verdicts {
+    verdicts.values().for_each(|status| sample.add(status, 1));
+    verdicts
 }
 
-/// Totality asks for a map that meets a relation, which the prover can only guess at.
-fn is_excused(title: &str, status: Option<&Status>) -> bool {
-    title.starts_with("totality") && status == Some(&Status::Unknown)
+/// Fails if more than one check in `one_in` is unknown, beyond a handful.
+fn assert_mostly_decided(sample: &Sample, one_in: usize) {
+    let [proved, refuted, unknown] =
+        [Status::Proved, Status::Refuted, Status::Unknown].map(|status| sample.count(status));
+    assert!(unknown <= 6 + (proved + refuted + unknown) / one_in, "too many checks are unknown");
 }
 
-fn differences(how: &str, expected: &Verdicts, found: &Verdicts) -> Vec<String> {
-    let titles = expected.keys().chain(found.keys()).unique();
-    let differing = titles.filter(|title| {
-        let statuses = [expected.get(*title), found.get(*title)];
-        statuses[0] != statuses[1] && !statuses.into_iter().any(|status| is_excused(title, status))
-    });
-    differing
-        .map(|title| {
-            format!("{title} is {:?}, but {:?} {how}", expected.get(title), found.get(title))
-        })
-        .collect()
+/// Whether the prover says that a check has an example: a witness, or a counterexample.
+fn claims_example(kind: &str, status: Status) -> Option<bool> {
+    (status != Status::Unknown)
+        .then(|| (status == Status::Proved) == NEED_A_WITNESS.contains(&kind))
 }
 
 #[test]
-fn the_prover_finds_the_same_verdicts() {
-    let provers = [
-        ("with shortcuts", 1, Prover::for_tests()),
-        ("without shortcuts", 1, prover(Settings { shortcuts: false, ..Settings::default() })),
-        (
-            "with Boogie",
-            BOOGIE_EVERY,
-            prover(Settings { backend: Backend::Both, ..Settings::default() }),
-        ),
-    ];
-    let (totalities, excused) = (Cell::new(0), Cell::new(0));
-    assert_agreement(seeds(150), |seed, draft| {
+fn finite_specs_get_the_verdicts_of_enumeration() {
+    let usual = Prover::for_tests();
+    let plain = prover(Settings { shortcuts: false, ..Settings::default() });
+    let both = prover(Settings { backend: Backend::Both, ..Settings::default() });
+    let sample = Sample::new("finite specs", finite, 45);
+    sample.assert_none(|seed, draft| {
         let spec = draft.spec();
         let expected = enumerated(&spec, None);
-        let due = provers.iter().filter(|(_, every, _)| seed % every == 0);
-        let compared = due.flat_map(|(how, _, prover)| {
-            let found = proved(prover, &spec, &spec);
-            totalities.update(|count| count + spec.operations.len());
-            excused.update(|count| {
-                count + found.iter().filter(|(t, s)| is_excused(t, Some(s))).count()
-            });
-            differences(how, &expected, &found)
-        });
-        compared.collect()
+        let mut provers = vec![("with shortcuts", &usual), ("without shortcuts", &plain)];
+        provers.extend(is_for_boogie(seed).then_some(("with Boogie", &both)));
+        let compare = |(how, prover)| {
+            let found = counted(&sample, verdicts(prover, &spec, &spec));
+            differences(how, &expected, &found, is_totality)
+        };
+        provers.into_iter().flat_map(compare).collect()
     });
-    let (excused, totalities) = (excused.get(), totalities.get());
-    println!("totality is unknown {excused} times in {totalities}");
-    assert!(excused <= 6 + totalities / 20, "totality is unknown too often");
+    assert_mostly_decided(&sample, 200);
 }
 
 #[test]
-fn names_and_order_change_no_verdict() {
-    let prover = Prover::for_tests();
-    assert_agreement(seeds(20), |seed, draft| {
+fn quantifiers_over_types_get_no_wrong_verdict() {
+    const UNCONFIRMED: &str = "examples that the oracle can neither find nor rule out";
+    let prover = impatient_prover();
+    let sample = Sample::new("polymorphic specs", polymorphic, 35);
+    sample.assert_none(|_, draft| {
         let spec = draft.spec();
-        let mut expected = proved(&prover, &spec, &spec);
-        let mut found = differences(
-            "once renamed",
-            &expected,
-            &proved(&prover, &load(&draft.renamed()), &spec),
-        );
-        let shuffled = draft.shuffled(&mut Rng::with_seed(seed)).spec();
-        let mut reordered = proved(&prover, &shuffled, &shuffled);
-        if expected["equals"] == Status::Refuted {
-            // An equality that is not symmetric cares which order of two effects it sees first.
-            for verdicts in [&mut expected, &mut reordered] {
-                verdicts.retain(|title, _| !title.starts_with("commutativity"));
+        let found = counted(&sample, verdicts(&prover, &spec, &spec));
+        let (mut oracle, mut mistakes) = (AllTypes::new(&spec), Vec::new());
+        for subject in oracle.subjects() {
+            let title = title(&spec, subject.0, &subject.1);
+            let Some(has_example) = claims_example(subject.0, found[&title]) else { continue };
+            match oracle.judge(&subject, has_example) {
+                Judgement::Wrong => mistakes.push(format!("{title} is not {}", found[&title])),
+                Judgement::Unconfirmed => sample.add(UNCONFIRMED, 1),
+                Judgement::Agreed => {}
             }
         }
-        found.extend(differences("once reordered", &expected, &reordered));
-        found
+        mistakes
     });
+    assert_mostly_decided(&sample, 4);
+    sample.assert_often(Status::Refuted, 100);
+    assert!(sample.count(UNCONFIRMED) <= 6 + sample.count(Status::Refuted) / 10);
 }
 
-/// Whether, among the usual specs, a flawed oracle and the prover disagree on a check of this kind.
+#[test]
+fn restrictions_that_read_the_state_get_no_wrong_verdict() {
+    const SHAKEN: &str = "pairs that change what a restriction has read";
+    let prover = Prover::for_tests();
+    let sample = Sample::new("restricted specs", restricted, 20);
+    sample.assert_none(|_, draft| {
+        let (spec, coordination) = draft.coordinated();
+        let found = counted(&sample, verdicts(&prover, &coordination.applied_to(&spec), &spec));
+        let mut mistakes = Vec::new();
+        for ((kind, operations), example) in under_restrictions(&spec, &coordination.stated) {
+            let title = title(&spec, kind, &operations);
+            sample.add(SHAKEN, usize::from(example.is_for_a_read));
+            let is_wrong = match claims_example(kind, found[&title]) {
+                Some(true) => !example.is_possible,
+                Some(false) => example.is_certain,
+                None => false,
+            };
+            mistakes.extend(is_wrong.then(|| format!("{title} is not {}", found[&title])));
+        }
+        mistakes
+    });
+    assert_mostly_decided(&sample, 200);
+    sample.assert_often(SHAKEN, 10);
+}
+
+/// Whether, among the first specs, a flawed oracle and the prover disagree on a check of this kind.
 fn is_noticed(flaw: Flaw, kind: &str) -> bool {
     let prover = Prover::for_tests();
-    (0..150).map(|seed| generate(seed).spec()).any(|spec| {
-        let found = differences("", &enumerated(&spec, Some(flaw)), &proved(&prover, &spec, &spec));
-        found.iter().any(|difference| difference.starts_with(kind))
+    (0..150).map(|seed| finite(seed).spec()).any(|spec| {
+        let flawed = enumerated(&spec, Some(flaw));
+        flawed != enumerated(&spec, None)
+            && differences("", &flawed, &verdicts(&prover, &spec, &spec), is_totality)
+                .iter()
+                .any(|difference| difference.starts_with(kind))
     })
 }
 

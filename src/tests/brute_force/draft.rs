@@ -4,9 +4,12 @@ use std::fmt;
 
 use fastrand::Rng;
 use itertools::Itertools;
+use serde_json::json;
 
+use crate::language::coordination::{self, Files};
 use crate::language::load::{Libraries, load_text};
 use crate::spec::Spec;
+use crate::spec::coordination::Coordination;
 
 #[derive(Clone, Default)]
 pub struct Draft {
@@ -15,11 +18,23 @@ pub struct Draft {
     pub equalities: Vec<String>,
     pub invariant: Vec<Line>,
     pub operations: Vec<Procedure>,
+    pub restrictions: Vec<Restriction>,
+    /// The text of a locks file.
+    pub locks: Option<String>,
+    /// Declarations that are left out, and that would add nothing to the spec's meaning.
+    pub unused: Vec<String>,
+}
+
+#[derive(Clone)]
+pub struct Restriction {
+    pub operations: [String; 2],
+    pub condition: String,
 }
 
 #[derive(Clone)]
 pub struct Procedure {
-    pub header: String,
+    pub name: String,
+    pub params: Vec<String>,
     pub clauses: Vec<Line>,
 }
 
@@ -49,11 +64,12 @@ impl fmt::Display for Draft {
             writeln!(out, "@invariant {conjuncts};")?;
         }
         writeln!(out, "@operations")?;
-        for Procedure { header, clauses } in &self.operations {
-            writeln!(out, "{header}")?;
+        for Procedure { name, params, clauses } in &self.operations {
+            writeln!(out, "procedure {name}({})", params.join(", "))?;
             clauses.iter().try_for_each(|line| writeln!(out, "    {};", line.text))?;
         }
-        Ok(())
+        let files = self.coordination_files();
+        files.iter().flat_map(|file| file.lines()).try_for_each(|line| writeln!(out, "// {line}"))
     }
 }
 
@@ -67,13 +83,44 @@ impl Draft {
         load(&self.to_string())
     }
 
-    pub fn shuffled(&self, rng: &mut Rng) -> Draft {
+    /// The texts of its restrictions file and its locks file, each empty if there is none.
+    pub fn coordination_files(&self) -> [String; 2] {
+        let entry = |Restriction { operations: [first, second], condition }: &Restriction| json!({"operation1": first, "operation2": second, "restrictions": [condition]});
+        let entries = self.restrictions.iter().map(entry).join(",\n");
+        let restrictions = if entries.is_empty() { entries } else { format!("[{entries}]") };
+        [restrictions, self.locks.clone().unwrap_or_default()]
+    }
+
+    /// The spec, and its coordination as read from files.
+    pub fn coordinated(&self) -> (Spec, Coordination) {
+        let written = self.coordination_files().map(|text| {
+            let file = (!text.is_empty()).then(tempfile::NamedTempFile::new)?.expect("a file");
+            std::fs::write(&file, text).expect("a writable file");
+            Some(file)
+        });
+        let [restrictions, locks] =
+            written.each_ref().map(|file| file.as_ref().map(|file| file.path().to_owned()));
+        let mut loaded = load_text("generated.spec", &self.to_string(), &Libraries::default());
+        let coordination = coordination::read(&mut loaded, &Files { restrictions, locks });
+        let spec = loaded.spec.unwrap_or_else(|| panic!("{self}\n{:#?}", loaded.diagnostics));
+        (spec, coordination)
+    }
+
+    /// Every pair of operations changes places, and all else is shuffled.
+    pub fn reordered(&self, rng: &mut Rng) -> Draft {
         let mut draft = self.clone();
         rng.shuffle(&mut draft.declarations);
         rng.shuffle(&mut draft.variables);
         rng.shuffle(&mut draft.equalities);
         rng.shuffle(&mut draft.invariant);
-        rng.shuffle(&mut draft.operations);
+        rng.shuffle(&mut draft.restrictions);
+        draft.operations.reverse();
+        draft
+    }
+
+    pub fn with_unused_declarations(&self, rng: &mut Rng) -> Draft {
+        let mut draft = self.clone();
+        draft.declarations.extend(rng.choose_multiple(self.unused.iter().cloned(), 3));
         draft
     }
 
@@ -92,7 +139,8 @@ impl Draft {
         words.map(rename).collect()
     }
 
-    /// A draft that still `fails`, and from which no operation or optional line can be dropped.
+    /// A draft that still `fails`, and from which no operation, restriction or optional line can
+    /// be dropped.
     pub fn shrunk(&self, fails: &impl Fn(&Draft) -> bool) -> Draft {
         self.smaller().into_iter().find(fails).map_or_else(|| self.clone(), |d| d.shrunk(fails))
     }
@@ -104,8 +152,11 @@ impl Draft {
             drafts.last_mut().into_iter().for_each(change);
         };
         for (at, operation) in self.operations.iter().enumerate() {
-            if self.operations.len() > 1 {
-                add(&|draft| drop(draft.operations.remove(at)));
+            if self.operations.len() > 1 && self.locks.is_none() {
+                add(&|draft| {
+                    draft.operations.remove(at);
+                    draft.restrictions.retain(|it| !it.operations.contains(&operation.name));
+                });
             }
             for line in operation.clauses.iter().positions(|line| line.optional) {
                 add(&|draft| drop(draft.operations[at].clauses.remove(line)));
@@ -113,6 +164,9 @@ impl Draft {
         }
         for line in self.invariant.iter().positions(|line| line.optional) {
             add(&|draft| drop(draft.invariant.remove(line)));
+        }
+        for at in 0..self.restrictions.len() {
+            add(&|draft| drop(draft.restrictions.remove(at)));
         }
         drafts
     }

@@ -25,7 +25,7 @@ impl Generator {
     }
 
     /// What may be written to an entry that held `before`.
-    fn new_value(&mut self, sort: Sort, before: &str) -> String {
+    pub(super) fn new_value(&mut self, sort: Sort, before: &str) -> String {
         match (sort, self.rng.u32(..10)) {
             (Sort::Int, 0..=3) => self.stepped(before),
             (Sort::Int, 4) => format!("({} mod 3)", self.stepped(before)),
@@ -35,9 +35,9 @@ impl Generator {
             (Sort::Bool, 4) => format!("({before} || {})", self.key(sort)),
             (Sort::Bool, 5) => {
                 // It reads the new state, perhaps of this very entry.
-                self.reads_old = false;
+                let reads_old = std::mem::take(&mut self.reads_old);
                 let fact = self.fact();
-                self.reads_old = true;
+                self.reads_old = reads_old;
                 fact
             }
             _ => self.term(sort),
@@ -57,12 +57,7 @@ impl Generator {
     fn assignment(&mut self, variable: &Name) -> String {
         let (new, old) = (&variable.text, &format!("old({})", variable.text));
         let (keys, value) = self.write(variable);
-        let updated = |map: &str, keys: &[String], value: &str| match (variable.style, keys) {
-            (Style::Nested, [outer, inner]) => {
-                format!("{map}[{outer} := {map}[{outer}][{inner} := {value}]]")
-            }
-            _ => format!("{map}[{} := {value}]", keys.join(", ")),
-        };
+        let updated = |map: &str, keys: &[String], value: &str| variable.with(map, keys, value);
         let forms = if variable.style == Style::Record { 4 } else { 10 };
         match self.rng.u32(..forms) {
             _ if keys.is_empty() => format!("({new} == {value})"),
@@ -70,6 +65,10 @@ impl Generator {
                 let (more_keys, more) = self.write(variable);
                 format!("({new} == {})", updated(&updated(old, &keys, &value), &more_keys, &more))
             }
+            1 if variable.style == Style::Record => format!(
+                "({new}[{0}] == {value} && (forall <a> x0: Field0 a :: x0 != {0} ==> {new}[x0] == {old}[x0]))",
+                keys[0]
+            ),
             4 | 5 if variable.style == Style::Flat => {
                 format!("map{}KSet({}, {value}, {new}, {old})", keys.len(), keys.join(", "))
             }

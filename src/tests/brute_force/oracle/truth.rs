@@ -4,8 +4,9 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use itertools::{Itertools, iproduct};
 
-use super::space::{Call, Point, Space, worlds};
-use crate::spec::{OperationId, Parameter, Role, Spec, Universe, Value};
+use super::interpreter::Value;
+use super::space::{Call, Point, Space};
+use crate::spec::{OperationId, Parameter, Role, Spec};
 
 pub type Pair = (OperationId, OperationId);
 
@@ -23,7 +24,7 @@ pub enum Flaw {
 }
 
 /// The checks that are proved by an example. An example refutes the others.
-const NEED_A_WITNESS: [&str; 3] = ["axioms", "absurdity", "opposition"];
+pub const NEED_A_WITNESS: [&str; 3] = ["axioms", "absurdity", "opposition"];
 
 #[derive(Default)]
 pub struct Truth {
@@ -37,10 +38,7 @@ pub struct Truth {
 
 impl Truth {
     pub fn of(spec: &Spec, flaw: Option<Flaw>) -> Truth {
-        let universe = Universe::of(spec);
-        let worlds = worlds(spec, &universe);
-        let mut spaces =
-            worlds.iter().map(|world| Space::new(spec, &universe, world)).collect_vec();
+        let mut spaces = Space::all(spec);
         spaces.iter_mut().for_each(|space| space.drops_frame = flaw == Some(Flaw::NoFrame));
         let mut truth = Truth::default();
         let operations = 0..spec.operations.len();
@@ -99,40 +97,13 @@ impl Truth {
         let (mut unstable, mut diverges) = (false, false);
         let mut concurrent = BTreeMap::new();
         for space in spaces {
-            let operations = [pair.0, pair.1].map(|id| &space.spec.operations[id]);
-            let modified =
-                operations.iter().flat_map(|op| op.modifies.clone()).unique().collect_vec();
-            let [firsts, seconds] = [pair.0, pair.1].map(|operation| {
-                let states = space.enabled(operation).into_iter().into_grouping_map();
-                states.collect::<BTreeSet<_>>()
-            });
-            for ((&one, here), (&two, there)) in iproduct!(&firsts, &seconds) {
-                let states = here.intersection(there).copied().collect_vec();
-                if states.is_empty() || !may_be_concurrent(space, one, two) {
-                    continue;
-                }
-                let disables = |first, second, state| {
-                    space
-                        .outcomes(first, state)
-                        .iter()
-                        .any(|&after| !space.meets_requires(second, after))
-                };
-                let disabled = states.iter().any(|&state| {
-                    disables(one, two, state)
-                        || flaw != Some(Flaw::OneWayStability) && disables(two, one, state)
-                });
-                let differ = states.iter().any(|&state| {
-                    !all_equal(
-                        space,
-                        &in_turn(space, one, two, state),
-                        &in_turn(space, two, one, state),
-                        &modified,
-                    )
-                });
-                let arguments = [one, two].map(|call| space.arguments(call).to_vec());
-                *concurrent.entry(arguments).or_default() |= disabled || differ;
+            for race in races(space, pair) {
+                let disabled =
+                    race.disables[0] || race.disables[1] && flaw != Some(Flaw::OneWayStability);
+                let arguments = race.calls.map(|call| space.arguments(call).to_vec());
+                *concurrent.entry(arguments).or_default() |= disabled || race.diverges;
                 unstable |= disabled;
-                diverges |= differ;
+                diverges |= race.diverges;
             }
         }
         self.note("opposition", &[pair.0, pair.1], !concurrent.is_empty());
@@ -169,6 +140,33 @@ impl Truth {
     }
 }
 
+/// Two calls that may run concurrently from one state.
+pub struct Race {
+    pub calls: [Call; 2],
+    pub state: Point,
+    /// Whether each call's effect can break the other's precondition.
+    pub disables: [bool; 2],
+    pub diverges: bool,
+}
+
+pub fn races(space: &Space, pair: Pair) -> Vec<Race> {
+    let operations = [pair.0, pair.1].map(|id| &space.spec.operations[id]);
+    let modified = operations.iter().flat_map(|op| op.modifies.clone()).unique().collect_vec();
+    let [firsts, seconds] = [pair.0, pair.1].map(|operation| space.enabled(operation));
+    let meetings = iproduct!(firsts, seconds)
+        .filter(|&((one, here), (two, there))| here == there && may_be_concurrent(space, one, two));
+    let race = |((one, state), (two, _))| {
+        let disables = |(first, second)| {
+            space.outcomes(first, state).iter().any(|&after| !space.meets_requires(second, after))
+        };
+        let orders = [(one, two), (two, one)];
+        let [this, that] = orders.map(|(first, second)| in_turn(space, first, second, state));
+        let diverges = !all_equal(space, &this, &that, &modified);
+        Race { calls: [one, two], state, disables: orders.map(disables), diverges }
+    };
+    meetings.map(race).collect()
+}
+
 /// The positions in the first and the second call that a restriction may compare.
 fn atoms(spec: &Spec, (first, second): Pair) -> Vec<(usize, usize)> {
     let plain = |operation: OperationId| {
@@ -189,7 +187,7 @@ fn in_turn(space: &Space, first: Call, second: Call, state: Point) -> Vec<Point>
 }
 
 /// Whether the arguments are as `{:fresh}` and `{:replica}` promise.
-fn may_be_concurrent(space: &Space, one: Call, two: Call) -> bool {
+pub fn may_be_concurrent(space: &Space, one: Call, two: Call) -> bool {
     let passed = |call: Call| {
         space.spec.operations[call.0].declared_params().iter().zip(space.arguments(call))
     };

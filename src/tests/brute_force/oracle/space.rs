@@ -1,25 +1,20 @@
 //! All the worlds, states and calls of a generated spec, and what holds of them.
 
 use std::cell::RefCell;
-use std::collections::BTreeMap;
 use std::ops::RangeInclusive;
 use std::rc::Rc;
-use std::sync::Arc;
 
 use itertools::Itertools;
 use rustc_hash::FxHashMap;
 
-use crate::spec::eval::{Env, Evaluator};
-use crate::spec::{
-    Definition, Expr, ExprKind, MapValue, OperationId, Role, Spec, Table, Time, Type, Universe,
-    Value, VariableId, World,
-};
+use super::interpreter::{Situation, Value, World};
+use crate::spec::{Expr, ExprKind, OperationId, Role, Spec, Time, Type, VariableId};
 
 /// The integers that the generator's specs can reach: in a constant or an argument, in a value
 /// read after one effect, and in a state after two.
-const GIVEN: RangeInclusive<i32> = 0..=2;
-const READ: RangeInclusive<i32> = -1..=3;
-const REACHED: RangeInclusive<i32> = -2..=4;
+const GIVEN: RangeInclusive<i64> = 0..=2;
+const READ: RangeInclusive<i64> = -1..=3;
+const REACHED: RangeInclusive<i64> = -2..=4;
 
 /// A state: a byte for each variable, which is the position of its value among the possible ones.
 pub type Point = u64;
@@ -29,73 +24,6 @@ type Points = Rc<[Point]>;
 pub type Call = (OperationId, usize);
 
 const NO_CALL: Call = (usize::MAX, 0);
-
-fn values(evaluator: &Evaluator, ty: &Type, integers: &RangeInclusive<i32>) -> Vec<Value> {
-    match ty {
-        Type::Int => integers.clone().map(|number| Value::Int(number.into())).collect(),
-        Type::Map(map) if map.value == Type::Int => {
-            let tables = tables(evaluator, &map.keys, &map.value, integers).into_iter();
-            tables
-                .map(|t| Value::Map(Arc::new(MapValue { tables: [(vec![], t)].into() })))
-                .collect()
-        }
-        _ => evaluator.elements(ty).expect("generated types are finite"),
-    }
-}
-
-fn tables(
-    evaluator: &Evaluator,
-    keys: &[Type],
-    entry: &Type,
-    integers: &RangeInclusive<i32>,
-) -> Vec<Table> {
-    let keys = keys
-        .iter()
-        .map(|ty| values(evaluator, ty, integers))
-        .multi_cartesian_product()
-        .collect_vec();
-    let rows = keys.iter().map(|_| values(evaluator, entry, integers)).multi_cartesian_product();
-    let table = |row| Table {
-        entries: keys.iter().cloned().zip(row).collect(),
-        otherwise: Value::default_of(entry),
-    };
-    rows.map(table).collect()
-}
-
-/// The worlds that meet the axioms, up to the order of the elements.
-pub fn worlds(spec: &Spec, universe: &Universe) -> Vec<World> {
-    let mut bare = World::default();
-    let mut members = BTreeMap::new();
-    for (id, constant) in spec.constants.iter().enumerate().filter(|(_, c)| c.unique) {
-        let size = bare.sizes.entry(constant.ty.clone()).or_default();
-        members.insert(id, vec![Value::Element(constant.ty.clone(), *size)]);
-        *size += 1;
-    }
-    let evaluator = Evaluator::new(spec, universe, &bare);
-    let constants = spec.constants.iter().enumerate().map(|(id, constant)| {
-        members.remove(&id).unwrap_or_else(|| values(&evaluator, &constant.ty, &GIVEN))
-    });
-    let open =
-        spec.functions.iter().enumerate().filter(|(_, f)| matches!(f.definition, Definition::Open));
-    let functions = open.map(|(id, function)| {
-        let params = function.params.iter().map(|param| param.ty.clone()).collect_vec();
-        let tables = tables(&evaluator, &params, &function.result, &GIVEN);
-        tables.into_iter().map(|table| ((id, Vec::new()), table)).collect_vec()
-    });
-    let choices = constants
-        .multi_cartesian_product()
-        .cartesian_product(functions.multi_cartesian_product().collect_vec());
-    let worlds = choices.map(|(constants, functions)| World {
-        constants,
-        functions: functions.into_iter().collect(),
-        ..bare.clone()
-    });
-    let meets_axioms = |world: &World| {
-        let evaluator = Evaluator::new(spec, universe, world);
-        spec.axioms.iter().all(|axiom| evaluator.holds(axiom, Env::default()).expect("finite"))
-    };
-    worlds.filter(meets_axioms).collect()
-}
 
 fn mask(variable: VariableId) -> Point {
     0xff << (8 * variable)
@@ -127,7 +55,7 @@ impl Clause {
 /// One world of a spec.
 pub struct Space<'a> {
     pub spec: &'a Spec,
-    pub evaluator: Evaluator<'a>,
+    pub world: World<'a>,
     /// The states that meet the invariant.
     pub valid: Vec<Point>,
     /// By variable.
@@ -145,21 +73,24 @@ pub struct Space<'a> {
 }
 
 impl<'a> Space<'a> {
-    pub fn new(spec: &'a Spec, universe: &'a Universe, world: &'a World) -> Space<'a> {
-        let evaluator = Evaluator::new(spec, universe, world);
+    /// A space for each world that meets the axioms.
+    pub fn all(spec: &'a Spec) -> Vec<Space<'a>> {
+        World::all(spec, &GIVEN).into_iter().map(|world| Space::new(spec, world)).collect()
+    }
+
+    fn new(spec: &'a Spec, world: World<'a>) -> Space<'a> {
         let operations = || spec.operations.iter();
         let arguments = operations().map(|operation| {
             let columns = operation.params.iter().map(|param| {
                 let integers = if matches!(param.role, Role::Read(_)) { READ } else { GIVEN };
-                values(&evaluator, &param.ty, &integers)
+                world.values(&param.ty, &integers)
             });
             columns.multi_cartesian_product().collect()
         });
         let mut space = Space {
             spec,
-            evaluator,
             valid: Vec::new(),
-            values: spec.variables.iter().map(|v| values(&evaluator, &v.ty, &REACHED)).collect(),
+            values: spec.variables.iter().map(|v| world.values(&v.ty, &REACHED)).collect(),
             equalities: Clause::all(spec.variables.iter().map(|variable| &variable.equality)),
             invariant: Clause::all(&spec.invariant),
             arguments: arguments.collect(),
@@ -168,6 +99,7 @@ impl<'a> Space<'a> {
             ensures: operations().map(|op| Clause::all(&op.ensures)).collect(),
             outcomes: RefCell::default(),
             drops_frame: false,
+            world,
         };
         assert!(space.values.iter().all(|values| values.len() <= 256));
         space.valid = space.solutions(&space.invariant, NO_CALL, 0, &space.variables());
@@ -196,12 +128,17 @@ impl<'a> Space<'a> {
 
     fn holds(&self, clause: &Clause, call: Call, old: Point, now: Point) -> bool {
         let situation = (old & clause.masks[0], now & clause.masks[1], call.1);
-        *clause.known.borrow_mut().entry(situation).or_insert_with(|| {
-            let (old, now) = (self.state(old), self.state(now));
-            let env =
-                Env { old: &old, now: &now, arguments: [self.arguments(call); 2], locals: &[] };
-            self.evaluator.holds(&clause.expr, env).expect("generated specs are finite")
-        })
+        *clause
+            .known
+            .borrow_mut()
+            .entry(situation)
+            .or_insert_with(|| self.value(&clause.expr, [call; 2], old, now) == Value::Bool(true))
+    }
+
+    pub fn value(&self, expr: &Expr, calls: [Call; 2], old: Point, now: Point) -> Value {
+        let (old, now) = (self.state(old), self.state(now));
+        let arguments = calls.map(|call| self.arguments(call));
+        self.world.value(expr, &Situation { old: &old, now: &now, arguments })
     }
 
     fn all_hold(&self, clauses: &[Clause], call: Call, state: Point) -> bool {
@@ -238,6 +175,11 @@ impl<'a> Space<'a> {
     ) -> impl Iterator<Item = Point> + use<> {
         let count = self.values[variable].len() as Point;
         (0..count).map(move |at| point & !mask(variable) | at << (8 * variable))
+    }
+
+    /// Whether the two states differ in `variable`, whatever its `@equals` says.
+    pub fn differ(this: Point, other: Point, variable: VariableId) -> bool {
+        (this ^ other) & mask(variable) != 0
     }
 
     pub fn is_valid(&self, state: Point) -> bool {
