@@ -14,7 +14,7 @@ use crate::verify::locks::{Advice, Route};
 const MAX_ROWS: usize = 30;
 
 /// A heading, a table and some sentences.
-pub struct Section {
+pub struct AdviceSection {
     pub title: String,
     pub rows: Vec<Vec<String>>,
     pub remarks: Vec<String>,
@@ -42,7 +42,7 @@ pub fn summary(checked: &Checked, advice: &Advice, conclusion: Conclusion) -> St
 }
 
 /// All that there is to say, for any format to lay out.
-pub fn content(checked: &Checked, advice: &Advice) -> Vec<Section> {
+pub fn content(checked: &Checked, advice: &Advice) -> Vec<AdviceSection> {
     let spec = &*checked.spec;
     let mut sections = vec![conflicts(spec, advice), locks(spec, advice)];
     sections.extend(advice.routes.iter().map(|route| routing(spec, advice, route)));
@@ -53,7 +53,7 @@ pub fn content(checked: &Checked, advice: &Advice) -> Vec<Section> {
     let undecided = advice.dependencies.undecided.iter().map(|&(id, on)| {
         format!("undecided: whether {} enables {}", names(spec, [on]), names(spec, [id]))
     });
-    sections.push(Section {
+    sections.push(AdviceSection {
         title: "dependencies, which causal delivery respects".into(),
         rows: enablers
             .into_iter()
@@ -70,7 +70,7 @@ pub fn content(checked: &Checked, advice: &Advice) -> Vec<Section> {
         .iter()
         .filter(|(_, ids)| !ids.is_empty())
         .map(|(what, ids)| format!("{what}: {}", names(spec, ids.iter().copied())));
-    sections.push(Section {
+    sections.push(AdviceSection {
         title: "if the store delivers at least once".into(),
         rows: Vec::new(),
         remarks: remarks.collect(),
@@ -79,7 +79,7 @@ pub fn content(checked: &Checked, advice: &Advice) -> Vec<Section> {
     sections
 }
 
-fn conflicts(spec: &Spec, advice: &Advice) -> Section {
+fn conflicts(spec: &Spec, advice: &Advice) -> AdviceSection {
     const MAX_ALTERNATIVES: usize = 3;
     let mut rows = Vec::new();
     for (&pair, alternatives) in
@@ -103,14 +103,14 @@ fn conflicts(spec: &Spec, advice: &Advice) -> Section {
             vec![wording::pair(spec, pair), "never, as it could not be decided".into()]
         }),
     );
-    Section {
+    AdviceSection {
         title: "conflicts, and when their calls may run concurrently".into(),
         rows,
         remarks: Vec::new(),
     }
 }
 
-fn locks(spec: &Spec, advice: &Advice) -> Section {
+fn locks(spec: &Spec, advice: &Advice) -> AdviceSection {
     let (model, mut rows, mut remarks) = (&advice.model, Vec::new(), Vec::new());
     for (id, operation) in spec.operations.iter().enumerate() {
         for (at, hold) in model.holds_of(id).enumerate() {
@@ -136,10 +136,10 @@ fn locks(spec: &Spec, advice: &Advice) -> Section {
         remarks.push("for a key that is read from the state: look it up, lock, read it again, and start over if it has changed".into());
     }
     let order = if model.names.len() > 1 { ", in the order in which to take them" } else { "" };
-    Section { title: format!("locks{order}"), rows, remarks }
+    AdviceSection { title: format!("locks{order}"), rows, remarks }
 }
 
-fn routing(spec: &Spec, advice: &Advice, route: &Route) -> Section {
+fn routing(spec: &Spec, advice: &Advice, route: &Route) -> AdviceSection {
     let row = |(id, key): &(OperationId, _)| {
         vec![
             spec.operations[*id].name.clone(),
@@ -163,7 +163,7 @@ fn routing(spec: &Spec, advice: &Advice, route: &Route) -> Section {
         "available in a partition: {}",
         if available.is_empty() { "only where the locks can be had" } else { &available }
     ));
-    Section {
+    AdviceSection {
         title: format!("or send the calls for each {} to one home replica", route.key_type),
         rows: route.members.iter().map(row).collect(),
         remarks,
@@ -171,7 +171,7 @@ fn routing(spec: &Spec, advice: &Advice, route: &Route) -> Section {
 }
 
 pub(super) fn sections(checked: &Checked, advice: &Advice, style: Style) -> Vec<String> {
-    let render = |section: Section| {
+    let render = |section: AdviceSection| {
         let cut = section.rows.len().saturating_sub(MAX_ROWS);
         let more = (cut > 0).then(|| format!("… and {cut} more; `--format json` lists all"));
         let remarks =

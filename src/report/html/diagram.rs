@@ -25,21 +25,21 @@ pub struct Diagram {
     corner: Point,
     size: Point,
     is_directed: bool,
-    nodes: Vec<Plate>,
+    nodes: Vec<TextBox>,
     edges: Vec<Edge>,
 }
 
 struct Edge {
     path: String,
-    label: Plate,
+    label: TextBox,
     class: &'static str,
 }
 
 /// Lines of text in a box.
-struct Plate {
+struct TextBox {
     centre: Point,
     /// Half of its width and height.
-    reach: Point,
+    half_size: Point,
     lines: Vec<String>,
 }
 
@@ -60,9 +60,10 @@ impl Diagram {
             return None;
         }
         let mut nodes: Vec<_> =
-            names.into_iter().map(|name| Plate::new(vec![name], 12.0)).collect();
-        let labels: Vec<_> = links.iter().map(|link| Plate::new(link.lines.clone(), 4.0)).collect();
-        let widest = |plates: &[Plate]| plates.iter().map(|it| it.reach.0).fold(0.0, f64::max);
+            names.into_iter().map(|name| TextBox::new(vec![name], 12.0)).collect();
+        let labels: Vec<_> =
+            links.iter().map(|link| TextBox::new(link.lines.clone(), 4.0)).collect();
+        let widest = |boxes: &[TextBox]| boxes.iter().map(|it| it.half_size.0).fold(0.0, f64::max);
         let count = nodes.len() as f64;
         let chord = 2.0 * (PI / count.max(2.0)).sin();
         let across = 2.0 * (widest(&nodes) + widest(&labels)) + 70.0;
@@ -74,29 +75,29 @@ impl Diagram {
         for (at, node) in nodes.iter_mut().enumerate() {
             node.centre = Point(outward(at).0 * radii.0, outward(at).1 * radii.1);
         }
-        let edge = |(link, label): (&Link, Plate)| {
+        let edge = |(link, label): (&Link, TextBox)| {
             let (from, to) = link.ends;
             let has_twin = is_directed && links.iter().any(|other| other.ends == (to, from));
             let (path, centre) = match from == to {
                 true => circle_back(&nodes[from], outward(from), &label),
                 false => connect(&nodes[from], &nodes[to], has_twin.then_some(&label)),
             };
-            Edge { path, label: Plate { centre, ..label }, class: link.class }
+            Edge { path, label: TextBox { centre, ..label }, class: link.class }
         };
         let edges: Vec<_> = links.iter().zip(labels).map(edge).collect();
 
-        let plates = || nodes.iter().chain(edges.iter().map(|edge| &edge.label));
+        let boxes = || nodes.iter().chain(edges.iter().map(|edge| &edge.label));
         let margin = Point(16.0, 16.0);
         let least = |a: Point, b: Point| Point(a.0.min(b.0), a.1.min(b.1));
         let most = |a: Point, b: Point| Point(a.0.max(b.0), a.1.max(b.1));
-        let corner = plates().map(Plate::corner).reduce(least)? - margin;
-        let size = plates().map(|it| it.centre + it.reach).reduce(most)? + margin - corner;
+        let corner = boxes().map(TextBox::corner).reduce(least)? - margin;
+        let size = boxes().map(|it| it.centre + it.half_size).reduce(most)? + margin - corner;
         Some(Diagram { corner, size, is_directed, nodes, edges })
     }
 }
 
 /// A path between two nodes, and the place of its label. With a label to clear, it bends aside.
-fn connect(from: &Plate, to: &Plate, to_clear: Option<&Plate>) -> (String, Point) {
+fn connect(from: &TextBox, to: &TextBox, to_clear: Option<&TextBox>) -> (String, Point) {
     let along = to.centre - from.centre;
     let aside = along.unit().turned();
     let bend = to_clear.map_or(0.0, |label| 2.0 * (label.extent(aside) + 8.0));
@@ -108,7 +109,7 @@ fn connect(from: &Plate, to: &Plate, to_clear: Option<&Plate>) -> (String, Point
     (format!("M{start} Q{control} {end}"), between(between(start, control), between(control, end)))
 }
 
-fn circle_back(node: &Plate, outward: Point, label: &Plate) -> (String, Point) {
+fn circle_back(node: &TextBox, outward: Point, label: &TextBox) -> (String, Point) {
     let (foot, aside) = (node.rim(outward), outward.turned());
     let (start, end) = (foot + aside * 7.0, foot - aside * 7.0);
     let (start, end) = (node.rim(start - node.centre), node.rim(end - node.centre));
@@ -117,20 +118,20 @@ fn circle_back(node: &Plate, outward: Point, label: &Plate) -> (String, Point) {
     (path, foot + outward * (0.7 * LOOP_REACH) + (label.rim(outward) - label.centre))
 }
 
-impl Plate {
-    fn new(lines: Vec<String>, padding: f64) -> Plate {
+impl TextBox {
+    fn new(lines: Vec<String>, padding: f64) -> TextBox {
         let columns = lines.iter().map(|line| line.width()).max().unwrap_or(0) as f64;
         let text = Point(columns * CHARACTER_WIDTH, lines.len() as f64 * LINE_HEIGHT);
-        let reach = text * 0.5 + Point(padding + 2.0, padding * 0.6);
-        Plate { centre: Point(0.0, 0.0), reach, lines }
+        let half_size = text * 0.5 + Point(padding + 2.0, padding * 0.6);
+        TextBox { centre: Point(0.0, 0.0), half_size, lines }
     }
 
     fn corner(&self) -> Point {
-        self.centre - self.reach
+        self.centre - self.half_size
     }
 
     fn size(&self) -> Point {
-        self.reach * 2.0
+        self.half_size * 2.0
     }
 
     /// Each line with its middle.
@@ -142,12 +143,12 @@ impl Plate {
 
     /// Where a ray from the centre leaves the box.
     fn rim(&self, ray: Point) -> Point {
-        self.centre + ray * (self.reach.0 / ray.0.abs()).min(self.reach.1 / ray.1.abs())
+        self.centre + ray * (self.half_size.0 / ray.0.abs()).min(self.half_size.1 / ray.1.abs())
     }
 
     /// How far the box reaches along a unit vector.
     fn extent(&self, unit: Point) -> f64 {
-        self.reach.0 * unit.0.abs() + self.reach.1 * unit.1.abs()
+        self.half_size.0 * unit.0.abs() + self.half_size.1 * unit.1.abs()
     }
 }
 

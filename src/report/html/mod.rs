@@ -14,7 +14,7 @@ use askama::Template;
 pub use protocol::Protocol;
 
 use super::counterexample::{ContrastTable, CounterexampleText};
-use super::locks::{self, Section};
+use super::locks::{self, AdviceSection};
 use super::problems::severity_word;
 use super::wording;
 use crate::text::diagnostic::{Diagnostic, printable_lines};
@@ -43,7 +43,7 @@ struct Report<'a> {
     pairs: Option<Pairs>,
     /// What the proposed locks come to.
     with_locks: Option<(Conclusion, String)>,
-    coordination: Vec<Section>,
+    coordination: Vec<AdviceSection>,
     assumptions: Vec<String>,
     source: Vec<Vec<Piece<'a>>>,
 }
@@ -125,7 +125,7 @@ impl<'a> Report<'a> {
 }
 
 /// The locks that are proposed, or else the coordination that was given.
-fn coordination(checked: &Checked) -> Vec<Section> {
+fn coordination(checked: &Checked) -> Vec<AdviceSection> {
     let spec = &*checked.spec;
     match &checked.advice {
         Some(_) if checked.conclusion_with_locks() == Some(Conclusion::Faulty) => Vec::new(),
@@ -137,7 +137,7 @@ fn coordination(checked: &Checked) -> Vec<Section> {
                 .keys()
                 .map(|&pair| vec![wording::pair(spec, pair), pairs::given_restriction(spec, pair)]);
             let title = "as given: when calls may run concurrently".into();
-            vec![Section { title, rows: rows.collect(), remarks: Vec::new() }]
+            vec![AdviceSection { title, rows: rows.collect(), remarks: Vec::new() }]
         }
     }
 }
