@@ -46,7 +46,7 @@ fn finite_specs_get_the_verdicts_of_enumeration() {
     let usual = Prover::for_tests();
     let plain = prover(Settings { shortcuts: false, ..Settings::default() });
     let both = prover(Settings { backend: Backend::Both, ..Settings::default() });
-    let sample = Sample::new("finite specs", finite, 45);
+    let sample = Sample::new("finite specs", finite, 40);
     sample.assert_none(|seed, draft| {
         let spec = draft.spec();
         let expected = enumerated(&spec, None);
@@ -81,7 +81,7 @@ fn quantifiers_over_types_get_no_wrong_verdict() {
         }
         mistakes
     });
-    assert_mostly_decided(&sample, 4);
+    assert_mostly_decided(&sample, 6);
     sample.assert_often(Status::Refuted, 100);
     assert!(sample.count(UNCONFIRMED) <= 6 + sample.count(Status::Refuted) / 10);
 }
@@ -90,7 +90,7 @@ fn quantifiers_over_types_get_no_wrong_verdict() {
 fn restrictions_that_read_the_state_get_no_wrong_verdict() {
     const SHAKEN: &str = "pairs that change what a restriction has read";
     let prover = Prover::for_tests();
-    let sample = Sample::new("restricted specs", restricted, 20);
+    let sample = Sample::new("restricted specs", restricted, 25);
     sample.assert_none(|_, draft| {
         let (spec, coordination) = draft.coordinated();
         let found = counted(&sample, verdicts(&prover, &coordination.applied_to(&spec), &spec));

@@ -120,7 +120,7 @@ impl Draft {
 
     pub fn with_unused_declarations(&self, rng: &mut Rng) -> Draft {
         let mut draft = self.clone();
-        draft.declarations.extend(rng.choose_multiple(self.unused.iter().cloned(), 3));
+        draft.declarations.extend(rng.choose_multiple(self.unused.iter().cloned(), 5));
         draft
     }
 

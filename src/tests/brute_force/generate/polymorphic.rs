@@ -3,6 +3,7 @@
 //! They keep to the shape that `oracle::all_types` needs, which its `scope.rs` states.
 
 use std::fmt;
+use std::iter::repeat_n;
 
 use fastrand::Rng;
 use itertools::Itertools;
@@ -50,6 +51,8 @@ struct Generator {
     targets: Vec<Leaf>,
     /// Whether each quantifier binds one value, which the prover treats in a way of its own.
     binds_one_value: bool,
+    /// Whether a `Ref a` may be a member of a set, which leaves most checks undecided.
+    collects_references: bool,
     is_in_invariant: bool,
     constants: Vec<Term>,
     params: Vec<Term>,
@@ -150,28 +153,31 @@ impl Variable {
 pub fn polymorphic(seed: u64) -> Draft {
     use Variable::{Dirty, Flag, Heap, Linked, Related, Set};
     let mut rng = Rng::with_seed(seed);
-    let states: [&[Variable]; 10] = [
-        &[Set("live")],
-        &[Set("live"), Set("marked")],
-        &[Set("live"), Heap],
-        &[Set("live"), Heap],
-        &[Set("live"), Heap, Dirty],
-        &[Heap, Dirty],
-        &[Set("live"), Dirty],
-        &[Linked],
-        &[Linked, Set("live")],
-        &[Related],
+    // With their weights. Maps over two types cost the oracle the most.
+    let states: [(&[Variable], usize); 9] = [
+        (&[Set("live")], 2),
+        (&[Set("live"), Set("marked")], 2),
+        (&[Set("live"), Heap], 8),
+        (&[Set("live"), Heap, Dirty], 2),
+        (&[Heap, Dirty], 3),
+        (&[Set("live"), Dirty], 1),
+        (&[Linked], 4),
+        (&[Linked, Set("live")], 1),
+        (&[Related], 1),
     ];
+    let states = states.iter().flat_map(|&(state, weight)| repeat_n(state, weight)).collect_vec();
     let mut variables = states[rng.usize(..states.len())].to_vec();
     variables.extend((rng.u32(..100) < 30).then_some(Flag));
     let targets = vec![ITEM, [ITEM, BOOL, INT][rng.usize(..3)]];
     let (constants, params, bound, rules, draft) = Default::default();
     let binds_one_value = rng.u32(..100) < 70;
+    let collects_references = rng.u32(..100) < 12;
     let mut generator = Generator {
         rng,
         variables,
         targets,
         binds_one_value,
+        collects_references,
         is_in_invariant: true,
         constants,
         params,
@@ -268,7 +274,9 @@ impl Generator {
                         atoms.extend([format!("{set}[{term}]"), format!("has({set}, {term})")]);
                         atoms.push(format!("{set}[{term}]"));
                     }
-                    (Variable::Set(set), Ref(_)) => atoms.push(format!("{set}[{term}]")),
+                    (Variable::Set(set), Ref(_)) if sort.is_plain() || self.collects_references => {
+                        atoms.push(format!("{set}[{term}]"))
+                    }
                     (Variable::Dirty, Ref(_)) => atoms.extend(vec![format!("dirty[{term}]"); 2]),
                     (Variable::Linked, Link(..)) => {
                         atoms.extend(vec![format!("linked[{term}]"); 3])
@@ -324,6 +332,9 @@ impl Generator {
         }
         let mut binders = variable.binders(target);
         binders.retain(|sorts| sorts.len() == 1 || !self.binds_one_value);
+        if matches!(variable, Variable::Flag | Variable::Set(_)) && !self.collects_references {
+            binders.retain(|sorts| *sorts != [Ref(A)]);
+        }
         let sorts = self.pick(&binders);
         let binder = if self.chance(universal) { "forall" } else { "exists" };
         let formula = self.quantified(binder, &sorts, |this| {
