@@ -260,7 +260,7 @@ impl<'a> Abstraction<'a> {
             // Where the client picks the object too, a proof comes at once or not at all.
             if system.object.is_none() && object_depth(&goal) > 0 {
                 query.prove(goal, Frame::at(START));
-                return system.engine.ask(&query, Effort::ProofOnly).is_impossible();
+                return system.engine.ask(&query, Effort::Minimal).is_impossible();
             }
             system.proves(topic, query, goals)
         };

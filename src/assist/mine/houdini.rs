@@ -131,10 +131,7 @@ impl Houdini<'_> {
     fn provably_follows(&self, given: &Query, clause: Clause) -> bool {
         let goal = Claim { expr: clause.formula(self.words), frame: Frame::at(START) };
         self.seems_to_follow(given, clause)
-            && self
-                .engine()
-                .ask(&prove::with_goals(given, [goal]), Effort::ProofOnly)
-                .is_impossible()
+            && self.engine().ask(&prove::with_goals(given, [goal]), Effort::Minimal).is_impossible()
     }
 
     /// Drops, from the last to the first, what follows from the rest.

@@ -55,5 +55,5 @@ fn is_capped(engine: &Engine, id: OperationId, at: usize) -> bool {
     let zero = Expr::literal(Value::default_of(&param.ty), param.ty.clone());
     let mut query = made(&engine.spec, id);
     query.assume(Expr::binary(BinaryOp::Gt, param, zero), Frame::at(START));
-    engine.ask(&query, Effort::ProofOnly).is_impossible()
+    engine.ask(&query, Effort::Minimal).is_impossible()
 }

@@ -1,11 +1,13 @@
 //! How hard to try a query, and the attempts that this comes to.
 
+use super::proof::Strength::{self, Deep, Ground, Near, Whole};
+
 /// How hard to try before the answer is `unknown`.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum Effort {
-    /// One cheap attempt at a proof, and no search for a model.
-    ProofOnly,
-    /// Also the smallest models, and a short try of the whole problem.
+    /// A proof from ground instances, or a model of two elements.
+    Minimal,
+    /// Also models of three elements, and a short try of the whole problem.
     Quick,
     /// Also models of four elements.
     Moderate,
@@ -14,43 +16,49 @@ pub enum Effort {
     Full,
 }
 
-/// One way to decide a query. A share is of the time that is left.
+/// One way to decide a query.
 #[derive(Clone, Copy)]
 pub(super) enum Attempt {
-    /// A proof from ground instances of the relevant assumptions.
-    Ground(f32),
-    /// The same with many more instances.
-    Deep(f32),
-    /// A model at one of these levels of size.
+    /// With a share of the time-out.
+    Proof(Strength, f32),
+    /// The whole problem, with most of the time that is left.
+    LastProof,
+    /// A model at one of these levels of size, with small numbers.
     Models(&'static [u32]),
-    /// The whole problem, with its quantifiers.
-    Whole(f32),
+    /// A model with any numbers, at the highest level so far.
+    LargeNumbers,
 }
 
-use Attempt::{Deep, Ground, Models, Whole};
+use Attempt::{LargeNumbers, LastProof, Models, Proof};
 
-const MODEL_FIRST: &[Attempt] = &[Models(&[0]), Ground(0.15), Models(&[1, 2])];
-const PROOF_FIRST: &[Attempt] = &[Ground(0.15), Models(&[0, 1, 2])];
-const TO_THE_END: &[Attempt] = &[
+const MODEL_FIRST: [Attempt; 2] = [Models(&[0, 1]), Proof(Near, 0.06)];
+const PROOF_FIRST: [Attempt; 2] = [Proof(Near, 0.06), Models(&[0, 1])];
+const MINIMAL: &[Attempt] = &[Proof(Ground, 0.12)];
+const QUICK: &[Attempt] = &[Models(&[2]), Proof(Ground, 0.15), LargeNumbers, Proof(Whole, 0.02)];
+const FULL: &[Attempt] = &[
+    Models(&[2]),
+    Proof(Ground, 0.15),
     Models(&[3]),
-    Whole(0.02),
+    LargeNumbers,
+    Proof(Whole, 0.02),
     Models(&[4]),
-    Ground(0.3),
-    Deep(0.4),
-    Whole(0.7),
+    Proof(Deep, 0.3),
+    LastProof,
     Models(&[6, 10, 16]),
+    LargeNumbers,
 ];
 
 impl Effort {
     /// The attempts, in order.
     pub(super) fn plan(self, expects_model: bool) -> impl Iterator<Item = Attempt> {
-        let opening = if expects_model { MODEL_FIRST } else { PROOF_FIRST };
-        let stages: [&[Attempt]; 2] = match self {
-            Effort::ProofOnly => [&[Ground(0.125)], &[]],
-            Effort::Quick => [PROOF_FIRST, &[Whole(0.02)]],
-            Effort::Moderate => [opening, &TO_THE_END[..2]],
-            Effort::Full => [opening, TO_THE_END],
+        let opening =
+            if expects_model && self != Effort::Minimal { MODEL_FIRST } else { PROOF_FIRST };
+        let rest = match self {
+            Effort::Minimal => MINIMAL,
+            Effort::Quick => QUICK,
+            Effort::Moderate => &FULL[..5],
+            Effort::Full => FULL,
         };
-        stages.into_iter().flatten().copied()
+        opening.into_iter().chain(rest.iter().copied())
     }
 }

@@ -4,105 +4,63 @@
 //! turn. So the result does not depend on which solution the solver offered first.
 
 use std::ops::Range;
-use std::sync::Arc;
 
 use itertools::Itertools;
 use num_bigint::BigInt;
 use num_rational::BigRational;
 use num_traits::{One, Signed, Zero};
 
-use super::prover::Line;
-use super::search::Miss;
-use super::worker::Clock;
+use super::clock::Clock;
+use super::finite_solver::FiniteSolver;
 use crate::prover::logic::finite::Valuation;
-use crate::prover::logic::smt::{Mode, Writer};
 use crate::prover::logic::{Flags, Head, Root, Sort, Store, Symbol, Term};
-use crate::prover::solver::{Answer, Fault, Sexp};
+use crate::prover::solver::Fault;
 
 const MAX_PROBES: u32 = 400;
 const MAGNITUDES: [i64; 5] = [1, 2, 4, 10, 100];
 
-pub(super) struct Solutions<'a, 'l> {
+pub(super) struct Solutions<'a, 's, 'l> {
     store: &'a mut Store,
-    line: &'a mut Line<'l>,
+    solver: FiniteSolver<'s, 'l>,
     clock: &'a Clock,
-    writer: Writer,
-    frames: Vec<Arc<str>>,
     /// Choices that the current solution meets, and that the solver has not been told yet.
     pending: Vec<Term>,
     unknowns: Vec<Symbol>,
-    names: Vec<String>,
     values: Vec<Term>,
     probes_left: u32,
 }
 
-impl<'a, 'l> Solutions<'a, 'l> {
+impl<'a, 's, 'l> Solutions<'a, 's, 'l> {
+    /// `None` if there is no solution.
     pub fn first(
         store: &'a mut Store,
-        line: &'a mut Line<'l>,
+        solver: FiniteSolver<'s, 'l>,
         problem: &[Term],
         clock: &'a Clock,
-    ) -> Result<Self, Miss> {
-        let mut writer = Writer::new(Mode::Finite);
-        let frames = vec![writer.script(store, problem).into()];
-        let unknowns = store
-            .symbols_in(problem)
-            .into_iter()
-            .sorted_by_cached_key(|&symbol| store.precedence(symbol));
-        let (unknowns, names) =
-            unknowns.filter_map(|symbol| Some((symbol, writer.name(symbol)?.to_owned()))).unzip();
+    ) -> Result<Option<Self>, Fault> {
+        let unknowns =
+            store.symbols_in(problem).into_iter().filter(|&it| solver.knows(it)).collect();
         let is_nonlinear = problem.iter().any(|&term| store.has(term, Flags::NONLINEAR));
+        // Z3 finds small solutions of nonlinear problems much sooner if told that they are small.
+        let starts_small = is_nonlinear && matches!(solver, FiniteSolver::Z3(_));
         let (pending, values) = Default::default();
-        let mut solutions = Solutions {
-            store,
-            line,
-            clock,
-            writer,
-            frames,
-            pending,
-            unknowns,
-            names,
-            values,
-            probes_left: MAX_PROBES,
-        };
-        // Solvers find small solutions of nonlinear problems much sooner if told that they are small.
-        if is_nonlinear {
-            let small = solutions.all_within(MAGNITUDES[2]);
-            if solutions.probe(small) {
-                return Ok(solutions);
-            }
-        }
-        match solutions.solve(None) {
-            Ok(true) => Ok(solutions),
-            Ok(false) => Err(Miss::NoSolution),
-            Err(fault) => Err(Miss::Fault(fault)),
-        }
+        let mut solutions =
+            Solutions { store, solver, clock, pending, unknowns, values, probes_left: MAX_PROBES };
+        let small = starts_small.then(|| solutions.all_within(MAGNITUDES[2]));
+        let is_solved =
+            small.is_some_and(|small| solutions.probe(small)) || solutions.solve(Term::TRUE)?;
+        Ok(is_solved.then_some(solutions))
     }
 
-    pub fn valuation(&self) -> Valuation {
-        self.unknowns.iter().copied().zip(self.values.iter().copied()).collect()
+    pub fn valuation(self) -> Valuation {
+        self.unknowns.into_iter().zip(self.values).collect()
     }
 
     /// Moves to a solution that also meets `extra`, if there is one.
-    fn solve(&mut self, extra: Option<Term>) -> Result<bool, Fault> {
-        if !self.pending.is_empty() {
-            self.frames
-                .push(self.writer.script(self.store, &std::mem::take(&mut self.pending)).into());
-        }
-        let mut frames = self.frames.clone();
-        frames.extend(extra.map(|extra| self.writer.script(self.store, &[extra]).into()));
-        let replies = match self.line.check(&frames, &self.names, self.clock.short()) {
-            Answer::Sat(replies) => replies,
-            Answer::Unsat => return Ok(false),
-            Answer::Unknown(fault) => return Err(fault),
-        };
-        let values = self
-            .unknowns
-            .iter()
-            .zip(&replies)
-            .map(|(&symbol, reply)| literal(self.store, symbol, reply));
-        self.values = values.collect::<Option<_>>().ok_or(Fault::GaveUp)?;
-        Ok(true)
+    fn solve(&mut self, extra: Term) -> Result<bool, Fault> {
+        let facts = std::mem::take(&mut self.pending);
+        let values = self.solver.solve(self.store, &facts, extra, &self.unknowns)?;
+        Ok(values.map(|values| self.values = values).is_some())
     }
 
     fn probe(&mut self, extra: Term) -> bool {
@@ -110,13 +68,16 @@ impl<'a, 'l> Solutions<'a, 'l> {
             return false;
         }
         self.probes_left -= 1;
-        self.solve(Some(extra)).unwrap_or_else(|_| {
+        self.solve(extra).unwrap_or_else(|_| {
             self.probes_left /= 64;
             false
         })
     }
 
-    pub fn minimise(&mut self) {
+    pub fn least(mut self) -> Valuation {
+        let solution = self.unknowns.iter().copied().zip(self.values.iter().copied());
+        (self.unknowns, self.values) =
+            solution.sorted_by_cached_key(|&(symbol, _)| self.store.precedence(symbol)).unzip();
         let sizes = self.unknowns.iter().take_while(|&&symbol| self.is_size(symbol)).count();
         (0..sizes).for_each(|at| self.settle(at));
         for magnitude in MAGNITUDES {
@@ -132,6 +93,7 @@ impl<'a, 'l> Solutions<'a, 'l> {
             }
         }
         self.settle_run(sizes..self.unknowns.len());
+        self.valuation()
     }
 
     /// Settles the unknowns in order. Most of a large state is at its least, which one probe shows.
@@ -233,34 +195,5 @@ impl<'a, 'l> Solutions<'a, 'l> {
             }
         }
         current(self)
-    }
-}
-
-fn literal(store: &mut Store, symbol: Symbol, reply: &Sexp) -> Option<Term> {
-    match (store.symbol(symbol).result, reply) {
-        (Sort::BOOL, Sexp::Atom(word)) => word.parse().ok().map(Term::bool),
-        (Sort::REAL, _) => Some(store.number(Sort::REAL, number(reply)?)),
-        (Sort::INT, _) => {
-            Some(store.number(Sort::INT, number(reply).filter(BigRational::is_integer)?))
-        }
-        (sort, Sexp::Atom(digits)) => Some(store.element(sort, digits.parse().ok()?)),
-        _ => None,
-    }
-}
-
-fn number(reply: &Sexp) -> Option<BigRational> {
-    match reply {
-        Sexp::Atom(text) => {
-            let (whole, fraction) = text.split_once('.').unwrap_or((text, ""));
-            let scale = BigInt::from(10).pow(u32::try_from(fraction.len()).ok()?);
-            Some(BigRational::new(format!("{whole}{fraction}").parse().ok()?, scale))
-        }
-        Sexp::List(parts) => match &parts[..] {
-            [Sexp::Atom(minus), operand] if minus == "-" => Some(-number(operand)?),
-            [Sexp::Atom(over), above, below] if over == "/" => {
-                Some(number(above)? / number(below).filter(|n| !n.is_zero())?)
-            }
-            _ => None,
-        },
     }
 }

@@ -1,8 +1,11 @@
 //! Answers queries about one spec. Every command asks through an [`Engine`].
 
 mod answer;
+mod clock;
 mod effort;
+mod finite_solver;
 mod minimise;
+mod proof;
 mod prover;
 mod search;
 #[cfg(test)]

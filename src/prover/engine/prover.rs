@@ -10,7 +10,7 @@ use rayon::{ThreadPool, ThreadPoolBuilder};
 use rustc_hash::FxHashMap;
 
 use super::STACK_SIZE;
-use crate::prover::solver::{self, Answer, Cancel, Fault, Missing, Tool, Z3};
+use crate::prover::solver::{self, Answer, Cancel, Fault, Limit, Missing, Tool, Z3};
 
 /// Which solver's proofs count.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -139,7 +139,7 @@ pub(super) struct Line<'a> {
 }
 
 impl Line<'_> {
-    pub fn check(&mut self, frames: &[Arc<str>], wanted: &[String], limit: Duration) -> Answer {
+    pub fn check(&mut self, frames: &[Arc<str>], wanted: &[String], limit: Limit) -> Answer {
         const MEMORY_BYTES: usize = 64 << 20;
         let prover = self.prover;
         if self.cancel.is_cancelled() {

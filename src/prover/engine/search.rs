@@ -7,9 +7,12 @@ use std::time::Instant;
 use itertools::Itertools;
 use rustc_hash::FxHashMap;
 
+use super::clock::Clock;
+use super::finite_solver::FiniteSolver;
 use super::minimise::Solutions;
-use super::worker::{Clock, Worker, decide_arithmetic, is_fatal};
+use super::worker::{Worker, decide_arithmetic};
 use crate::prover::logic::finite::{Bounds, Finite, Valuation};
+use crate::prover::logic::sat::Circuit;
 use crate::prover::logic::{Root, Store, Symbol, Term};
 use crate::prover::lower::{GroupId, Problem, Readout};
 use crate::prover::solver::Fault;
@@ -35,7 +38,7 @@ impl Search<'_> {
         Search { levels: 0..=u32::MAX, smallest: true, world: None };
 }
 
-/// A model that the evaluator has replayed. Only [`Worker::search`] makes one.
+/// A model that the evaluator has replayed. Only this module can make one.
 #[derive(Clone, Debug)]
 pub struct Found {
     model: Model,
@@ -64,41 +67,92 @@ pub(super) type Backgrounds =
 /// Why a search came up empty.
 pub(super) enum Miss {
     NoSolution,
+    /// There may be one with larger numbers.
+    NoSmallSolution,
     TooLarge,
     Fault(Fault),
     Rejected(Rejection),
 }
 
+/// What the searches for one problem have come to so far.
+#[derive(Default)]
+pub(super) struct Misses {
+    /// Why the last model was not taken.
+    pub rejection: Option<Rejection>,
+    is_too_large: bool,
+    /// The highest level at which only small numbers were tried.
+    bounded_level: Option<u32>,
+    /// The last finite problem without a solution, which a larger level may repeat.
+    refuted: Vec<Term>,
+}
+
+/// Which solution of a finite problem is wanted.
+#[derive(Clone, Copy)]
+struct Wanted {
+    smallest: bool,
+    /// Whether one with small numbers will do.
+    may_bound: bool,
+}
+
+impl Misses {
+    fn note(&mut self, miss: Miss) -> Result<Option<Found>, Fault> {
+        match miss {
+            Miss::Fault(fault) if fault.is_fatal() => return Err(fault),
+            Miss::Rejected(why) => self.rejection = Some(why),
+            Miss::TooLarge => self.is_too_large = true,
+            _ => {}
+        }
+        Ok(None)
+    }
+}
+
 impl Worker<'_> {
+    /// Fails only if it is pointless to ask the solver anything more.
     pub fn search(
         &mut self,
         problem: &mut Problem,
         levels: &[u32],
         smallest: bool,
         clock: &Clock,
-    ) -> Result<Found, Miss> {
-        let (mut miss, mut refuted) = (Miss::NoSolution, Vec::new());
-        for &level in levels.iter().take_while(|_| !clock.left().is_zero()) {
-            match self.search_level(problem, level, smallest, clock, &mut refuted) {
-                Ok(found) => return Ok(found),
-                Err(Miss::NoSolution) => {}
-                Err(Miss::TooLarge) if matches!(miss, Miss::Rejected(_)) => break,
-                Err(Miss::TooLarge) => return Err(Miss::TooLarge),
-                Err(Miss::Fault(fault)) if is_fatal(&fault) || fault != Fault::GaveUp => {
-                    return Err(Miss::Fault(fault));
+        misses: &mut Misses,
+    ) -> Result<Option<Found>, Fault> {
+        // Nothing replays that an effect has no outcome, so that is left to Z3.
+        let may_bound = self.engine.prover.settings.shortcuts && !problem.query.needs_outcome;
+        for &level in levels {
+            if misses.is_too_large || clock.left().is_zero() || self.engine.cancel.is_cancelled() {
+                break;
+            }
+            let wanted = Wanted { smallest, may_bound };
+            match self.search_level(problem, level, wanted, clock, &mut misses.refuted) {
+                Ok(found) => return Ok(Some(found)),
+                Err(Miss::NoSmallSolution) => misses.bounded_level = Some(level),
+                Err(Miss::Fault(fault @ (Fault::Timeout(_) | Fault::OutOfMemory))) => {
+                    return misses.note(Miss::Fault(fault));
                 }
-                Err(other) => miss = other,
+                Err(miss) => drop(misses.note(miss)?),
             }
         }
-        Err(miss)
+        Ok(None)
     }
 
-    /// `refuted` holds the last finite problem without a solution, which a larger level may repeat.
+    pub fn search_large_numbers(
+        &mut self,
+        problem: &mut Problem,
+        smallest: bool,
+        clock: &Clock,
+        misses: &mut Misses,
+    ) -> Result<Option<Found>, Fault> {
+        let Some(level) = misses.bounded_level.take() else { return Ok(None) };
+        let wanted = Wanted { smallest, may_bound: false };
+        let found = self.search_level(problem, level, wanted, clock, &mut Vec::new());
+        found.map(Some).or_else(|miss| misses.note(miss))
+    }
+
     fn search_level(
         &mut self,
         problem: &mut Problem,
         level: u32,
-        smallest: bool,
+        wanted: Wanted,
         clock: &Clock,
         refuted: &mut Vec<Term>,
     ) -> Result<Found, Miss> {
@@ -110,8 +164,8 @@ impl Worker<'_> {
         {
             return Err(Miss::NoSolution);
         }
-        let mut valuation = self.solution(&finite, smallest, clock).inspect_err(|miss| {
-            if let Miss::NoSolution = miss {
+        let mut valuation = self.solution(&finite, wanted, clock).inspect_err(|miss| {
+            if let Miss::NoSolution | Miss::NoSmallSolution = miss {
                 refuted.clone_from(&finite);
             }
         })?;
@@ -126,7 +180,7 @@ impl Worker<'_> {
                 }
             } else {
                 let (whole, _) = self.restrict(&problem.whole(), &bounds, clock)?;
-                valuation = self.solution(&whole, smallest, clock)?;
+                valuation = self.solution(&whole, wanted, clock)?;
             }
         }
         let decide = &mut |store: &mut Store, term| {
@@ -155,18 +209,26 @@ impl Worker<'_> {
     fn solution(
         &mut self,
         finite: &[Term],
-        smallest: bool,
+        wanted: Wanted,
         clock: &Clock,
     ) -> Result<Valuation, Miss> {
         if finite.contains(&Term::FALSE) {
             return Err(Miss::NoSolution);
         }
-        let mut solutions =
-            Solutions::first(&mut self.caches.lowerer.store, &mut self.line, finite, clock)?;
-        if smallest {
-            solutions.minimise();
+        let store = &mut self.caches.lowerer.store;
+        let solve = |store: &mut Store, solver| {
+            let solutions = Solutions::first(store, solver, finite, clock)?;
+            Ok(solutions.map(|it| if wanted.smallest { it.least() } else { it.valuation() }))
+        };
+        if let Some(circuit) = wanted.may_bound.then(|| Circuit::new(store, finite)).flatten() {
+            let miss =
+                if circuit.bounds_numbers { Miss::NoSmallSolution } else { Miss::NoSolution };
+            if let Ok::<_, Fault>(valuation) = solve(store, FiniteSolver::Sat(Box::new(circuit))) {
+                return valuation.ok_or(miss);
+            }
         }
-        Ok(solutions.valuation())
+        let solver = FiniteSolver::z3(&mut self.line, clock, store, finite);
+        solve(store, solver).map_err(Miss::Fault)?.ok_or(Miss::NoSolution)
     }
 
     /// Values for what the problem does not reach, in a universe of the sizes that it chose.
@@ -195,11 +257,12 @@ impl Worker<'_> {
             assertions.push(store.eq(chosen, size));
         }
         let (finite, _) = self.restrict(&assertions, bounds, clock)?;
-        let background = match self.solution(&finite, true, clock) {
-            Ok(valuation) => Some(Arc::new(valuation)),
-            Err(Miss::NoSolution) => None,
-            Err(miss) => return Err(miss),
-        };
+        let background =
+            match self.solution(&finite, Wanted { smallest: true, may_bound: true }, clock) {
+                Ok(valuation) => Some(Arc::new(valuation)),
+                Err(Miss::NoSolution | Miss::NoSmallSolution) => None,
+                Err(miss) => return Err(miss),
+            };
         self.caches.backgrounds.insert(key, background.clone());
         Ok(background)
     }

@@ -22,14 +22,13 @@ fn answer(text: &str, effort: Effort) -> Answer {
 }
 
 #[test]
-fn the_least_effort_proves_but_does_not_refute() {
+fn goals_are_proved_one_by_one_until_one_fails() {
     let text = |goal| {
         format!(
             "@variables var n: int; @invariant n > 2; @start {goal}; @operations procedure idle()"
         )
     };
-    assert!(answer(&text("n > 1"), Effort::ProofOnly).is_impossible());
-    assert!(matches!(answer(&text("n > 3"), Effort::ProofOnly), Answer::Unknown(_)));
+    assert!(answer(&text("n > 1"), Effort::Minimal).is_impossible());
     let found = answer(&text("n > 0; n > 3"), Effort::Quick).found().unwrap();
     assert_eq!(found.failed_goal(), Some(1));
     assert_eq!(found.model().states[0].first(), Some(&Value::Int(3.into())));

@@ -1,33 +1,24 @@
 //! Decides one query: a cheap proof, then a small model, then the solver's full strength.
 
-use std::time::{Duration, Instant};
-
 use rustc_hash::FxHashMap;
 
+use super::clock::Clock;
 use super::effort::Attempt;
+use super::proof::{Solved, Strength};
 use super::prover::Line;
-use super::search::{Backgrounds, Miss};
+use super::search::{Backgrounds, Misses};
 use super::{Answer, Cause, Doubt, Effort, Engine, Found, Reason, Search};
 use crate::prover::logic::finite::Valuation;
 use crate::prover::logic::lemmas::{self, Depth};
 use crate::prover::logic::smt::{Mode, Writer};
 use crate::prover::logic::{Flags, Head, Sort, Store, Term};
 use crate::prover::lower::{HasOutcome, Lowered, Lowerer, Problem, Readout, RelationId};
-use crate::prover::solver::{self, Fault};
+use crate::prover::solver::{self, Fault, Limit};
 use crate::spec::eval::Rejection;
 use crate::spec::query::{Frame, Query};
 use crate::spec::{Expr, Value, World};
 
 const LEVELS: [u32; 8] = [0, 1, 2, 3, 4, 6, 10, 16];
-
-/// What the solver says of some assertions.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-enum Solved {
-    /// They have no model.
-    Unsat,
-    /// They may have one: the solver saw only part of them, or an approximation.
-    Sat,
-}
 
 /// What one worker has built, kept for the next query.
 pub(super) struct Caches {
@@ -53,32 +44,6 @@ pub(super) struct Worker<'a> {
     pub engine: &'a Engine<'a>,
     pub caches: Caches,
     pub line: Line<'a>,
-}
-
-/// The time that one query may take, shared among its attempts.
-pub(super) struct Clock {
-    end: Instant,
-    timeout: Duration,
-}
-
-impl Clock {
-    pub fn start(timeout: Duration) -> Clock {
-        Clock { end: Instant::now() + timeout, timeout }
-    }
-
-    pub fn left(&self) -> Duration {
-        self.end.saturating_duration_since(Instant::now())
-    }
-
-    /// The limit for an attempt that should succeed at once or make way.
-    pub fn short(&self) -> Duration {
-        (self.timeout / 8).min(self.left()).max(Duration::from_millis(1))
-    }
-}
-
-/// Whether it is pointless to ask this solver the next question.
-pub(super) fn is_fatal(fault: &Fault) -> bool {
-    !matches!(fault, Fault::Timeout(_) | Fault::GaveUp | Fault::OutOfMemory)
 }
 
 impl Worker<'_> {
@@ -133,34 +98,6 @@ impl Worker<'_> {
         Ok(())
     }
 
-    /// With a depth, the solver gets lemmas in place of the quantifiers.
-    fn solve(
-        &mut self,
-        assertions: &[Term],
-        ground: Option<Depth>,
-        limit: Duration,
-    ) -> Result<Solved, Fault> {
-        let store = &mut self.caches.lowerer.store;
-        if assertions.contains(&Term::FALSE) {
-            return Ok(Solved::Unsat);
-        }
-        let ground = ground.filter(|_| self.engine.prover.settings.shortcuts);
-        let is_approximate = assertions.iter().any(|&term| store.has(term, Flags::HIGHER_ORDER));
-        let depth = ground.or(is_approximate.then_some(Depth::USUAL));
-        let lemmas = depth.map(|depth| lemmas::derive(store, assertions, depth.within(limit)));
-        let all = [assertions, &lemmas.unwrap_or_default()].concat();
-        let mode = if ground.is_some() { Mode::Ground } else { Mode::Quantified };
-        let script = Writer::new(mode).script(store, &all);
-        match self.line.check(&[script.into()], &[], limit) {
-            solver::Answer::Unsat if lemmas::has_enough_types(store, assertions) => {
-                Ok(Solved::Unsat)
-            }
-            solver::Answer::Unsat => Err(Fault::GaveUp),
-            solver::Answer::Sat(_) => Ok(Solved::Sat),
-            solver::Answer::Unknown(fault) => Err(fault),
-        }
-    }
-
     pub fn decide(&mut self, query: &Query, effort: Effort) -> Answer {
         let answer = match self.has_outcome(query) {
             Ok(Some(outcome)) => self.decide_totality(query, outcome, effort),
@@ -180,7 +117,7 @@ impl Worker<'_> {
         Ok(self.follow(&mut problem, effort).unwrap_or_else(|reason| {
             // Nobody reads why a mere try came to nothing.
             let store = &self.caches.lowerer.store;
-            let causes = (effort != Effort::ProofOnly).then(|| causes(store, &problem.sliced()));
+            let causes = (effort != Effort::Minimal).then(|| causes(store, &problem.sliced()));
             Answer::Unknown(Doubt { reason, causes: causes.unwrap_or_default() })
         }))
     }
@@ -189,40 +126,40 @@ impl Worker<'_> {
         if problem.own == [Term::FALSE] {
             return Ok(Answer::Impossible);
         }
-        let (clock, mut rejection, mut is_search_over) = (self.clock(), None, false);
-        // The last answer of each kind of attempt. Only a time-out is worth a retry.
-        let [mut ground, mut deep, mut full] = [(); 3].map(|()| Err(Fault::Timeout(clock.timeout)));
+        let (clock, mut agenda, mut misses) =
+            (self.clock(), self.agenda(problem), Misses::default());
+        let mut full = Err(Fault::Timeout(clock.timeout));
         for attempt in effort.plan(!problem.query.has_goals()) {
-            let (last, depth, share) = match attempt {
-                Attempt::Models(_) if is_search_over => continue,
-                Attempt::Models(levels) => {
-                    match self.search(problem, levels, false, &clock) {
-                        Ok(found) => return Ok(Answer::Found(Box::new(found))),
-                        Err(Miss::Fault(fault)) if is_fatal(&fault) => return Err(fault.into()),
-                        Err(Miss::Rejected(why)) => rejection = Some(why),
-                        Err(Miss::TooLarge) => is_search_over = true,
-                        Err(_) => {}
+            let (strength, share) = match attempt {
+                _ if self.engine.cancel.is_cancelled() => return Err(Fault::Cancelled.into()),
+                _ if clock.left().is_zero() => break,
+                Attempt::Proof(strength, share) => (strength, Some(share)),
+                Attempt::LastProof => (Strength::Whole, None),
+                Attempt::Models(_) | Attempt::LargeNumbers => {
+                    let found = match attempt {
+                        Attempt::Models(levels) => {
+                            self.search(problem, levels, false, &clock, &mut misses)
+                        }
+                        _ => self.search_large_numbers(problem, false, &clock, &mut misses),
+                    };
+                    match found? {
+                        Some(found) => return Ok(Answer::Found(Box::new(found))),
+                        None => continue,
                     }
-                    continue;
                 }
-                Attempt::Ground(share) => (&mut ground, Some(Depth::USUAL), share),
-                Attempt::Deep(share) => (&mut deep, Some(Depth::DEEP), share),
-                Attempt::Whole(share) => (&mut full, None, share),
             };
-            if matches!(last, Err(Fault::Timeout(_))) && !clock.left().is_zero() {
-                let assertions = if depth.is_some() { problem.sliced() } else { problem.whole() };
-                *last = self.solve(&assertions, depth, clock.left().mul_f32(share));
-            }
-            match last {
-                Ok(Solved::Unsat) => return Ok(Answer::Impossible),
-                Err(fault) if is_fatal(fault) => return Err(fault.clone().into()),
+            let limit = |clock: &Clock| share.map_or(clock.most(), |share| clock.share(share));
+            match self.advance(problem, &mut agenda, strength, limit, &clock) {
+                Some(Ok(Solved::Unsat)) => return Ok(Answer::Impossible),
+                Some(Err(fault)) if fault.is_fatal() => return Err(fault.into()),
+                Some(outcome) if strength == Strength::Whole => full = outcome,
                 _ => {}
             }
         }
         let store = &self.caches.lowerer.store;
         let is_exact = self.engine.universe.is_exact()
             && !problem.whole().iter().any(|&term| store.has(term, Flags::HIGHER_ORDER));
-        match (full, rejection) {
+        match (full, misses.rejection) {
             (Ok(_), None | Some(Rejection::Undecided { .. })) if is_exact => Ok(Answer::Exists),
             (_, Some(rejection)) => Err(rejection.into()),
             (Ok(_), None) => Err(Reason::NoSmallModel),
@@ -259,7 +196,13 @@ impl Worker<'_> {
         let mut problem = self.problem(query).ok()?;
         let levels: Vec<u32> =
             LEVELS.into_iter().filter(|level| search.levels.contains(level)).collect();
-        self.search(&mut problem, &levels, search.smallest, &self.clock()).ok()
+        let (clock, misses) = (self.clock(), &mut Misses::default());
+        match self.search(&mut problem, &levels, search.smallest, &clock, misses).ok()? {
+            None => {
+                self.search_large_numbers(&mut problem, search.smallest, &clock, misses).ok()?
+            }
+            found => found,
+        }
     }
 
     /// The value of a closed Boolean expression in the fixed world.
@@ -283,7 +226,7 @@ pub(super) fn decide_arithmetic(
     line: &mut Line,
     store: &mut Store,
     term: Term,
-    limit: Duration,
+    limit: Limit,
 ) -> Option<bool> {
     let negation = store.not(term);
     [(negation, true), (term, false)].into_iter().find_map(|(refuted, value)| {

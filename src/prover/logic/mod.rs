@@ -9,6 +9,7 @@ mod boolean;
 pub mod finite;
 pub mod lemmas;
 mod map;
+pub mod sat;
 pub mod smt;
 mod sum;
 mod symbol;

@@ -30,6 +30,16 @@ pub struct Group {
     fixed: Vec<Term>,
 }
 
+impl Group {
+    /// The terms that mention only these symbols.
+    pub(super) fn within(&self, symbols: &Symbols) -> Vec<Term> {
+        let touched = symbols.iter().filter_map(|symbol| self.by_symbol.get(symbol)).flatten();
+        let is_within = |at: &&usize| self.symbols[**at].iter().all(|it| symbols.contains(it));
+        let within = touched.sorted().dedup().filter(is_within).map(|&at| self.terms[at]);
+        self.fixed.iter().copied().chain(within).collect()
+    }
+}
+
 impl Lowerer {
     pub(super) fn group(&mut self, id: GroupId) -> Lowered<Arc<Group>> {
         if let Some(known) = self.groups.get(&id) {

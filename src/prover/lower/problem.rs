@@ -6,14 +6,18 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::background::{Group, GroupId};
 use super::{Lowered, Lowerer, RelationId};
-use crate::prover::logic::{Root, Symbol, Symbols, Term};
+use crate::prover::logic::{Root, Store, Symbol, Symbols, Term};
 use crate::spec::query::{CallId, Frame, Query, StateId, StateOrigin};
 use crate::spec::{Expr, ExprKind, Side, Spec, Time, VariableId};
 
 /// A query has a model exactly if `own` and all the background can hold together.
 pub struct Problem<'a> {
     pub query: &'a Query,
+    /// `assumed`, and that some of the `goals` fails if there are any.
     pub own: Vec<Term>,
+    pub assumed: Vec<Term>,
+    /// Those that are not plainly true.
+    pub goals: Vec<Term>,
     /// The part of the background that shares symbols with `own`, however indirectly.
     pub relevant: Vec<Term>,
     /// The symbols of `own` and `relevant`.
@@ -37,6 +41,14 @@ impl Problem<'_> {
 
     pub fn sliced(&self) -> Vec<Term> {
         [&self.own[..], &self.relevant].concat()
+    }
+
+    /// `assumed`, `claim`, and the background that mentions nothing but what those do.
+    pub fn near(&self, store: &Store, claim: Term) -> Vec<Term> {
+        let mut terms = [&self.assumed[..], &[claim]].concat();
+        let symbols = store.reachable_symbols(&terms);
+        terms.extend(self.groups.iter().flat_map(|group| group.within(&symbols)));
+        terms
     }
 
     pub fn whole(&self) -> Vec<Term> {
@@ -77,9 +89,19 @@ impl Lowerer {
             .chain(free.into_iter().map(GroupId::Invariant))
             .collect();
         let groups = group_ids.iter().map(|&id| self.group(id)).collect::<Lowered<_>>()?;
-        let (own, relevant, reach, defined, leaves) = Default::default();
-        let mut problem =
-            Problem { query, own, relevant, reach, group_ids, defined, groups, leaves };
+        let (own, assumed, goals, relevant, reach, defined, leaves) = Default::default();
+        let mut problem = Problem {
+            query,
+            own,
+            assumed,
+            goals,
+            relevant,
+            reach,
+            group_ids,
+            defined,
+            groups,
+            leaves,
+        };
 
         self.define_free_states(&mut problem)?;
         let mut assumed = Vec::new();
@@ -98,6 +120,7 @@ impl Lowerer {
         }
         let assumed = self.store.and(assumed);
         problem.own = self.store.conjuncts(assumed);
+        problem.assumed.clone_from(&problem.own);
 
         let mut goals = query
             .goals
@@ -122,6 +145,7 @@ impl Lowerer {
                 );
             }
             let open = self.store.and(open);
+            problem.goals = self.store.conjuncts(open);
             problem.own.push(self.store.not(open));
         }
 

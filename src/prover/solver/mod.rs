@@ -19,7 +19,7 @@ pub use interrupt::{Scratch, clean_up_on_interrupt};
 pub use locate::{Missing, Tool, locate, version};
 pub use process::{Deadline, Process, excerpt};
 pub use sexp::Sexp;
-pub use z3::{Answer, MEMORY_MEGABYTES, Z3};
+pub use z3::{Answer, Limit, MEMORY_MEGABYTES, Z3};
 
 /// Why a solver gave no answer.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
@@ -52,5 +52,12 @@ impl Cancel {
 
     pub fn is_cancelled(&self) -> bool {
         self.0.load(Ordering::Relaxed)
+    }
+}
+
+impl Fault {
+    /// Whether it is pointless to ask this solver the next question.
+    pub fn is_fatal(&self) -> bool {
+        !matches!(self, Fault::Timeout(_) | Fault::GaveUp | Fault::OutOfMemory)
     }
 }

@@ -31,6 +31,20 @@ pub enum Answer {
     Unknown(Fault),
 }
 
+/// When to give up on a query.
+#[derive(Clone, Copy, Debug)]
+pub struct Limit {
+    pub time: Duration,
+    /// Z3's own count of its work, which is the same on every machine. Not all work is counted.
+    pub steps: Option<u32>,
+}
+
+impl From<Duration> for Limit {
+    fn from(time: Duration) -> Limit {
+        Limit { time, steps: None }
+    }
+}
+
 pub struct Z3 {
     program: PathBuf,
     /// `None` after a fault, until the next query.
@@ -49,7 +63,7 @@ impl Z3 {
         &mut self,
         frames: &[Arc<str>],
         wanted: &[String],
-        limit: Duration,
+        limit: impl Into<Limit>,
         cancel: &Cancel,
     ) -> Answer {
         if cancel.is_cancelled() {
@@ -57,7 +71,7 @@ impl Z3 {
         }
         let session = self.session.take().map_or_else(|| Session::start(&self.program), Ok);
         let answer = session.and_then(|mut session| {
-            let answer = session.check(frames, wanted, limit, cancel)?;
+            let answer = session.check(frames, wanted, limit.into(), cancel)?;
             self.session = Some(session);
             Ok(answer)
         });
@@ -91,7 +105,7 @@ impl Session {
         &mut self,
         frames: &[Arc<str>],
         wanted: &[String],
-        limit: Duration,
+        Limit { time: limit, steps }: Limit,
         cancel: &Cancel,
     ) -> Result<Answer, Fault> {
         let is_warming_up = self.received == 0;
@@ -104,7 +118,13 @@ impl Session {
             let late = limit.saturating_add(2 * START_UP_GRACE).as_millis();
             script += &format!("(set-option :timeout {})", late.min(u32::MAX.into()));
         }
-        self.send(script + "(check-sat)");
+        // A count that is left in place would also stop the next `push`.
+        self.send(match steps {
+            Some(steps) => {
+                format!("{script}(set-option :rlimit {steps})(check-sat)(set-option :rlimit 0)")
+            }
+            None => script + "(check-sat)",
+        });
         if is_warming_up {
             self.receive(&deadline)?;
         }

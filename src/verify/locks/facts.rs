@@ -104,7 +104,7 @@ fn harmful_duplicate(engine: &Engine, id: OperationId) -> Answer {
         let absorbed = std::mem::take(&mut query.goals);
         query.assumptions.extend(absorbed);
         prove_absorbed(&mut query, next);
-        if engine.ask(&query, Effort::ProofOnly).is_impossible() {
+        if engine.ask(&query, Effort::Minimal).is_impossible() {
             continue;
         }
         query.assumptions.extend(Frame::at(START).claims(lasting.iter().copied()));
@@ -143,6 +143,6 @@ fn lasts(engine: &Engine, id: OperationId, fact: &Expr) -> bool {
     steps(&engine.spec, id, &variables).into_iter().all(|(mut query, next)| {
         query.assume(fact.clone(), Frame::at(START));
         query.prove(fact.clone(), Frame::at(next));
-        engine.ask(&query, Effort::ProofOnly).is_impossible()
+        engine.ask(&query, Effort::Minimal).is_impossible()
     })
 }

@@ -63,7 +63,7 @@ pub(super) fn tell(engine: &Engine, subject: &Subject, query: &Query) -> Story {
     let states = vec![StateOrigin::Free; query.states.len()];
     let bare_query = Query { states, invariant_at: Vec::new(), ..query.clone() };
     let few = core(claims, |claims| {
-        bare.ask(&Query { assumptions: claims.to_vec(), ..bare_query.clone() }, Effort::ProofOnly)
+        bare.ask(&Query { assumptions: claims.to_vec(), ..bare_query.clone() }, Effort::Minimal)
             .is_impossible()
     });
     let spans = few

@@ -26,7 +26,7 @@ pub fn notes(engine: &Engine) -> Vec<Diagnostic> {
 }
 
 fn has_small_model(engine: &Engine, query: &Query) -> bool {
-    !engine.ask(query, Effort::ProofOnly).is_impossible() && engine.find(query, &QUICK).is_some()
+    !engine.ask(query, Effort::Minimal).is_impossible() && engine.find(query, &QUICK).is_some()
 }
 
 /// Warns if an effect must change a variable in a way that its `@equals` cannot see.
@@ -39,7 +39,7 @@ fn ignored_write(engine: &Engine, id: VariableId) -> Option<Diagnostic> {
     let identical = unchanged(spec, id);
     is_lax.assumptions = std::mem::take(&mut is_lax.goals);
     is_lax.prove(identical, Frame::between(twin, state));
-    if engine.ask(&is_lax, Effort::ProofOnly).is_impossible() {
+    if engine.ask(&is_lax, Effort::Minimal).is_impossible() {
         return None;
     }
     let (_, writer) = spec

@@ -147,7 +147,7 @@ impl Narrator<'_> {
     }
 
     fn may_happen(&self, query: &Query) -> bool {
-        !self.engine.ask(query, Effort::ProofOnly).is_impossible()
+        !self.engine.ask(query, Effort::Minimal).is_impossible()
     }
 
     fn may_harm(&self, race: &Race) -> bool {
