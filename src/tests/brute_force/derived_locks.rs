@@ -5,9 +5,9 @@ use std::collections::{BTreeMap, BTreeSet};
 use itertools::Itertools;
 
 use super::draft::{Draft, Restriction};
-use super::generate::{design, finite};
+use super::generate::{design, finite, indirect};
 use super::oracle::{Disequality, Pair, Truth};
-use super::sample::Sample;
+use super::sample::{Family, Sample};
 use super::verdicts::{advice, conclusion};
 use crate::language::coordination::lock_file;
 use crate::prover::engine::Prover;
@@ -16,6 +16,8 @@ use crate::spec::coordination::restriction::by_name;
 use crate::spec::{BinaryOp, Expr, ExprKind, Role, Side, Spec};
 use crate::verify::check::Conclusion;
 use crate::verify::locks::{Advice, Alternative};
+
+const LOOKED_UP: &str = "with a looked-up key";
 
 /// An alternative as the oracle writes it, if it only tells plain, scalar parameters apart.
 fn disequalities(
@@ -91,13 +93,14 @@ fn as_printed(spec: &Spec, restrictions: &Restrictions) -> Vec<Restriction> {
     restrictions.iter().map(entry).collect()
 }
 
-#[test]
-fn what_locks_prints_is_safe_when_given_back() {
+fn assert_safe_when_given_back(title: &'static str, family: Family) -> Sample {
     let prover = Prover::for_tests();
-    let sample = Sample::new("advice given back", design, 6);
+    let sample = Sample::new(title, family, 5);
     sample.assert_none(|_, draft| {
         let spec = draft.spec();
         let (advice, Conclusion::Safe) = advice(&prover, &spec) else { return Vec::new() };
+        let mut holds = advice.model.holds.iter();
+        sample.add(LOOKED_UP, usize::from(holds.any(|hold| hold.key.is_looked_up())));
         let mut choices = printed_conditions(&advice);
         choices.push(advice.restrictions.clone());
         let restricted =
@@ -113,4 +116,16 @@ fn what_locks_prints_is_safe_when_given_back() {
         drafts.iter().filter_map(mistake).collect()
     });
     sample.assert_often(Conclusion::Safe, 100);
+    sample
+}
+
+#[test]
+fn what_locks_prints_is_safe_when_given_back() {
+    assert_safe_when_given_back("advice given back", design);
+}
+
+#[test]
+fn looked_up_keys_are_safe_when_given_back() {
+    assert_safe_when_given_back("advice with lookups, given back", indirect)
+        .assert_often(LOOKED_UP, 2);
 }

@@ -9,7 +9,7 @@ use super::verdicts::{
     advice, coordinated_verdicts, differences, impatient_prover, is_totality, verdicts,
 };
 use crate::prover::engine::Prover;
-use crate::verify::check::Status;
+use crate::verify::check::{Conclusion, Status};
 
 fn assert_invariant(sample: Sample, prover: &Prover, may_be_unknown: fn(&str) -> bool) {
     sample.assert_none(|seed, draft| {
@@ -64,7 +64,8 @@ fn order_and_unused_declarations_change_no_conclusion_of_locks() {
         let changed = draft.with_unused_declarations(rng).reordered(rng);
         let [before, after] = [draft, &changed].map(|draft: &Draft| {
             let (advice, conclusion) = advice(&prover, &draft.spec());
-            (conclusion, advice.alternatives.len())
+            // In a faulty spec, an equality that is not symmetric cares about the order.
+            (conclusion, (conclusion != Conclusion::Faulty).then_some(advice.alternatives.len()))
         });
         sample.add(before.0, 1);
         Vec::from_iter((before != after).then(|| format!("{before:?} became {after:?}")))

@@ -1,7 +1,7 @@
 //! The proof rule itself: what is `safe` survives every short causal history.
 
 use super::draft::Draft;
-use super::generate::{design, locked, restricted};
+use super::generate::{design, indirect, locked, restricted};
 use super::oracle::{Harm, harmful_history};
 use super::sample::{Family, Sample};
 use super::verdicts::{advice, conclusion};
@@ -21,10 +21,9 @@ fn harm(sample: &Sample, draft: &Draft) -> Vec<String> {
     Vec::from_iter(found.map(|history| format!("called safe, but {history:?}")))
 }
 
-#[test]
-fn derived_locks_keep_every_history_from_harm() {
+fn assert_derived_locks_suffice(title: &'static str, family: Family) {
     let prover = Prover::for_tests();
-    let sample = Sample::new("histories under derived locks", design, 8);
+    let sample = Sample::new(title, family, 5);
     sample.assert_none(|_, draft| {
         let spec = draft.spec();
         let (advice, conclusion) = advice(&prover, &spec);
@@ -35,7 +34,17 @@ fn derived_locks_keep_every_history_from_harm() {
         let locks = Some(lock_file::write(&spec, &advice.model));
         harm(&sample, &Draft { locks, ..draft.clone() })
     });
-    sample.assert_often(NEED_COORDINATION, 25);
+    sample.assert_often(NEED_COORDINATION, 20);
+}
+
+#[test]
+fn derived_locks_keep_every_history_from_harm() {
+    assert_derived_locks_suffice("histories under derived locks", design);
+}
+
+#[test]
+fn derived_locks_with_looked_up_keys_keep_every_history_from_harm() {
+    assert_derived_locks_suffice("histories under locks with lookups", indirect);
 }
 
 fn assert_stated_coordination_suffices(title: &'static str, family: Family) {

@@ -3,5 +3,5 @@
 mod finite;
 mod polymorphic;
 
-pub use finite::{design, finite, locked, restricted};
+pub use finite::{design, finite, indirect, locked, restricted};
 pub use polymorphic::polymorphic;

@@ -2,7 +2,7 @@
 
 use itertools::Itertools;
 
-use super::Generator;
+use super::{Generator, Name, Sort};
 use crate::tests::brute_force::draft::{Draft, Line};
 
 const MAX_STATES: usize = 18;
@@ -12,6 +12,20 @@ pub fn design(seed: u64) -> Draft {
     Generator::design(seed).draft
 }
 
+/// A design whose operations reach entries through a table, so that locks need looked-up keys.
+pub fn indirect(seed: u64) -> Draft {
+    let mut generator = Generator::new(seed, MAX_STATES, MAX_ARGUMENT_LISTS);
+    generator.declare_types(vec![2, 2]);
+    let [item, group] = [0, 1].map(Sort::Enum);
+    for (key, sort) in [(item, group), (group, Sort::Bool)] {
+        let name = Name { keys: vec![key], ..Name::scalar(generator.fresh("v"), sort) };
+        generator.declare_variable(name);
+    }
+    let table = generator.variables[0].clone();
+    generator.rules_and_operations(Some(&table));
+    generator.draft
+}
+
 impl Generator {
     pub(super) fn design(seed: u64) -> Generator {
         let mut generator = Generator::new(seed, MAX_STATES, MAX_ARGUMENT_LISTS);
@@ -19,18 +33,22 @@ impl Generator {
         for _ in 0..generator.rng.usize(2..=4) {
             generator.variable();
         }
-        for _ in 0..generator.pick(&[1, 1, 2]) {
-            let rule = generator.exclusion();
-            generator.draft.invariant.push(Line::optional(rule));
+        generator.rules_and_operations(None);
+        generator
+    }
+
+    fn rules_and_operations(&mut self, table: Option<&Name>) {
+        for _ in 0..self.pick(&[1, 1, 2]) {
+            let rule = self.exclusion();
+            self.draft.invariant.push(Line::optional(rule));
         }
         // The function's parameters take the names of the variables.
-        let params = generator.variables.iter().map(|it| format!("{}: {}", it.text, it.ty()));
-        let body = generator.draft.invariant.iter().map(|line| &line.text).join(" && ");
-        generator.declare(format!("function valid0({}): bool {{ {body} }}", params.format(", ")));
-        for _ in 0..generator.pick(&[2, 3, 3]) {
-            generator.guarded_operation();
+        let params = self.variables.iter().map(|it| format!("{}: {}", it.text, it.ty()));
+        let body = self.draft.invariant.iter().map(|line| &line.text).join(" && ");
+        self.declare(format!("function valid0({}): bool {{ {body} }}", params.format(", ")));
+        for _ in 0..self.pick(&[2, 3, 3]) {
+            self.guarded_operation(table);
         }
-        generator
     }
 
     /// That two or three facts never hold together.
@@ -43,9 +61,16 @@ impl Generator {
     }
 
     /// Writes one entry, and requires that the invariant then hold.
-    fn guarded_operation(&mut self) {
+    fn guarded_operation(&mut self, table: Option<&Name>) {
         let mut clauses = Vec::new();
         let params = self.parameters(&mut clauses);
+        if let Some(table) = table {
+            let keys =
+                self.locals.iter().filter(|it| it.keys.is_empty() && [it.sort] == *table.keys);
+            let entry =
+                |key: &Name| Name::scalar(format!("{}[{}]", table.text, key.text), table.sort);
+            self.locals.extend(keys.map(entry).collect_vec());
+        }
         let variable = self.pick(&self.variables.clone());
         let name = &variable.text;
         clauses.insert(0, Line::needed(format!("modifies {name}")));

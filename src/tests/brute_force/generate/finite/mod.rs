@@ -13,7 +13,7 @@ use fastrand::Rng;
 use itertools::Itertools;
 
 pub use coordination::{locked, restricted};
-pub use design::design;
+pub use design::{design, indirect};
 
 use crate::tests::brute_force::draft::{Draft, Line, Procedure};
 
@@ -199,7 +199,12 @@ impl Generator {
     }
 
     fn types(&mut self) {
-        self.sizes = self.pick(&[vec![2], vec![2], vec![2, 2], vec![2, 3], vec![3], vec![2, 1]]);
+        let sizes = self.pick(&[vec![2], vec![2], vec![2, 2], vec![2, 3], vec![3], vec![2, 1]]);
+        self.declare_types(sizes);
+    }
+
+    fn declare_types(&mut self, sizes: Vec<usize>) {
+        self.sizes = sizes;
         for (at, size) in self.sizes.clone().into_iter().enumerate() {
             let members = (0..size).map(|member| format!("e{at}x{member}")).collect_vec();
             let cases = members.iter().map(|member| format!("x0 == {member}")).join(" || ");
@@ -251,6 +256,10 @@ impl Generator {
         if self.count(&name) > self.room {
             return;
         }
+        self.declare_variable(name);
+    }
+
+    fn declare_variable(&mut self, name: Name) {
         self.room /= self.count(&name);
         if name.style == Style::Record {
             self.declare("type Field0 a;".into());
