@@ -3,6 +3,7 @@
 use std::fmt;
 
 use crate::report::{Style, problems, text};
+use crate::spec::OperationId;
 use crate::spec::coordination::lock::{Hold, Mode};
 use crate::text::diagnostic::Severity;
 use crate::verify::analysis::{Analysis, Checked};
@@ -81,8 +82,9 @@ impl Verdict {
 impl Report {
     pub(super) fn of(analysis: &Analysis) -> Report {
         let conflicts = analysis.checked.iter().flat_map(|checked| {
-            let names =
-                |(a, b): (usize, usize)| [a, b].map(|id| checked.spec.operations[id].name.clone());
+            let names = |(a, b): (OperationId, OperationId)| {
+                [a, b].map(|id| checked.spec.operations[id].name.clone())
+            };
             checked.verdict.conflicts().into_iter().map(names)
         });
         let problem = |problems::Problem { severity, code, message, place, .. }| {
@@ -158,9 +160,7 @@ impl Locks {
                 is_exclusive: hold.mode == Mode::Exclusive,
                 text: advice.model.show(spec, hold),
             };
-            locks.extend(
-                (0..spec.operations.len()).flat_map(|id| advice.model.holds_of(id)).map(lock),
-            );
+            locks.extend(spec.operations.keys().flat_map(|id| advice.model.holds_of(id)).map(lock));
         }
         Locks {
             verdict: Verdict::of(conclusion.unwrap_or(analysis.conclusion)),

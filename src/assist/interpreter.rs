@@ -3,11 +3,12 @@
 use fastrand::Rng;
 use itertools::Itertools;
 use num_rational::BigRational;
+use typed_index_collections::{TiVec, ti_vec};
 
 use super::sampler::{ValueSampler, numbers_in};
 use crate::prover::engine::{Effort, Engine, Search};
 use crate::spec::eval::{Effect, Env, Evaluator, Ran};
-use crate::spec::query::{Frame, Model, Query, StateOrigin};
+use crate::spec::query::{CallId, Frame, Model, Query, StateOrigin};
 use crate::spec::{BinaryOp, Expr, OperationId, Role, Side, Spec, State, Time, Value, World};
 use crate::verify::check::obligation::START;
 use crate::verify::check::{Checker, Kind, Status, Subject};
@@ -19,9 +20,9 @@ const OPEN_TRIES: usize = 4;
 pub struct RunnableSpec<'a> {
     pub engine: &'a Engine<'a>,
     pub numbers: Vec<BigRational>,
-    effects: Vec<Effect>,
+    effects: TiVec<OperationId, Effect>,
     /// Whether each effect is proved to have at most one outcome.
-    pub is_complete: Vec<bool>,
+    pub is_complete: TiVec<OperationId, bool>,
     asks_solver: bool,
 }
 
@@ -38,18 +39,22 @@ impl<'a> RunnableSpec<'a> {
     pub fn new(engine: &'a Engine<'a>) -> RunnableSpec<'a> {
         let spec = &*engine.spec;
         let (checker, ids) =
-            (Checker::new(engine, Effort::Full), (0..spec.operations.len()).collect_vec());
+            (Checker::new(engine, Effort::Full), spec.operations.keys().collect_vec());
         let is_complete = engine.map(&ids, |&id| {
             checker.check(&Subject::new(Kind::Completeness, &[id])).status() == Status::Proved
         });
-        RunnableSpec { is_complete, asks_solver: true, ..RunnableSpec::without_solver(engine) }
+        RunnableSpec {
+            is_complete: is_complete.into(),
+            asks_solver: true,
+            ..RunnableSpec::without_solver(engine)
+        }
     }
 
     /// For quick, rough runs: each effect has the one outcome that it spells out, or none.
     pub fn without_solver(engine: &'a Engine<'a>) -> RunnableSpec<'a> {
         let (spec, count) = (&*engine.spec, engine.spec.operations.len());
-        let effects = (0..count).map(|id| Effect::of(spec, id)).collect();
-        let (numbers, is_complete) = (numbers_in(spec), vec![true; count]);
+        let effects = spec.operations.keys().map(|id| Effect::of(spec, id)).collect();
+        let (numbers, is_complete) = (numbers_in(spec), ti_vec![true; count]);
         RunnableSpec { engine, numbers, effects, is_complete, asks_solver: false }
     }
 
@@ -84,7 +89,7 @@ impl<'a> Interpreter<'a> {
     /// The least arguments with which a call can be made, for preconditions that chance misses.
     pub fn solve_arguments(&self, id: OperationId, state: &State) -> Option<Vec<Value>> {
         let mut query = self.call_in(id, state);
-        query.assume_made_at(self.spec, 0, START);
+        query.assume_made_at(self.spec, CallId::FIRST, START);
         let mut arguments = self.least_model(&query)?.arguments.pop()?;
         arguments.truncate(self.spec.operations[id].declared_params().len());
         Some(arguments)
@@ -124,14 +129,14 @@ impl<'a> Interpreter<'a> {
         for (index, value) in arguments.iter().enumerate() {
             pin(&mut query, self.spec.operations[id].param(Side::First, index), value);
         }
-        query.apply(0, START);
+        query.apply(CallId::FIRST, START);
         self.least_model(&query)?.states.pop()
     }
 
     fn call_in(&self, id: OperationId, state: &State) -> Query {
         let mut query =
-            Query { calls: vec![id], states: vec![StateOrigin::Free], ..Query::default() };
-        for (variable, value) in state.iter().enumerate() {
+            Query { calls: ti_vec![id], states: ti_vec![StateOrigin::Free], ..Query::default() };
+        for (variable, value) in self.spec.variables.keys().zip(state) {
             pin(&mut query, self.spec.variable(variable, Time::Now), value);
         }
         query

@@ -9,7 +9,9 @@ use num_bigint::BigInt;
 use num_rational::BigRational;
 
 use crate::spec::eval::{Cell, Evaluator};
-use crate::spec::{ExprKind, MapValue, Spec, State, Table, Type, Universe, Value, World};
+use crate::spec::{
+    ExprKind, MapValue, Spec, State, Table, Type, Universe, Value, VariableId, World,
+};
 
 /// A record may have a field of its own type.
 const MAX_DEPTH: usize = 4;
@@ -118,7 +120,7 @@ impl ValueSampler<'_> {
         &self,
         rng: &mut Rng,
         state: &mut State,
-        variables: &[usize],
+        variables: &[VariableId],
         tries: usize,
         is_allowed: impl Fn(&State) -> bool,
     ) {

@@ -11,7 +11,7 @@ use crate::prover::engine::{Effort, Engine, Search};
 use crate::spec::eval::{Env, Evaluator};
 use crate::spec::query::{Frame, Query};
 use crate::spec::{
-    BinaryOp, Definition, Expr, ExprKind, Local, Role, Spec, State, Table, Type, World,
+    BinaryOp, Definition, Expr, ExprKind, KeysWhere, Local, Role, Spec, State, Table, Type, World,
 };
 use crate::text::source::Span;
 use crate::verify::check::obligation::{self, START};
@@ -45,7 +45,7 @@ impl StartState {
         count: usize,
     ) -> Vec<StartState> {
         let spec = &*engine.spec;
-        let open = spec.constants.iter().positions(|c| c.ty.is_number() || c.ty == Type::Bool);
+        let open = spec.constants.keys_where(|c| c.ty.is_number() || c.ty == Type::Bool);
         let open = open.collect_vec();
         let bases = engine.map(sizes, |&size| {
             let query = populated(engine, size, replicas);
@@ -100,7 +100,7 @@ impl StartState {
         let is_valid = |world: &World| {
             meets(world, &spec.axioms, &self.state) && meets(world, conditions(spec), &self.state)
         };
-        let open = spec.functions.iter().enumerate().filter(|(_, function)| {
+        let open = spec.functions.iter_enumerated().filter(|(_, function)| {
             matches!(function.definition, Definition::Open) && function.type_params.is_empty()
         });
         for ((id, function), _) in open.cartesian_product(0..VARIATIONS) {
@@ -117,7 +117,7 @@ impl StartState {
                 self.world = world;
             }
         }
-        let open = spec.constants.iter().positions(|it| !it.unique && !it.ty.is_number());
+        let open = spec.constants.keys_where(|it| !it.unique && !it.ty.is_number());
         for (id, _) in open.cartesian_product(0..VARIATIONS) {
             let sampler = ValueSampler { spec, universe, world: &self.world, numbers };
             let mut world = self.world.clone();
@@ -127,7 +127,7 @@ impl StartState {
             }
         }
         let sampler = ValueSampler { spec, universe, world: &self.world, numbers };
-        for variable in 0..spec.variables.len() {
+        for variable in spec.variables.keys() {
             sampler.vary(rng, &mut self.state, &[variable], VARIATIONS, |state| {
                 meets(&self.world, conditions(spec), state)
             });

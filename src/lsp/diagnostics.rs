@@ -97,7 +97,8 @@ fn of_finding(
 ) -> lsp_types::Diagnostic {
     let (subject, story) = (&checked.check(finding).subject, &finding.story);
     let file = &document.loaded.syntax;
-    let operations = subject.operations.iter().map(|&id| &file.operations[id]).collect_vec();
+    let operations =
+        subject.operations.iter().map(|&id| &file.operations[id.index()]).collect_vec();
     let is_in = |outer: Span, span: Span| {
         span.file == OWN && outer.start <= span.start && span.end <= outer.end
     };

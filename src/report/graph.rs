@@ -54,8 +54,7 @@ pub fn dot(checked: &Checked) -> String {
     let nodes = checked
         .spec
         .operations
-        .iter()
-        .enumerate()
+        .iter_enumerated()
         .map(|(id, op)| format!("  op{id} [label={}];\n", dot_string(&op.name)));
     let edges = edges(checked)
         .into_iter()
@@ -70,8 +69,7 @@ pub fn mermaid(checked: &Checked) -> String {
     let nodes = checked
         .spec
         .operations
-        .iter()
-        .enumerate()
+        .iter_enumerated()
         .map(|(id, op)| format!("  op{id}({})\n", mermaid_string(&op.name)));
     let edges = edges(checked)
         .into_iter()

@@ -6,13 +6,13 @@ use itertools::Itertools;
 
 use super::wording::names;
 use crate::spec::coordination::lock::Hold;
-use crate::spec::{Spec, print};
+use crate::spec::{OperationId, Spec, print};
 use crate::text::diagnostic::printable_lines;
 use crate::verify::analysis::Checked;
 use crate::verify::check::{Check, Kind, Status};
 use crate::verify::locks::Advice;
 
-fn line(spec: &Spec, operations: &[usize], test: &str, status: Status) -> String {
+fn line(spec: &Spec, operations: &[OperationId], test: &str, status: Status) -> String {
     let outcome = match status {
         Status::Proved => "PASSED",
         Status::Refuted => "FAILED",
@@ -60,8 +60,7 @@ fn tokens(spec: &Spec, advice: &Advice) -> String {
         (String::from("\nTokens per operations:\n"), BTreeMap::<_, BTreeSet<String>>::new());
     for (id, operation) in spec
         .operations
-        .iter()
-        .enumerate()
+        .iter_enumerated()
         .filter(|(id, _)| advice.model.holds_of(*id).next().is_some())
     {
         text += &format!(

@@ -22,7 +22,8 @@ pub struct AdviceSection {
 
 /// The operations that take no lock.
 pub fn uncoordinated(spec: &Spec, advice: &Advice) -> Vec<OperationId> {
-    (0..spec.operations.len())
+    spec.operations
+        .keys()
         .filter(|&id| !advice.model.holds.iter().any(|hold| hold.operation == id))
         .collect()
 }
@@ -112,7 +113,7 @@ fn conflicts(spec: &Spec, advice: &Advice) -> AdviceSection {
 
 fn locks(spec: &Spec, advice: &Advice) -> AdviceSection {
     let (model, mut rows, mut remarks) = (&advice.model, Vec::new(), Vec::new());
-    for (id, operation) in spec.operations.iter().enumerate() {
+    for (id, operation) in spec.operations.iter_enumerated() {
         for (at, hold) in model.holds_of(id).enumerate() {
             rows.push(vec![
                 if at == 0 { operation.name.clone() } else { String::new() },
@@ -127,7 +128,7 @@ fn locks(spec: &Spec, advice: &Advice) -> AdviceSection {
     );
     let takes_several =
         |id: OperationId| model.holds_of(id).duplicates_by(|hold| hold.lock).next().is_some();
-    if (0..spec.operations.len()).any(takes_several)
+    if spec.operations.keys().any(takes_several)
         || model.holds.iter().any(|hold| hold.key.each.is_some())
     {
         remarks.push("take the keys of one lock in ascending order, and a key that comes twice in its stronger mode".into());

@@ -7,6 +7,7 @@ use unicode_width::UnicodeWidthStr;
 
 use super::style::{columns, padded};
 use super::wording;
+use crate::spec::OperationId;
 use crate::text::diagnostic::printable;
 use crate::text::english::count;
 use crate::verify::analysis::Checked;
@@ -77,7 +78,7 @@ pub fn table(checked: &Checked) -> String {
     let involved =
         marks.keys().flat_map(|&(first, second)| [first, second]).sorted().dedup().collect_vec();
     let shown =
-        if operations.len() <= MAX_COLUMNS { (0..operations.len()).collect() } else { involved };
+        if operations.len() <= MAX_COLUMNS { operations.keys().collect() } else { involved };
     if shown.len() > MAX_COLUMNS {
         return busiest(checked, &shown);
     }
@@ -88,7 +89,7 @@ pub fn table(checked: &Checked) -> String {
         (1..=shown.len()).map(|number| format!("{number:>3}")).join("")
     );
     for (row, &id) in shown.iter().enumerate() {
-        let cell = |&other: &usize| {
+        let cell = |&other: &OperationId| {
             format!("{:>3}", marks.get(&(other, id)).map_or('·', |mark| mark.letter()))
         };
         table += &format!(
@@ -115,7 +116,7 @@ pub fn table(checked: &Checked) -> String {
 }
 
 /// For a spec too large for a table: the operations with most conflicts.
-fn busiest(checked: &Checked, involved: &[usize]) -> String {
+fn busiest(checked: &Checked, involved: &[OperationId]) -> String {
     let (spec, conflicts) = (&*checked.spec, checked.verdict.conflicts());
     let partners =
         conflicts.iter().flat_map(|&(a, b)| [(a, b), (b, a)].into_iter().dedup()).into_group_map();
@@ -123,7 +124,7 @@ fn busiest(checked: &Checked, involved: &[usize]) -> String {
         .into_iter()
         .sorted_by_key(|(id, others)| (std::cmp::Reverse(others.len()), *id))
         .collect_vec();
-    let row = |(id, others): &(usize, Vec<usize>)| {
+    let row = |(id, others): &(OperationId, Vec<OperationId>)| {
         let more = if others.len() > 3 {
             format!(" and {} more", others.len() - 3)
         } else {

@@ -367,8 +367,8 @@ impl Expr {
         let same_head = match (&self.kind, &other.kind) {
             (K::Literal(a), K::Literal(b)) => a == b,
             (K::Local(a), K::Local(b)) => a.name == b.name,
-            (K::Constant(a), K::Constant(b))
-            | (K::Call { function: a, .. }, K::Call { function: b, .. }) => a == b,
+            (K::Constant(a), K::Constant(b)) => a == b,
+            (K::Call { function: a, .. }, K::Call { function: b, .. }) => a == b,
             (K::Variable(a, s), K::Variable(b, t)) => (a, s) == (b, t),
             (K::Param(s, a), K::Param(t, b)) => (a, s) == (b, t),
             (K::Unary(a, _), K::Unary(b, _)) => a == b,

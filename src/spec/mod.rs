@@ -6,6 +6,7 @@ pub mod eval;
 mod expr;
 mod fingerprint;
 pub mod history;
+mod ids;
 pub mod json;
 mod operators;
 pub mod print;
@@ -17,8 +18,11 @@ mod value;
 
 use std::collections::BTreeMap;
 
+use typed_index_collections::TiVec;
+
 pub use expr::{Expr, ExprKind, Local, Side, Time};
 pub use fingerprint::Fingerprint;
+pub use ids::{ConstantId, FunctionId, KeysWhere, OperationId, VariableId};
 pub use operators::{BinaryOp, Binder, KEYWORDS, UnaryOp};
 pub use types::{MapType, Substitution, Type, TypeVar};
 pub use universe::Universe;
@@ -26,27 +30,21 @@ pub use value::{MapValue, State, Table, Value, World};
 
 use crate::text::source::{Sources, Span};
 
-/// Indices into the lists of [`Spec`].
-pub type ConstantId = usize;
-pub type FunctionId = usize;
-pub type VariableId = usize;
-pub type OperationId = usize;
-
 /// A spec with its libraries. Cloning is cheap, since expressions are shared.
 #[derive(Clone, Debug, Default)]
 pub struct Spec {
     pub sources: Sources,
     pub types: Vec<TypeDeclaration>,
-    pub constants: Vec<Constant>,
-    pub functions: Vec<Function>,
+    pub constants: TiVec<ConstantId, Constant>,
+    pub functions: TiVec<FunctionId, Function>,
     /// Axioms, and the `where` clauses of constants.
     pub axioms: Vec<Expr>,
-    pub variables: Vec<Variable>,
+    pub variables: TiVec<VariableId, Variable>,
     /// The invariant's top-level conjuncts.
     pub invariant: Vec<Expr>,
     /// The top-level conjuncts of `@start`.
     pub start: Option<Vec<Expr>>,
-    pub operations: Vec<Operation>,
+    pub operations: TiVec<OperationId, Operation>,
     pub examples: Vec<Example>,
     /// What holds of two concurrent calls, by pair with the lower id first. The expressions read
     /// no state. For an operation with itself they hold both ways round.
@@ -187,7 +185,7 @@ impl Example {
 
 impl Spec {
     pub fn operation_named(&self, name: &str) -> Option<OperationId> {
-        self.operations.iter().position(|operation| operation.name == name)
+        self.operations.position(|operation| operation.name == name)
     }
 
     /// A state variable, as an expression.

@@ -2,20 +2,19 @@
 //!
 //! Both back ends and the evaluator read the same [`Query`], and every command asks through it.
 
-use crate::spec::{Expr, Local, OperationId, Spec, State, Value, World};
+use typed_index_collections::TiVec;
 
-/// Indices into the lists of a [`Query`].
-pub type StateId = usize;
-pub type CallId = usize;
+pub use super::ids::{CallId, StateId};
+use crate::spec::{Expr, Local, OperationId, Spec, State, Value, World};
 
 /// Asks for a [`Model`] of the axioms and the assumptions in which some goal is false. With no
 /// goals it asks whether the assumptions can hold at all.
 #[derive(Clone, Debug, Default)]
 pub struct Query {
     /// Each call has arguments of its own.
-    pub calls: Vec<OperationId>,
+    pub calls: TiVec<CallId, OperationId>,
     /// A state comes after those that it refers to.
-    pub states: Vec<StateOrigin>,
+    pub states: TiVec<StateId, StateOrigin>,
     /// Free variables that the claims may mention.
     pub locals: Vec<Local>,
     /// The states that meet the whole invariant.
@@ -56,9 +55,9 @@ pub struct Claim {
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Model {
     pub world: World,
-    pub states: Vec<State>,
+    pub states: TiVec<StateId, State>,
     /// By call, hidden parameters included.
-    pub arguments: Vec<Vec<Value>>,
+    pub arguments: TiVec<CallId, Vec<Value>>,
     pub locals: Vec<Value>,
 }
 
@@ -69,7 +68,7 @@ impl Frame {
     }
 
     pub fn between(old: StateId, now: StateId) -> Frame {
-        Frame { now, old, calls: [0; 2] }
+        Frame { now, old, calls: [CallId::FIRST; 2] }
     }
 
     pub fn with_call(self, call: CallId) -> Frame {
@@ -95,13 +94,11 @@ impl Query {
     }
 
     pub fn add_call(&mut self, operation: OperationId) -> CallId {
-        self.calls.push(operation);
-        self.calls.len() - 1
+        self.calls.push_and_get_key(operation)
     }
 
     pub fn add_state(&mut self, origin: StateOrigin) -> StateId {
-        self.states.push(origin);
-        self.states.len() - 1
+        self.states.push_and_get_key(origin)
     }
 
     /// Adds any state that meets the invariant.

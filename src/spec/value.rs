@@ -5,8 +5,9 @@ use std::sync::Arc;
 
 use num_bigint::BigInt;
 use num_rational::BigRational;
+use typed_index_collections::TiVec;
 
-use super::{BinaryOp, FunctionId, Type};
+use super::{BinaryOp, ConstantId, FunctionId, Type};
 
 /// `==` compares representations: two maps may differ in it and yet be pointwise equal.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -40,7 +41,7 @@ pub type State = Vec<Value>;
 pub struct World {
     /// How many elements each opaque type has; one where it is not listed.
     pub sizes: BTreeMap<Type, u32>,
-    pub constants: Vec<Value>,
+    pub constants: TiVec<ConstantId, Value>,
     /// Functions without a body, by type arguments. A missing one gives default values.
     pub functions: BTreeMap<(FunctionId, Vec<Type>), Table>,
     /// What `div`, `mod` and `/` by zero give for each dividend. A missing one gives zero.

@@ -86,7 +86,7 @@ pub fn clarify(
     let undecided = open.filter_map(|it| it.subject.operations.iter().exactly_one().ok());
     let name = |&id: &OperationId| spec.operations[id].name.clone();
 
-    let ids = (0..spec.operations.len()).filter(|id| !contradicted.contains(id)).collect_vec();
+    let ids = spec.operations.keys().filter(|id| !contradicted.contains(id)).collect_vec();
     let surveys = engine.map(&ids, |&id| survey(engine, source, &verdict, id, alternatives));
     let ranked = surveys.iter().flat_map(|it| it.by_worth().map(move |ranked| (ranked, it)));
     let ranked = ranked.sorted_by_key(|((worth, probe), _)| Reverse((probe.is_open(), *worth)));

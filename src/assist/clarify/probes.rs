@@ -6,7 +6,7 @@ use super::readings::Reading;
 use crate::assist::variants::OperationDiff;
 use crate::prover::engine::{Effort, Engine, Search};
 use crate::spec::OperationId;
-use crate::spec::query::{Model, Query, StateOrigin};
+use crate::spec::query::{CallId, Model, Query, StateOrigin};
 use crate::verify::check::{Failure, START};
 use crate::verify::examples::{Behaviour, ExampleCall, Scenario};
 
@@ -22,7 +22,7 @@ pub struct Probe {
 impl Probe {
     fn at(engine: &Engine, query: &Query, model: &Model, as_written: Vec<Behaviour>) -> Probe {
         let (world, state) = (model.world.clone(), model.states[START].clone());
-        let calls = vec![ExampleCall::of(&engine.spec, query, model, 0)];
+        let calls = vec![ExampleCall::of(&engine.spec, query, model, CallId::FIRST)];
         Probe { scene: Scenario { world, state, calls }, as_written, dissent: BTreeMap::new() }
     }
 
@@ -86,7 +86,7 @@ fn outcomes(query: &Query, model: &Model) -> Vec<Behaviour> {
 
 fn open_probe(engine: &Engine, failure: &Failure) -> Option<Probe> {
     let mut query = failure.obligation.query.clone();
-    query.assume_made_at(&engine.spec, 0, START);
+    query.assume_made_at(&engine.spec, CallId::FIRST, START);
     let model = engine.find(&query, &Search::SMALLEST)?.into_model();
     let mut probe = Probe::at(engine, &query, &model, Vec::new());
     // First the outcome in which what is open stays as it was, since that is most often meant.
@@ -106,17 +106,17 @@ fn parting(
     is_complete: bool,
 ) -> Option<Probe> {
     let diff = OperationDiff::new(engine, id, &reading.engine.spec.operations[id]);
-    let refusals = [0, 1].map(|call| {
+    let refusals = CallId::PAIR.map(|call| {
         let mut query = diff.allowed_only_by(call);
         query.apply(call, START);
-        (query, Some(1 - call))
+        (query, Some(call.other()))
     });
     let changes = is_complete.then(|| (diff.outcomes_differ(), None));
     refusals.into_iter().chain(changes).find_map(|(query, refuser)| {
         let is_possible = diff.engine.ask(&query, Effort::Moderate).is_possible();
         let model = is_possible.then(|| diff.engine.find(&query, &Search::SMALLEST))??.into_model();
         let mut both = outcomes(&query, &model);
-        refuser.into_iter().for_each(|call| both.insert(call, Behaviour::Refused));
+        refuser.into_iter().for_each(|call| both.insert(call.index(), Behaviour::Refused));
         let dissent = both.pop()?;
         let mut probe = Probe::at(engine, &query, &model, both);
         if let Some(plain) = probe.run(engine).filter(|_| !is_complete) {

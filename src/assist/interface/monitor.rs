@@ -127,8 +127,8 @@ impl<'a> Monitor<'a> {
     ) -> Option<bool> {
         let state = entry.state.as_ref()?;
         let is_missing = |part: &Expr| match part.kind {
-            ExprKind::Variable(id, _) => state[id].is_none(),
-            ExprKind::Constant(id) => self.constants[id].is_none(),
+            ExprKind::Variable(id, _) => state[id.index()].is_none(),
+            ExprKind::Constant(id) => self.constants[id.index()].is_none(),
             ExprKind::Call { .. } => true,
             _ => false,
         };
@@ -140,7 +140,7 @@ impl<'a> Monitor<'a> {
             values.iter().map(|it| it.clone().unwrap_or(Value::Bool(false))).collect_vec()
         };
         let sizes = names.counts().map(|(ty, count)| (ty.clone(), count.max(1))).collect();
-        let world = World { sizes, constants: filled(&self.constants), ..World::default() };
+        let world = World { sizes, constants: filled(&self.constants).into(), ..World::default() };
         let (state, locals) =
             (filled(state), self.object.cloned().into_iter().zip(object.cloned()).collect_vec());
         let env = Env { locals: &locals, ..Env::at(&state) };

@@ -9,7 +9,7 @@ use super::Options;
 use super::step::{SymbolicStep, Target, subject};
 use crate::prover::engine::{Answer, Doubt, Effort, Engine, Found, Reason};
 use crate::spec::eval::{Env, locals_of};
-use crate::spec::query::{Frame, Query, StateId, StateOrigin};
+use crate::spec::query::{CallId, Frame, Query, StateId, StateOrigin};
 use crate::spec::{Expr, Local, OperationId, Spec, print};
 use crate::verify::check::START;
 
@@ -39,7 +39,7 @@ impl<'p> System<'p> {
         let mut spec = Spec::clone(&engine.spec);
         // An engine knows only the types that its spec uses. Nothing here reads this `@start`.
         spec.start = Some([start, &options.predicates, &options.observations].concat());
-        let operations = (0..spec.operations.len()).collect_vec();
+        let operations = spec.operations.keys().collect_vec();
         let mut system = System {
             start: start.to_vec(),
             object: options.object.clone(),
@@ -59,7 +59,8 @@ impl<'p> System<'p> {
             system.noted(Some(id), answer).is_impossible()
         });
         let spec = &system.engine.spec;
-        let step = |id: OperationId, target| SymbolicStep::new(spec, id, target, is_total[id]);
+        let step =
+            |id: OperationId, target| SymbolicStep::new(spec, id, target, is_total[id.index()]);
         let (own, free) = match &system.object {
             None => (operations.iter().map(|&id| step(id, Target::Any)).collect_vec(), Vec::new()),
             Some(object) => {
@@ -80,7 +81,7 @@ impl<'p> System<'p> {
             let invariant = &self.spec().invariant;
             let broken = self.engine.map(&topics, |&topic| {
                 let mut query = topic.map_or_else(|| self.initial(), |id| self.any_call(id));
-                let state = if topic.is_some() { query.apply(0, START) } else { START };
+                let state = if topic.is_some() { query.apply(CallId::FIRST, START) } else { START };
                 let hold = |conjuncts: &[Expr]| {
                     let goals = Frame::at(state).claims(conjuncts).collect();
                     self.ask(topic, &Query { goals, ..query.clone() }).is_impossible()
@@ -198,6 +199,6 @@ impl<'p> System<'p> {
     }
 
     fn unknowns_on(&self, topic: Option<OperationId>) -> &AtomicUsize {
-        &self.unknowns[topic.unwrap_or(self.unknowns.len() - 1)]
+        &self.unknowns[topic.map_or(self.unknowns.len() - 1, OperationId::index)]
     }
 }

@@ -10,7 +10,7 @@ use itertools::Itertools;
 use super::prove;
 use crate::prover::engine::{Effort, Engine};
 use crate::spec::effect::unchanged;
-use crate::spec::query::{Frame, Query};
+use crate::spec::query::{CallId, Frame, Query, StateId};
 use crate::spec::{Expr, ExprKind, Spec, Time, VariableId};
 use crate::verify::check::obligation::{self, START};
 use crate::verify::check::{self, Checker, Footprints, Kind, Pair, Status, Subject};
@@ -38,7 +38,7 @@ pub fn fates(engine: &Engine, facts: &[Expr]) -> Vec<UnderConcurrency> {
         let breaks = |&(first, second): &Pair| {
             let mut query = obligation::concurrent(spec, first, second);
             // Both are made here, so that an `{:origin}` check is not the cause by itself.
-            [0, 1].into_iter().for_each(|call| query.assume_made_at(spec, call, START));
+            CallId::PAIR.into_iter().for_each(|call| query.assume_made_at(spec, call, START));
             for state in obligation::apply_both_ways(&mut query) {
                 query.prove(fact.clone(), Frame::at(state));
             }
@@ -65,9 +65,9 @@ fn survivors(whole: &Engine, footprints: &Footprints) -> Vec<Expr> {
         let unsettled = may_have_no_outcome(&engine);
         diverging.extend(&unsettled);
         spread(&spec, &mut diverging);
-        let unsafe_facts = engine.map(&(0..spec.operations.len()).collect_vec(), |&operation| {
+        let unsafe_facts = engine.map(&spec.operations.keys().collect_vec(), |&operation| {
             let mut query = obligation::enabled(&spec, &[operation]);
-            let after = query.apply(0, START);
+            let after = query.apply(CallId::FIRST, START);
             let at_risk =
                 footprints.invariant_over(&whole.spec, &spec.operations[operation].modifies);
             failing(
@@ -102,7 +102,7 @@ fn may_have_no_outcome(engine: &Engine) -> BTreeSet<VariableId> {
     let checker = Checker::new(engine, Effort::Moderate);
     let is_total =
         |id| checker.check(&Subject::new(Kind::Totality, &[id])).status() == Status::Proved;
-    let partial = (0..operations.len()).filter(|&id| !is_total(id));
+    let partial = operations.keys().filter(|&id| !is_total(id));
     partial.flat_map(|id| operations[id].modifies.clone()).collect()
 }
 
@@ -122,14 +122,14 @@ fn disturbed_by(engine: &Engine, (first, second): Pair) -> (Vec<Expr>, Vec<Varia
     let spec = &*engine.spec;
     let concurrent = obligation::concurrent(spec, first, second);
     let mut unstable = Vec::new();
-    for call in 0..if first == second { 1 } else { 2 } {
+    for call in CallId::PAIR.into_iter().take(if first == second { 1 } else { 2 }) {
         let mut query = concurrent.clone();
-        let frame = Frame::at(query.apply(call, START)).with_call(1 - call);
-        let guards = spec.operations[query.calls[1 - call]].requires.iter();
+        let frame = Frame::at(query.apply(call, START)).with_call(call.other());
+        let guards = spec.operations[query.calls[call.other()]].requires.iter();
         let at_risk = guards.filter(|guard| prove::is_written_by(spec, query.calls[call], guard));
         unstable.extend(failing(engine, &query, frame, at_risk));
     }
-    let differing = |query: &Query, [one, other]: [usize; 2]| {
+    let differing = |query: &Query, [one, other]: [StateId; 2]| {
         let same = |id| unchanged(spec, id);
         let goals = obligation::modified(spec, query).into_iter().map(same).collect_vec();
         let failed = failing(engine, query, Frame::between(one, other), &goals);
@@ -140,7 +140,7 @@ fn disturbed_by(engine: &Engine, (first, second): Pair) -> (Vec<Expr>, Vec<Varia
     let mut variables = differing(&query, ends);
     if first == second {
         let mut query = obligation::enabled(spec, &[first]);
-        let ends = [0, 0].map(|call| query.apply(call, START));
+        let ends = [CallId::FIRST; 2].map(|call| query.apply(call, START));
         variables.extend(differing(&query, ends));
     }
     (unstable, variables)

@@ -11,7 +11,9 @@ use super::vocabulary::Vocabulary;
 use crate::assist::interpreter::{Interpreter, with_call};
 use crate::prover::engine::Engine;
 use crate::spec::query::{Claim, Frame, StateOrigin};
-use crate::spec::{BinaryOp, Expr, ExprKind, OperationId, Side, Spec, State, Time, Type, Value};
+use crate::spec::{
+    BinaryOp, Expr, ExprKind, KeysWhere, OperationId, Side, Spec, State, Time, Type, Value,
+};
 use crate::verify::check::obligation::START;
 
 const MAX_TERMS: usize = 32;
@@ -75,7 +77,7 @@ impl Contract {
             })
         };
         let is_held = |ty: &Type| places.clone().any(|place| place.expr.ty == *ty);
-        let names = spec.constants.iter().positions(|it| it.unique && is_held(&it.ty));
+        let names = spec.constants.keys_where(|it| it.unique && is_held(&it.ty));
         terms.extend(names.map(|id| constant(spec, id)).filter(can_be_written).take(MAX_TERMS / 2));
         let first_entry = terms.len();
         for entry in places.flat_map(|place| words.keys.at_params(&place.expr, operation)) {

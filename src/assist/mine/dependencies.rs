@@ -2,6 +2,8 @@
 
 use std::collections::BTreeSet;
 
+use typed_index_collections::{TiVec, ti_vec};
+
 use crate::spec::{BinaryOp, ConstantId, Definition, Expr, ExprKind, Spec, Value, VariableId};
 
 #[derive(Clone, Debug, Default)]
@@ -18,8 +20,8 @@ pub struct Dependencies {
 /// Which values are the real ones. A log need not give them all, and the rest are placeholders.
 #[derive(Clone, Debug)]
 pub struct Known {
-    pub variables: Vec<bool>,
-    pub constants: Vec<bool>,
+    pub variables: TiVec<VariableId, bool>,
+    pub constants: TiVec<ConstantId, bool>,
     pub functions: bool,
 }
 
@@ -56,7 +58,7 @@ impl Dependencies {
 impl Known {
     pub fn all(spec: &Spec) -> Known {
         let (variables, constants) =
-            (vec![true; spec.variables.len()], vec![true; spec.constants.len()]);
+            (ti_vec![true; spec.variables.len()], ti_vec![true; spec.constants.len()]);
         Known { variables, constants, functions: true }
     }
 

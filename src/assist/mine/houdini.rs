@@ -158,7 +158,7 @@ impl Houdini<'_> {
             self.drop_refuted(pool, basis, basis[at], &self.falsity(&found, START));
             has_dropped = true;
         }
-        for operation in 0..spec.operations.len() {
+        for operation in spec.operations.keys() {
             loop {
                 let formulas = self.formulas(basis);
                 let (query, after) = prove::step(spec, &formulas, operation);

@@ -13,7 +13,9 @@ use crate::prover::engine::Engine;
 use crate::spec::effect::unchanged;
 use crate::spec::eval::{Env, Evaluator};
 use crate::spec::query::{Claim, Frame, StateOrigin};
-use crate::spec::{BinaryOp, Binder, Expr, Local, Spec, State, Type, Value, World};
+use crate::spec::{
+    BinaryOp, Binder, Expr, KeysWhere, Local, Spec, State, Type, Value, VariableId, World,
+};
 use crate::text::source::Span;
 use crate::verify::check::obligation::{self, START};
 
@@ -32,7 +34,7 @@ impl InitialState {
         known.functions = false;
         let mut world = start_state.world.clone();
         let mut names = Names::new(spec);
-        for (id, declared) in spec.constants.iter().enumerate() {
+        for (id, declared) in spec.constants.iter_enumerated() {
             if declared.unique && declared.ty.is_opaque() {
                 world.constants[id] = names.element(&declared.ty, &declared.name);
                 continue;
@@ -50,13 +52,13 @@ impl InitialState {
         let twin = twins.add_state(StateOrigin::Free);
         twins.assumptions.extend(Frame::at(twin).claims(spec.start.iter().flatten()));
         let same = |id| unchanged(spec, id);
-        let goals = (0..spec.variables.len()).map(same).collect_vec();
+        let goals = spec.variables.keys().map(same).collect_vec();
         for id in prove::unproved(
             engine,
             &twins,
             &Frame::between(START, twin).claims(&goals).collect_vec(),
         ) {
-            known.variables[id] = false;
+            known.variables[VariableId::new(id)] = false;
         }
 
         let mut state = start_state.state.clone();
@@ -90,8 +92,8 @@ impl InitialState {
 
     pub fn with(&self, start: &Start) -> InitialState {
         let mut opening = self.clone();
-        adopt(&mut opening.world.constants, &mut opening.known.constants, &start.constants);
-        adopt(&mut opening.state, &mut opening.known.variables, &start.state);
+        adopt(&mut opening.world.constants.raw, &mut opening.known.constants.raw, &start.constants);
+        adopt(&mut opening.state, &mut opening.known.variables.raw, &start.state);
         opening
     }
 }
@@ -109,7 +111,7 @@ pub fn enumerations(engine: &Engine) -> Vec<Type> {
     let spec = &*engine.spec;
     let is_closed = |ty: &Type| {
         let value = Local::new("value", ty.clone(), Span::default());
-        let names = spec.constants.iter().positions(|it| it.unique && it.ty == *ty);
+        let names = spec.constants.keys_where(|it| it.unique && it.ty == *ty);
         let cases = names.map(|id| Expr::binary(BinaryOp::Eq, value.expr(), constant(spec, id)));
         let body = Expr::any(cases.collect());
         let expr = Expr::quantified(Binder::Forall, vec![value], body);

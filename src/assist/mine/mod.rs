@@ -19,6 +19,7 @@ mod vocabulary;
 use std::io::BufRead;
 
 use itertools::Itertools;
+use typed_index_collections::TiVec;
 
 pub use concurrency::UnderConcurrency;
 pub use order::{Mention, Rule, Slot, deviations};
@@ -36,7 +37,7 @@ use crate::assist::interpreter::RunnableSpec;
 use crate::assist::random_runs::{self, RunEvent};
 use crate::assist::start_state::StartState;
 use crate::prover::engine::Engine;
-use crate::spec::{Expr, Spec};
+use crate::spec::{Expr, OperationId, Spec};
 
 /// Past the first few, what is merely likely is mostly chance.
 const MAX_LIKELY: usize = 10;
@@ -50,7 +51,7 @@ pub struct MinedFacts {
     /// How many states the likely ones have held in.
     pub states: u64,
     /// By operation: how many calls were seen, and what they had in common.
-    pub contracts: Vec<(u64, Vec<contracts::Clause>)>,
+    pub contracts: TiVec<OperationId, (u64, Vec<contracts::Clause>)>,
     pub rules: Vec<Rule>,
     /// Present if there were logs.
     pub audit: Option<Audit>,
@@ -155,7 +156,8 @@ pub fn run(
         invariants: invariants.collect(),
         states: evidence.states,
         contracts: bare
-            .map(&contracts, |contract| (contract.calls, contract.clauses(&bare, &facts))),
+            .map(&contracts.raw, |contract| (contract.calls, contract.clauses(&bare, &facts)))
+            .into(),
         rules: order_rules,
         audit,
         is_cut: evidence.words.is_cut,
@@ -166,10 +168,13 @@ fn sample_runs(
     runnable: &RunnableSpec,
     mut evidence: Evidence,
     options: random_runs::RunOptions,
-) -> (Evidence, Vec<Contract>) {
+) -> (Evidence, TiVec<OperationId, Contract>) {
     let spec = &runnable.engine.spec;
-    let mut contracts =
-        (0..spec.operations.len()).map(|id| Contract::new(spec, &evidence.words, id)).collect_vec();
+    let mut contracts = spec
+        .operations
+        .keys()
+        .map(|id| Contract::new(spec, &evidence.words, id))
+        .collect::<TiVec<_, _>>();
     random_runs::run(runnable, options, &mut |interpreter, step| match step {
         RunEvent::Start(state) => {
             evidence.add(Sample::whole(interpreter, state), &[], Position::default())

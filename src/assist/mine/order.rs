@@ -95,7 +95,7 @@ fn is_key(spec: &Spec, (id, index): Slot) -> bool {
 
 impl Orders {
     pub fn new(spec: &Spec) -> Orders {
-        let slots = spec.operations.iter().enumerate().flat_map(|(id, operation)| {
+        let slots = spec.operations.iter_enumerated().flat_map(|(id, operation)| {
             (0..operation.declared_params().len()).map(move |index| (id, index))
         });
         let ty = |&(id, index): &Slot| &spec.operations[id].params[index].ty;

@@ -3,6 +3,7 @@
 //! Candidates are many and guesses, so one that resists a brief attempt is given up.
 
 use itertools::Itertools;
+use typed_index_collections::ti_vec;
 
 use crate::prover::engine::{Answer, Effort, Engine};
 use crate::spec::query::{Claim, Frame, Query, StateId, StateOrigin};
@@ -13,7 +14,7 @@ use crate::verify::check::obligation::{self, START};
 /// Any state that meets `facts`.
 pub fn given(facts: &[Expr]) -> Query {
     let assumptions = Frame::at(START).claims(facts).collect();
-    Query { states: vec![StateOrigin::Free], assumptions, ..Query::default() }
+    Query { states: ti_vec![StateOrigin::Free], assumptions, ..Query::default() }
 }
 
 /// A call made in a state that meets `facts`, and the state after it.
@@ -78,7 +79,7 @@ pub fn is_written_by(spec: &Spec, operation: OperationId, fact: &Expr) -> bool {
 /// The indices of the `facts` that some operation is not proved to keep, given all of them.
 pub fn not_kept(engine: &Engine, facts: &[Expr]) -> Vec<usize> {
     let spec = &engine.spec;
-    let failed = engine.map(&(0..spec.operations.len()).collect_vec(), |&operation| {
+    let failed = engine.map(&spec.operations.keys().collect_vec(), |&operation| {
         let (query, after) = step(spec, facts, operation);
         let at_risk =
             facts.iter().positions(|fact| is_written_by(spec, operation, fact)).collect_vec();

@@ -4,6 +4,7 @@ use std::collections::BTreeSet;
 use std::io::BufRead;
 
 use itertools::Itertools;
+use typed_index_collections::{TiVec, ti_vec};
 
 use super::contracts::Contract;
 use super::dependencies::{Dependencies, Known};
@@ -80,9 +81,9 @@ pub struct Replay<'a> {
     /// The types of which a log may name ever more elements.
     open_types: Vec<Type>,
     enumerations: Vec<Type>,
-    parts: Vec<Parts>,
+    parts: TiVec<OperationId, Parts>,
     pub evidence: Evidence,
-    pub contracts: Vec<Contract>,
+    pub contracts: TiVec<OperationId, Contract>,
     pub orders: Orders,
     pub audit: Audit,
 }
@@ -155,7 +156,9 @@ impl<'a> Replay<'a> {
             open_types: types.cloned().collect(),
             enumerations: initial_state::enumerations(runnable.engine),
             parts: spec.operations.iter().map(|operation| Parts::of(spec, operation)).collect(),
-            contracts: (0..spec.operations.len())
+            contracts: spec
+                .operations
+                .keys()
                 .map(|id| Contract::new(spec, &evidence.words, id))
                 .collect(),
             evidence,
@@ -257,7 +260,7 @@ impl<'a> Replay<'a> {
         let old = logged.filter(|_| run.is_serial).map(|_| (run.state.clone(), run.known.clone()));
         self.apply(interpreter, run, id, &arguments);
         if let (Some(logged), Some(old)) = (logged, &old) {
-            initial_state::adopt(&mut run.state, &mut run.known.variables, logged);
+            initial_state::adopt(&mut run.state, &mut run.known.variables.raw, logged);
             offence = offence
                 .or_else(|| self.misstep(interpreter, id, &arguments, old, (&run.state, logged)));
         }
@@ -266,9 +269,9 @@ impl<'a> Replay<'a> {
 
         // Another replica's state is a sample, but the replay cannot go on from it.
         let elsewhere = logged.filter(|_| !run.is_serial).map(|logged| {
-            let mut known = Known { variables: vec![false; logged.len()], ..run.known.clone() };
+            let mut known = Known { variables: ti_vec![false; logged.len()], ..run.known.clone() };
             let mut state = run.state.clone();
-            initial_state::adopt(&mut state, &mut known.variables, logged);
+            initial_state::adopt(&mut state, &mut known.variables.raw, logged);
             (state, known)
         });
         let (state, known) =
@@ -370,8 +373,9 @@ impl<'a> Replay<'a> {
     ) -> Option<Breach> {
         let modifies = &interpreter.spec.operations[id].modifies;
         let env = Env { old, ..with_call(now, &arguments.values) };
-        let is_known_now =
-            |id: &usize| logged[*id].is_some() || (known.variables[*id] && !modifies.contains(id));
+        let is_known_now = |id: &VariableId| {
+            logged[id.index()].is_some() || (known.variables[*id] && !modifies.contains(id))
+        };
         let is_broken = |part: &&Part| {
             part.reads[0].iter().all(is_known_now)
                 && part.reads[1].iter().all(|&id| known.variables[id])
@@ -393,6 +397,6 @@ impl<'a> Replay<'a> {
             .iter()
             .find(is_broken)
             .map(|part| Breach::Effect(part.expr.clone()));
-        broken.or_else(|| (0..old.len()).find(has_strayed).map(Breach::Frame))
+        broken.or_else(|| known.variables.keys().find(has_strayed).map(Breach::Frame))
     }
 }

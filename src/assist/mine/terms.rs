@@ -7,8 +7,8 @@ use super::dependencies::Dependencies;
 use super::keys::{KeySet, Keys};
 use crate::spec::rewrite::substitute_one;
 use crate::spec::{
-    BinaryOp, Binder, Expr, ExprKind, Local, Operation, Side, Spec, Substitution, Time, Type,
-    Universe,
+    BinaryOp, Binder, ConstantId, Expr, ExprKind, KeysWhere, Local, Operation, Side, Spec,
+    Substitution, Time, Type, Universe,
 };
 use crate::text::source::Span;
 
@@ -54,14 +54,14 @@ impl Term {
     }
 }
 
-pub fn constant(spec: &Spec, id: usize) -> Expr {
+pub fn constant(spec: &Spec, id: ConstantId) -> Expr {
     Expr::new(ExprKind::Constant(id), spec.constants[id].ty.clone(), Span::default())
 }
 
 /// The simplest first.
 pub fn all(spec: &Spec, universe: &Universe, keys: &mut Keys) -> Vec<Term> {
     let mut found = Vec::new();
-    for id in 0..spec.variables.len() {
+    for id in spec.variables.keys() {
         descend(spec, universe, keys, spec.variable(id, Time::Now), MAX_LEVELS, &mut found);
     }
     let (maps, places): (Vec<_>, Vec<_>) = found.into_iter().partition(|e| e.ty.as_map().is_some());
@@ -75,7 +75,7 @@ pub fn all(spec: &Spec, universe: &Universe, keys: &mut Keys) -> Vec<Term> {
     let places = [places.clone(), swapped(&places)].concat();
     derived.extend(swapped(&derived));
 
-    let constants = (0..spec.constants.len()).map(|id| constant(spec, id));
+    let constants = spec.constants.keys().map(|id| constant(spec, id));
     let constants = constants.filter(|c| c.ty.as_map().is_none()).collect_vec();
     let basic = places.iter().chain(&derived);
     let pointers = places.iter().chain(&constants).cloned().chain(keys.firsts().map(Local::expr));
@@ -139,7 +139,7 @@ fn descend(
         let mut used = keys.of(&place);
         let choices = map.open(&types).0.into_iter().map(|ty| {
             let is_passed = spec.operations.iter().flat_map(|op| &op.params).any(|p| p.ty == ty);
-            let names = spec.constants.iter().positions(|c| c.unique && c.ty == ty && !is_passed);
+            let names = spec.constants.keys_where(|c| c.unique && c.ty == ty && !is_passed);
             let names = names.map(|id| constant(spec, id)).collect_vec();
             if names.is_empty() { keys.next(&ty, &mut used).into_iter().collect() } else { names }
         });
@@ -153,7 +153,7 @@ fn descend(
 
 /// Each function that takes such a map alone to a number, applied to it.
 fn totals<'a>(spec: &'a Spec, map: &'a Expr) -> impl Iterator<Item = Expr> + 'a {
-    spec.functions.iter().enumerate().filter_map(|(id, function)| {
+    spec.functions.iter_enumerated().filter_map(|(id, function)| {
         let mut types = Substitution::new();
         let [param] = &function.params[..] else { return None };
         bind(&param.ty, &map.ty, &mut types);

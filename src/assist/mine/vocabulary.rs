@@ -10,7 +10,7 @@ use super::keys::{KeySet, Keys};
 use super::rows::{Rows, Sample};
 use super::terms::{self, Kind, Term};
 use crate::assist::interpreter::Interpreter;
-use crate::spec::{BinaryOp, Expr, Spec, Type, Value};
+use crate::spec::{BinaryOp, Expr, KeysWhere, Spec, Type, Value};
 
 /// Past these sizes the simplest are kept.
 const MAX_TERMS: usize = 250;
@@ -218,7 +218,7 @@ impl Vocabulary {
                     self.add(Test::AtMost(twin, id), [conclusion; 2]);
                 }
             }
-            let names = spec.constants.iter().positions(|it| it.unique && it.ty == expr.ty);
+            let names = spec.constants.keys_where(|it| it.unique && it.ty == expr.ty);
             for name in names.take(MAX_THRESHOLDS) {
                 let name = self.add_term(spec, terms::constant(spec, name), Kind::Fixed);
                 self.add_twice(spec, id, name);

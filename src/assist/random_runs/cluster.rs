@@ -2,10 +2,11 @@
 
 use itertools::Itertools;
 use rustc_hash::FxHashMap;
+use typed_index_collections::ti_vec;
 
 use crate::assist::interpreter::Interpreter;
 use crate::spec::eval::Env;
-use crate::spec::query::{Claim, Query};
+use crate::spec::query::{CallId, Claim, Query};
 use crate::spec::{OperationId, Spec, State, Value, VariableId};
 use crate::verify::check::obligation;
 
@@ -84,8 +85,8 @@ pub struct Cluster<'a> {
 
 /// What must hold of two concurrent calls, the first of them call 0 in the claims' frames.
 fn concurrency(spec: &Spec, first: OperationId, second: OperationId) -> Vec<Claim> {
-    let mut query = Query { calls: vec![first, second], ..Query::default() };
-    obligation::assume_concurrent(spec, &mut query, 0, 1);
+    let mut query = Query { calls: ti_vec![first, second], ..Query::default() };
+    obligation::assume_concurrent(spec, &mut query, CallId::FIRST, CallId::SECOND);
     query.assumptions
 }
 
@@ -220,7 +221,7 @@ impl<'a> Cluster<'a> {
                 state[id] != twin.state[id]
                     && evaluator.holds(&spec.variables[id].equality, env) == Ok(false)
             };
-            if let Some(variable) = (0..state.len()).find(differs) {
+            if let Some(variable) = spec.variables.keys().find(differs) {
                 let replicas = vec![at.min(other), at.max(other)];
                 return Err(Halt::Violated(Violation::Diverged(variable), replicas));
             }

@@ -3,6 +3,7 @@
 pub mod cluster;
 
 use fastrand::Rng;
+use typed_index_collections::{TiVec, ti_vec};
 
 use cluster::{Cluster, FailedRun, Halt, MAX_CALLS, RunDoubt, TaggedCall};
 
@@ -43,7 +44,7 @@ pub struct RunSummary {
     pub steps: u64,
     pub runs: u64,
     /// By operation.
-    pub tallies: Vec<Tally>,
+    pub tallies: TiVec<OperationId, Tally>,
     /// The first broken invariant or divergence, and where its run began.
     pub failure: Option<(StartState, FailedRun)>,
     /// The first reason for which a run was given up.
@@ -90,7 +91,7 @@ pub fn run_from(
     rng: Rng,
     observe: &mut dyn FnMut(Interpreter, RunEvent),
 ) -> RunSummary {
-    let tallies = vec![Tally::default(); runnable.engine.spec.operations.len()];
+    let tallies = ti_vec![Tally::default(); runnable.engine.spec.operations.len()];
     let summary = RunSummary { tallies, ..RunSummary::default() };
     let mut runner = Runner { options, rng, summary, observe };
     for (run, at) in (0..starts.len()).cycle().enumerate() {
@@ -138,7 +139,10 @@ impl Runner<'_> {
         cluster.inspect(0)?;
         let length = if self.rng.u8(..4) == 0 { MAX_CALLS } else { self.rng.usize(8..48) };
         let delivery_chance = self.rng.f32().mul_add(0.7, 0.1);
-        let mix: Vec<OperationId> = (0..interpreter.spec.operations.len())
+        let mix: Vec<OperationId> = interpreter
+            .spec
+            .operations
+            .keys()
             .flat_map(|id| vec![id; [1, 3, 3, 6][self.rng.usize(..4)]])
             .collect();
         for _ in 0..(self.options.steps - self.summary.steps).min(length as u64) {

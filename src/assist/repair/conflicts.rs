@@ -60,5 +60,5 @@ fn with_pairs(
 /// An edit before the first operation may change the meaning of them all.
 fn edited_operations(source: EditableSpec, repair: &Repair) -> Vec<OperationId> {
     let owners = repair.edits.iter().map(|edit| source.operation_of(edit));
-    owners.collect::<Option<_>>().unwrap_or_else(|| (0..source.spec.operations.len()).collect())
+    owners.collect::<Option<_>>().unwrap_or_else(|| source.spec.operations.keys().collect())
 }

@@ -188,7 +188,7 @@ pub fn have_equivalent_operations(engine: &Engine, other: &Spec) -> bool {
         && engine.spec.constants.len() == other.constants.len()
         && engine.spec.functions.len() == other.functions.len()
         && own.len() == others.len()
-        && others.iter().enumerate().all(|(id, variant)| {
+        && others.iter_enumerated().all(|(id, variant)| {
             OperationDiff::take_same_arguments(&own[id], variant)
                 && OperationDiff::new(engine, id, variant).are_equivalent(Effort::Full)
         })

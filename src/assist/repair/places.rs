@@ -189,7 +189,7 @@ fn defines_function(spec: &Spec, axiom: &tree::Expr) -> bool {
 }
 
 fn all_still_act(engine: &Engine) -> bool {
-    let mut operations = engine.spec.operations.iter().enumerate();
+    let mut operations = engine.spec.operations.iter_enumerated();
     operations.all(|(id, operation)| still_acts(engine, id, operation, Effort::Full))
 }
 

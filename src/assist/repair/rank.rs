@@ -6,7 +6,7 @@ use super::search::Mend;
 use crate::assist::variants::OperationDiff;
 use crate::assist::variants::usefulness::{capped, changes};
 use crate::prover::engine::{Effort, Engine};
-use crate::spec::query::Frame;
+use crate::spec::query::{CallId, Frame};
 use crate::spec::{BinaryOp, Expr, ExprKind, Operation, OperationId, Spec, Time, VariableId};
 use crate::verify::check::START;
 
@@ -33,7 +33,7 @@ pub fn oddness(engine: &Engine, id: OperationId) -> u32 {
         query.assumptions.extend(Frame::at(START).claims(start_left_to(spec, id)));
         engine.ask(&query, Effort::Moderate).is_impossible()
     };
-    let others = spec.operations.iter().enumerate().filter(|(other, _)| *other != id);
+    let others = spec.operations.iter_enumerated().filter(|(other, _)| *other != id);
     let counts = [
         (penalty::UNUSED_PARAMETER, unused_parameters(operation)),
         (penalty::NO_POSITIVE_ARGUMENT, capped(engine, id).count()),
@@ -64,7 +64,7 @@ pub fn harm(engine: &Engine, id: OperationId, before: &Operation, is_to_refuse: 
 /// Whether the operation of `engine` allows a call that `before` refuses.
 fn allows_more(engine: &Engine, id: OperationId, before: &Operation) -> bool {
     let diff = OperationDiff::new(engine, id, before);
-    diff.engine.ask(&diff.allowed_only_by(0), Effort::Moderate).is_possible()
+    diff.engine.ask(&diff.allowed_only_by(CallId::FIRST), Effort::Moderate).is_possible()
 }
 
 /// Drops each mend that means the same as a better one. Of two with one score, the one that allows
@@ -93,9 +93,9 @@ pub fn distinct_in_order<'p>(
             let acts =
                 |call| !diff.engine.ask(&diff.acts_alone(call), Effort::Moderate).is_impossible();
             earlier.score == mend.score
-                && match (allows(0), allows(1)) {
-                    (false, true) => acts(1),
-                    (true, false) => !acts(0),
+                && match (allows(CallId::FIRST), allows(CallId::SECOND)) {
+                    (false, true) => acts(CallId::SECOND),
+                    (true, false) => !acts(CallId::FIRST),
                     (true, true) => {
                         allows_more(&earlier.result, id, before)
                             && !allows_more(&mend.result, id, before)
@@ -112,7 +112,7 @@ pub fn distinct_in_order<'p>(
 
 /// What `@start` says of the variables that no other operation writes.
 fn start_left_to(spec: &Spec, id: OperationId) -> impl Iterator<Item = &Expr> {
-    let others = spec.operations.iter().enumerate().filter(move |(other, _)| *other != id);
+    let others = spec.operations.iter_enumerated().filter(move |(other, _)| *other != id);
     let written = others.flat_map(|(_, other)| &other.modifies).collect_vec();
     let start = spec.start.iter().flatten();
     start.filter(move |it| it.variables().iter().all(|variable| !written.contains(&variable)))
@@ -125,10 +125,7 @@ fn unlisted_variables(spec: &Spec, operation: &Operation) -> usize {
             |effect: &Expr, time| effect.contains(&|it| it.same_as(&spec.variable(id, time)));
         operation.ensures.iter().any(|it| reads(it, Time::Now) && reads(it, Time::Old))
     };
-    (0..spec.variables.len())
-        .filter(|id| !operation.modifies.contains(id))
-        .filter(is_related)
-        .count()
+    spec.variables.keys().filter(|id| !operation.modifies.contains(id)).filter(is_related).count()
 }
 
 fn unused_parameters(operation: &Operation) -> usize {

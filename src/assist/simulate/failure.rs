@@ -9,7 +9,7 @@ use crate::spec::State;
 use crate::spec::eval::Cell;
 use crate::spec::history::causal::{CausalAction, CausalHistory, Replica};
 use crate::spec::history::{Call, Entry, History};
-use crate::spec::query::{Claim, Frame, Model, Query};
+use crate::spec::query::{Claim, Frame, Model, Query, StateId};
 
 pub struct SimulatedFailure {
     /// Its replicas are numbered in the order in which they first appear.
@@ -68,8 +68,9 @@ fn cells_to_blame(Interpreter { spec, evaluator, .. }: Interpreter, run: &Failed
             cells
         }
         Violation::Broken { conjunct } => {
-            let claim = Claim { expr: spec.invariant[conjunct].clone(), frame: Frame::at(0) };
-            let model = Model { states, ..Model::default() };
+            let claim =
+                Claim { expr: spec.invariant[conjunct].clone(), frame: Frame::at(StateId::FIRST) };
+            let model = Model { states: states.into(), ..Model::default() };
             evaluator.pinpoint(&Query::default(), &model, &claim).reads
         }
     }

@@ -48,7 +48,7 @@ pub fn state(spec: &Spec, world: &World, state: &[Value]) -> Json {
 
 pub fn start(spec: &Spec, world: &World, first: &[Value]) -> LoggedStart {
     let constants = spec.constants.iter().map(|constant| (&constant.name, &constant.ty));
-    let constants = object(spec, world, constants, &world.constants);
+    let constants = object(spec, world, constants, &world.constants.raw);
     LoggedStart { constants, state: state(spec, world, first) }
 }
 

@@ -5,7 +5,7 @@ use itertools::Itertools;
 use super::source::with_operation;
 use crate::prover::engine::{Effort, Engine};
 use crate::spec::eval::{Env, Evaluator};
-use crate::spec::query::StateOrigin;
+use crate::spec::query::{CallId, StateOrigin};
 use crate::spec::{Expr, Operation, OperationId, Role, Spec, State, World};
 use crate::verify::check::{Check, Checker, Kind, START, Status, Subject};
 use crate::verify::examples::{Behaviour, ExampleCall};
@@ -60,7 +60,7 @@ impl<'a, 'p> VariantChecker<'a, 'p> {
     pub fn learn(&mut self, spec: &Spec, check: &Check) {
         let Some(failure) = check.failure() else { return };
         let (query, Some(found)) = (&failure.obligation.query, &failure.found) else { return };
-        if query.calls != [self.id] {
+        if query.calls.raw != [self.id] {
             return;
         }
         let states = query.states.iter().zip(&found.model().states);
@@ -68,7 +68,7 @@ impl<'a, 'p> VariantChecker<'a, 'p> {
         let witness = Witness {
             world: found.model().world.clone(),
             state: found.model().states[START].clone(),
-            call: ExampleCall::of(spec, query, found.model(), 0),
+            call: ExampleCall::of(spec, query, found.model(), CallId::FIRST),
             outcomes: outcomes.map(|(_, state)| state.clone()).collect(),
             stuck: (check.subject.kind == Kind::Totality).then(|| spec.operations[self.id].clone()),
         };
@@ -114,7 +114,7 @@ impl<'a, 'p> VariantChecker<'a, 'p> {
         let arguments = call.all_arguments(spec, &evaluator, state)?;
         let is_outcome = |now: &State| {
             let env = Env { now, old: state, arguments: [&arguments; 2], locals: &[] };
-            (0..now.len()).all(|id| operation.modifies.contains(&id) || now[id] == state[id])
+            spec.variables.keys().all(|id| operation.modifies.contains(&id) || now[id] == state[id])
                 && operation.ensures.iter().all(|it| evaluator.holds(it, env) == Ok(true))
         };
         let mut outcomes = witness.outcomes.clone();

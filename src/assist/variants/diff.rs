@@ -22,7 +22,7 @@ impl<'p> OperationDiff<'p> {
     /// The two must take the same arguments.
     pub fn new(engine: &Engine<'p>, id: OperationId, variant: &Operation) -> OperationDiff<'p> {
         let mut both = Spec::clone(&engine.spec);
-        let operations = [id, both.operations.len()];
+        let operations = [id, both.operations.next_key()];
         both.operations.push(variant.clone());
         OperationDiff { engine: engine.for_spec(both), operations }
     }
@@ -44,7 +44,10 @@ impl<'p> OperationDiff<'p> {
         }
         for at in 0..own.declared_params().len() {
             let (one, other) = (own.param(Side::First, at), variant.param(Side::Second, at));
-            query.assume(Expr::binary(BinaryOp::Eq, one, other), Frame::at(START).with_calls(0, 1));
+            query.assume(
+                Expr::binary(BinaryOp::Eq, one, other),
+                Frame::at(START).with_calls(CallId::FIRST, CallId::SECOND),
+            );
         }
         query.assume_made_at(spec, allowed, START);
         query
@@ -53,9 +56,9 @@ impl<'p> OperationDiff<'p> {
     /// Its models are the inputs that only this call allows.
     pub fn allowed_only_by(&self, call: CallId) -> Query {
         let mut query = self.made_alike(call);
-        let other = &self.engine.spec.operations[self.operations[1 - call]];
+        let other = &self.engine.spec.operations[self.operations[call.other()]];
         let allowed = Expr::all([&other.requires[..], &other.origin_requires].concat());
-        query.prove(allowed, Frame::at(START).with_call(1 - call));
+        query.prove(allowed, Frame::at(START).with_call(call.other()));
         query
     }
 
@@ -73,9 +76,9 @@ impl<'p> OperationDiff<'p> {
 
     /// Its models are the inputs that both allow, with outcomes that differ in states 1 and 2.
     pub fn outcomes_differ(&self) -> Query {
-        let (spec, mut query) = (&self.engine.spec, self.made_alike(0));
-        query.assume_made_at(spec, 1, START);
-        let [own, variant] = [0, 1].map(|call| query.apply(call, START));
+        let (spec, mut query) = (&self.engine.spec, self.made_alike(CallId::FIRST));
+        query.assume_made_at(spec, CallId::SECOND, START);
+        let [own, variant] = CallId::PAIR.map(|call| query.apply(call, START));
         let variables = modified(spec, &query);
         prove_equal(spec, &mut query, &variables, own, variant);
         if variables.is_empty() {
@@ -86,7 +89,11 @@ impl<'p> OperationDiff<'p> {
 
     /// Whether they are proved to allow the same calls and to end in equal states.
     pub fn are_equivalent(&self, effort: Effort) -> bool {
-        let queries = [self.allowed_only_by(0), self.allowed_only_by(1), self.outcomes_differ()];
+        let queries = [
+            self.allowed_only_by(CallId::FIRST),
+            self.allowed_only_by(CallId::SECOND),
+            self.outcomes_differ(),
+        ];
         queries.iter().all(|query| self.engine.ask(query, effort).is_impossible())
     }
 }

@@ -64,7 +64,7 @@ pub fn branches(operation: &Operation) -> Vec<Expr> {
 
 /// The entries of the state that have only arguments for keys.
 fn selected<'a>(spec: &'a Spec, params: &'a [Expr]) -> impl Iterator<Item = Expr> + 'a {
-    let variables = (0..spec.variables.len()).map(|id| spec.variable(id, Time::Now));
+    let variables = spec.variables.keys().map(|id| spec.variable(id, Time::Now));
     variables.flat_map(|variable| entries_of(&variable, params).into_iter().take(MOST_INSTANCES))
 }
 

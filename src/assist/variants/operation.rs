@@ -21,7 +21,8 @@ pub struct Variants<'a> {
 
 impl<'a> Variants<'a> {
     pub fn of(source: EditableSpec<'a>, id: OperationId) -> Variants<'a> {
-        let (operation, procedure) = (&source.spec.operations[id], &source.syntax.operations[id]);
+        let (operation, procedure) =
+            (&source.spec.operations[id], &source.syntax.operations[id.index()]);
         Variants { source, id, operation, procedure }
     }
 

@@ -37,7 +37,11 @@ impl<'a> EditableSpec<'a> {
     /// The operation that an edit is in, unless it comes before them all.
     pub fn operation_of(&self, edit: &Edit) -> Option<OperationId> {
         let (range, _) = edit.splices.first()?;
-        self.syntax.operations.iter().rposition(|it| it.span.range().start < range.start)
+        self.syntax
+            .operations
+            .iter()
+            .rposition(|it| it.span.range().start < range.start)
+            .map(OperationId::new)
     }
 
     /// Reads a `procedure` among this spec's declarations, which is much quicker than to read all

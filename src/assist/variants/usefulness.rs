@@ -5,7 +5,7 @@ use itertools::Itertools;
 use super::source::with_operation;
 use crate::prover::engine::{Effort, Engine};
 use crate::spec::effect::GuardedEffect;
-use crate::spec::query::{Frame, Query};
+use crate::spec::query::{CallId, Frame, Query};
 use crate::spec::{
     BinaryOp, Expr, ExprKind, Operation, OperationId, Side, Spec, Time, Value, VariableId,
 };
@@ -38,7 +38,7 @@ fn made(spec: &Spec, id: OperationId) -> Query {
 /// Its models are the calls that change one of `variables`.
 pub fn changes(spec: &Spec, id: OperationId, variables: &[VariableId]) -> Query {
     let mut query = made(spec, id);
-    let after = query.apply(0, START);
+    let after = query.apply(CallId::FIRST, START);
     query.prove(Expr::bool(true), Frame::at(START));
     prove_equal(spec, &mut query, variables, after, START);
     query

@@ -175,7 +175,7 @@ impl<'a> HoldEntry<'a> {
 
 /// One lock a line, so that a change shows as a small diff.
 pub fn write(spec: &Spec, model: &LockModel) -> String {
-    let mut operations = spec.operations.iter().enumerate().map(|(id, operation)| {
+    let mut operations = spec.operations.iter_enumerated().map(|(id, operation)| {
         let holds = model
             .holds_of(id)
             .map(|hold| format!("\n      {}", json!(HoldEntry::of(spec, model, hold))))

@@ -8,7 +8,7 @@ use super::json::{Node, Reader, tidied};
 use crate::language::typing::Context;
 use crate::spec::coordination::restriction::{Restrictions, by_position, mirrored, without_lets};
 use crate::spec::coordination::{Coordination, Pair, Stated, Waiver};
-use crate::spec::{BinaryOp, Expr, ExprKind, Side, Spec, Type};
+use crate::spec::{BinaryOp, Expr, ExprKind, OperationId, Side, Spec, Type};
 use crate::text::source::FileId;
 
 const FIELDS: [&str; 5] = ["operation1", "operation2", "restrictions", "waive", "comment"];
@@ -72,7 +72,7 @@ fn compares_with_itself(expr: &Expr) -> bool {
 
 /// `x` is the first call's parameter of that name, or else the second's; `x'` is the second's.
 fn context(spec: &Spec, (first, second): Pair) -> Context {
-    let params = |id: usize, side: Side| {
+    let params = |id: OperationId, side: Side| {
         let operation = &spec.operations[id];
         let own = (0..operation.params.len())
             .map(move |index| without_lets(spec, id, &operation.param(Side::First, index)));

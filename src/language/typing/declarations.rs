@@ -60,7 +60,7 @@ impl Builder<'_> {
                 }
                 DeclarationKind::Axiom(axiom) => self.axiom(axiom, "an axiom"),
                 DeclarationKind::Function(function) => {
-                    self.define(next_function, function);
+                    self.define(FunctionId::new(next_function), function);
                     next_function += 1;
                 }
                 DeclarationKind::Type { .. } => {}
@@ -153,7 +153,7 @@ impl Builder<'_> {
         let mut checker = self.checker(SIGNATURE);
         let ty = checker.resolve_type(&binding.ty);
         self.recorder.declare(name, Kind::Constant, signature::of_constant(binding, unique), doc);
-        self.enter(Namespace::Value, name, Meaning::Constant(self.spec.constants.len()));
+        self.enter(Namespace::Value, name, Meaning::Constant(self.spec.constants.next_key()));
         self.spec.constants.push(Constant { name: name.text.clone(), ty, unique, span: name.span });
     }
 
@@ -164,7 +164,7 @@ impl Builder<'_> {
         let ty = checker.resolve_type(&binding.ty);
         let signature = format!("var {}: {}", name.text, written(&binding.ty));
         self.recorder.declare(name, Kind::Variable, signature, "");
-        self.enter(Namespace::Value, name, Meaning::Variable(self.spec.variables.len()));
+        self.enter(Namespace::Value, name, Meaning::Variable(self.spec.variables.next_key()));
         // `equalities` chooses the real one, once every function is known.
         let equality = Expr::bool(true);
         self.spec.variables.push(Variable {
@@ -203,7 +203,7 @@ impl Builder<'_> {
             result = BROKEN;
         }
         self.recorder.declare(name, Kind::Function, signature::of_function(function), doc);
-        self.enter(Namespace::Function, name, Meaning::Function(self.spec.functions.len()));
+        self.enter(Namespace::Function, name, Meaning::Function(self.spec.functions.next_key()));
         let (name, span, definition) = (name.text.clone(), name.span, Definition::Open);
         self.spec.functions.push(Function { name, type_params, params, result, definition, span });
     }

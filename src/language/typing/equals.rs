@@ -8,7 +8,7 @@ use super::types::written;
 use super::unify::BROKEN;
 use super::{Builder, Import, limits};
 use crate::language::syntax::tree::{self, Equals, Section, TypeKind};
-use crate::spec::{BinaryOp, Expr, Local, Time, Type};
+use crate::spec::{BinaryOp, Expr, Local, Time, Type, VariableId};
 use crate::text::diagnostic::Diagnostic;
 use crate::text::source::{MAX_FILE_SIZE, Span};
 
@@ -38,7 +38,7 @@ impl<'a> Builder<'a> {
 
         let mut missing = FxHashSet::default();
         let mut copied = 0;
-        for (id, binding) in file.variables.iter().enumerate() {
+        for (id, binding) in (0..).map(VariableId::new).zip(&file.variables) {
             let [this, other] = [Time::Now, Time::Old].map(|time| self.spec.variable(id, time));
             if this.ty == BROKEN {
                 continue;

@@ -1,6 +1,7 @@
 //! Refuses a spec that would be too large to check, without ever expanding it.
 
 use rustc_hash::FxHashMap;
+use typed_index_collections::{TiVec, ti_vec};
 
 use super::recorder::Recorder;
 use super::types::variables_of;
@@ -70,14 +71,14 @@ struct Use {
 /// The cost of each function's body; `None` where a call stays a call.
 #[derive(Clone, Debug, Default)]
 pub(super) struct Costs {
-    functions: Vec<Option<Cost>>,
+    functions: TiVec<FunctionId, Option<Cost>>,
     exceeded: bool,
 }
 
 impl Costs {
     /// `order` has each function after those that it calls, but for cycles.
     pub fn of(spec: &Spec, order: &[FunctionId], recorder: &mut Recorder) -> Costs {
-        let mut costs = Costs { functions: vec![None; spec.functions.len()], exceeded: false };
+        let mut costs = Costs { functions: ti_vec![None; spec.functions.len()], exceeded: false };
         for &id in order {
             let function = &spec.functions[id];
             let Some(body) = function.body() else { continue };

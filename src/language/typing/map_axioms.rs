@@ -2,12 +2,13 @@
 
 use itertools::Itertools;
 use rustc_hash::FxHashSet;
+use typed_index_collections::TiVec;
 
 use super::recorder::Recorder;
 use super::types::variables_of;
 use crate::spec::rewrite::substitute_one;
 use crate::spec::{
-    Binder, Definition, Expr, ExprKind, FunctionId, Local, Spec, Time, Type, TypeVar,
+    Binder, Definition, Expr, ExprKind, FunctionId, KeysWhere, Local, Spec, Time, Type, TypeVar,
 };
 use crate::text::diagnostic::Diagnostic;
 use crate::text::english;
@@ -21,7 +22,7 @@ struct Conjunct {
 }
 
 /// For each parameter of each function, whether it reaches a function that is not inlined.
-struct Opacity(Vec<Vec<bool>>);
+struct Opacity(TiVec<FunctionId, Vec<bool>>);
 
 /// `order` has each function after those that it calls, but for cycles.
 pub(super) fn move_to_invariant(spec: &mut Spec, order: &[FunctionId], recorder: &mut Recorder) {
@@ -50,7 +51,7 @@ pub(super) fn move_to_invariant(spec: &mut Spec, order: &[FunctionId], recorder:
                 ));
                 continue;
             };
-            let variables = spec.variables.iter().positions(|v| v.ty == map.ty).collect_vec();
+            let variables = spec.variables.keys_where(|v| v.ty == map.ty).collect_vec();
             let names = variables.iter().map(|&id| spec.variables[id].name.as_str()).collect_vec();
             recorder.report(warning(&map.ty, &names, span));
             for id in variables {

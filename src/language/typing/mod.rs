@@ -118,11 +118,15 @@ impl Builder<'_> {
     /// The checks that follow calls from one function into another.
     fn calls(&mut self) {
         let Builder { spec, scope, recorder, .. } = self;
-        let callees: Vec<_> =
-            spec.functions.iter().map(|f| f.body().map(callees).unwrap_or_default()).collect();
-        let groups = graph::components(&callees);
-        let cycles: Vec<_> = groups.iter().filter(|g| graph::is_cycle(g, &callees)).collect();
-        for &id in cycles.iter().copied().flatten() {
+        let edges = |body| callees(body).into_iter().map(FunctionId::index).collect();
+        let callees: Vec<Vec<_>> =
+            spec.functions.iter().map(|f| f.body().map(edges).unwrap_or_default()).collect();
+        let components = graph::components(&callees);
+        let ids = |group: &Vec<usize>| Vec::from_iter(group.iter().copied().map(FunctionId::new));
+        let groups: Vec<_> = components.iter().map(ids).collect();
+        let cycles: Vec<_> =
+            components.iter().filter(|g| graph::is_cycle(g, &callees)).map(ids).collect();
+        for &id in cycles.iter().flatten() {
             if let Definition::Body(body) = &spec.functions[id].definition {
                 spec.functions[id].definition = Definition::Recursive(body.clone());
             }
@@ -134,7 +138,7 @@ impl Builder<'_> {
         scope.costs = limits::Costs::of(spec, &order, recorder);
         if scope.costs.admit(clauses(spec), recorder) {
             for cycle in cycles {
-                if let Err(diagnostic) = termination::check(spec, cycle) {
+                if let Err(diagnostic) = termination::check(spec, &cycle) {
                     recorder.report(*diagnostic);
                 }
             }

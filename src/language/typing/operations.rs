@@ -26,12 +26,16 @@ impl Builder<'_> {
             let count = file.operations.len();
             return self.recorder.report(limits::too_many_operations(count, first_extra.name.span));
         }
-        for (id, procedure) in file.operations.iter().enumerate() {
+        for procedure in &file.operations {
             let (name, doc) = (&procedure.name, &procedure.doc);
             let params = procedure.params.iter().map(written_parameter).join(", ");
             let signature = format!("procedure {}({params})", name.text);
             self.recorder.declare(name, DeclarationKind::Operation, signature, doc);
-            self.enter(Namespace::Operation, name, Meaning::Operation(id));
+            self.enter(
+                Namespace::Operation,
+                name,
+                Meaning::Operation(self.spec.operations.next_key()),
+            );
             let operation = self.checker(Place::State).operation(procedure);
             self.spec.operations.push(operation);
         }

@@ -2,6 +2,8 @@
 
 use std::collections::BTreeSet;
 
+use typed_index_collections::{TiVec, ti_vec};
+
 use super::recorder::Recorder;
 use super::unify::BROKEN;
 use crate::language::syntax::tree;
@@ -43,7 +45,7 @@ fn summed_key(function: &Function) -> Option<&Type> {
 
 /// For each function, the places of the type parameters that it sums over, itself or by a call.
 #[derive(Clone, Debug, Default)]
-pub(super) struct Sums(Vec<BTreeSet<usize>>);
+pub(super) struct Sums(TiVec<FunctionId, BTreeSet<usize>>);
 
 impl Sums {
     /// `groups` are the components of the call graph, callees first.
@@ -51,7 +53,7 @@ impl Sums {
         if !spec.functions.iter().any(|function| matches!(function.definition, Definition::Sum)) {
             return Sums::default();
         }
-        let mut sums = Sums(vec![BTreeSet::new(); spec.functions.len()]);
+        let mut sums = Sums(ti_vec![BTreeSet::new(); spec.functions.len()]);
         for group in groups {
             let mut changed = true;
             while std::mem::take(&mut changed) {

@@ -73,7 +73,7 @@ impl Clauses {
             Some(inputs.entry(input).or_insert_with(|| (param(), part.clone())).0.expr())
         });
         let (params, args) = inputs.into_values().unzip();
-        let function: FunctionId = self.spec.functions.len();
+        let function: FunctionId = self.spec.functions.next_key();
         self.spec.functions.push(Function {
             name,
             type_params: Vec::new(),
@@ -102,7 +102,7 @@ impl Clauses {
     pub fn procedure(&self, query: &Query) -> Procedure {
         let mut assumptions = Vec::new();
         let valid: BTreeSet<_> = query.invariant_at.iter().collect();
-        for (state, origin) in query.states.iter().enumerate() {
+        for (state, origin) in query.states.iter_enumerated() {
             match *origin {
                 StateOrigin::Free => {}
                 StateOrigin::After { from, call } => {

@@ -73,7 +73,7 @@ impl<'a> Rewriter<'a> {
         ty: &Type,
         variables: &[TypeVar],
     ) -> impl Iterator<Item = (Expr, Substitution)> {
-        self.spec.constants.iter().enumerate().filter_map(move |(id, constant)| {
+        self.spec.constants.iter_enumerated().filter_map(move |(id, constant)| {
             let choice = variables.iter().cloned().zip(constant.ty.parts().cloned()).collect_vec();
             let field = Expr::new(ExprKind::Constant(id), constant.ty.clone(), constant.span);
             (ty.substitute(&choice) == constant.ty).then_some((field, choice))

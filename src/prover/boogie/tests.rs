@@ -7,7 +7,7 @@ use crate::language::load::{Libraries, load_text};
 use crate::prover::solver::fake::Fake;
 use crate::prover::solver::{Cancel, Fault, Tool, locate};
 use crate::spec::query::{Frame, Query, StateOrigin};
-use crate::spec::{BinaryOp, Expr, Spec, Time, Type, Value};
+use crate::spec::{BinaryOp, Expr, OperationId, Spec, Time, Type, Value, VariableId};
 
 const LIMIT: Duration = Duration::from_secs(2);
 
@@ -49,7 +49,7 @@ fn assert_theorems(text: &str) {
         query.goals.extend(Frame::at(state).with_call(call).claims(&spec.operations[id].ensures));
         query
     };
-    let queries: Vec<_> = (0..spec.operations.len()).map(theorem).collect();
+    let queries: Vec<_> = spec.operations.keys().map(theorem).collect();
     let names = spec.operations.iter().map(|operation| operation.name.as_str());
     let tasks: Vec<_> = names.zip(&queries).map(|(name, query)| task(name, query, true)).collect();
     let verified = tasks.iter().zip(verdicts(&spec, &tasks));
@@ -220,9 +220,9 @@ fn a_proof_that_triggers_miss_is_still_found() {
         procedure f(m: [L]int) requires forall k: K, l: L :: m[l] > 0 && n > 0;",
     );
     let mut query = Query::default();
-    let (call, state) = (query.add_call(0), query.add_valid_state());
+    let (call, state) = (query.add_call(OperationId::FIRST), query.add_valid_state());
     query.assume_made_at(&spec, call, state);
-    let n = spec.variable(0, Time::Now);
+    let n = spec.variable(VariableId::FIRST, Time::Now);
     query.prove(Expr::binary(BinaryOp::Gt, n, Expr::int(0)), Frame::at(state));
     assert_eq!(
         verdicts(&spec, &[task("twin", &query, true), task("twin", &query, true)]),
@@ -270,7 +270,9 @@ fn a_program_reads_like_its_spec_and_runs_as_it_is() {
     let state = twin.add_valid_state();
     let other = twin.add_state(StateOrigin::EqualTo(state));
     twin.goals.extend(Frame::at(other).claims(&spec.invariant));
-    let (conflict, harmless, anything) = (survives(0, 0), survives(0, 1), Query::default());
+    let [book, other] = [0, 1].map(OperationId::new);
+    let (conflict, harmless, anything) =
+        (survives(book, book), survives(book, other), Query::default());
     let mut tasks = [
         task("stability book book", &conflict, false),
         task("stability book invite", &harmless, true),

@@ -4,6 +4,7 @@ use indexmap::{IndexMap, IndexSet};
 use itertools::Itertools;
 use num_traits::Signed;
 use rustc_hash::FxHashMap;
+use typed_index_collections::TiVec;
 
 use super::Task;
 use super::encoding::{Effort, Encoding};
@@ -15,8 +16,8 @@ use super::tree::{
     self, Binding, Declaration, Level, Program, Signature, Statement, Term, Variable,
 };
 use crate::spec::{
-    BinaryOp, Binder, Definition, Expr, ExprKind, FunctionId, Local, Spec, Type, TypeVar, UnaryOp,
-    Value,
+    BinaryOp, Binder, ConstantId, Definition, Expr, ExprKind, FunctionId, Local, Spec, Type,
+    TypeVar, UnaryOp, Value,
 };
 
 const LEGEND: &str = "\
@@ -31,7 +32,7 @@ Nothing calls what follows; it only reads each polymorphic map at one more type.
 pub fn program(spec: &Spec, tasks: &[Task], effort: Effort) -> Program {
     let clauses = Clauses::of(spec);
     let mut translator = Translator::new(&clauses.spec, Rewriter::new(spec));
-    let constants = (0..spec.constants.len()).map(|id| translator.constant(id)).collect_vec();
+    let constants = spec.constants.keys().map(|id| translator.constant(id)).collect_vec();
     let axioms = spec.axioms.iter().map(|axiom| translator.term(axiom)).collect_vec();
     let procedures = tasks
         .iter()
@@ -64,7 +65,7 @@ struct Translator<'a> {
     encoding: Encoding,
     /// Each type constructor's identifier and arity.
     types: IndexMap<String, (String, usize)>,
-    constants: Vec<String>,
+    constants: TiVec<ConstantId, String>,
     /// Constants that stand for values which Boogie cannot write.
     unknowns: Vec<Declaration>,
     callees: IndexMap<Callee, String>,
@@ -93,7 +94,7 @@ impl<'a> Translator<'a> {
         }
     }
 
-    fn constant(&mut self, id: usize) -> Declaration {
+    fn constant(&mut self, id: ConstantId) -> Declaration {
         let constant = &self.spec.constants[id];
         let variable = Variable { name: self.constants[id].clone(), ty: self.ty(&constant.ty) };
         Declaration::Constant { variable, unique: constant.unique }

@@ -1,6 +1,6 @@
 use super::*;
 use crate::language::load::{self, Libraries};
-use crate::spec::query::Frame;
+use crate::spec::query::{Frame, StateId};
 use crate::spec::{Type, Value};
 
 fn spec_of(text: &str) -> Spec {
@@ -31,7 +31,7 @@ fn goals_are_proved_one_by_one_until_one_fails() {
     assert!(answer(&text("n > 1"), Effort::Minimal).is_impossible());
     let found = answer(&text("n > 0; n > 3"), Effort::Quick).found().unwrap();
     assert_eq!(found.failed_goal(), Some(1));
-    assert_eq!(found.model().states[0].first(), Some(&Value::Int(3.into())));
+    assert_eq!(found.model().states[StateId::FIRST].first(), Some(&Value::Int(3.into())));
 }
 
 #[test]
@@ -50,7 +50,7 @@ fn the_smallest_model_has_the_least_numbers() {
     let prover = Prover::for_tests();
     let engine = Engine::new(&prover, spec_of(text));
     let found = engine.find(&implication(&engine.spec), &Search::SMALLEST).unwrap();
-    assert!(found.model().states[0].iter().eq(&[4, 3].map(|n| Value::Int(n.into()))));
+    assert!(found.model().states[StateId::FIRST].iter().eq(&[4, 3].map(|n| Value::Int(n.into()))));
 }
 
 #[test]

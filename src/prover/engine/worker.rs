@@ -15,7 +15,7 @@ use crate::prover::logic::{Flags, Head, Sort, Store, Term};
 use crate::prover::lower::{HasOutcome, Lowered, Lowerer, Problem, Readout, RelationId};
 use crate::prover::solver::{self, Fault, Limit};
 use crate::spec::eval::Rejection;
-use crate::spec::query::{Frame, Query};
+use crate::spec::query::{CallId, Frame, Query, StateId};
 use crate::spec::{Expr, Value, World};
 
 const LEVELS: [u32; 8] = [0, 1, 2, 3, 4, 6, 10, 16];
@@ -58,12 +58,12 @@ impl Worker<'_> {
 
     /// `goal` is a template about the first call in the first state.
     fn problem_with<'q>(&mut self, query: &'q Query, goal: Option<Term>) -> Lowered<Problem<'q>> {
-        for state in 0..query.states.len() {
+        for state in query.states.keys() {
             for (relation, _) in RelationId::leading_to(&self.engine.spec, query, state) {
                 self.prune(relation)?;
             }
         }
-        self.caches.lowerer.problem(query, goal.map(|goal| (goal, Frame::at(0))))
+        self.caches.lowerer.problem(query, goal.map(|goal| (goal, Frame::at(StateId::FIRST))))
     }
 
     /// The goal that a query adds with `needs_outcome`.
@@ -71,8 +71,8 @@ impl Worker<'_> {
         if !query.needs_outcome {
             return Ok(None);
         }
-        self.prune(RelationId::Effect(query.calls[0]))?;
-        self.caches.lowerer.has_outcome(query.calls[0]).map(Some)
+        self.prune(RelationId::Effect(query.calls[CallId::FIRST]))?;
+        self.caches.lowerer.has_outcome(query.calls[CallId::FIRST]).map(Some)
     }
 
     /// Drops the parts of a relation that hold of its definition in any state.

@@ -6,6 +6,7 @@ use indexmap::{IndexMap, IndexSet};
 use rustc_hash::{FxBuildHasher, FxHashMap};
 
 use super::{Store, Term};
+use crate::spec::query::{CallId, StateId};
 use crate::spec::{
     BinaryOp, ConstantId, FunctionId, OperationId, Side, Time, Type, Universe, VariableId,
 };
@@ -42,7 +43,7 @@ pub enum Root {
     /// How many elements a sort has in a finite model.
     Size(Sort),
     Argument {
-        call: usize,
+        call: CallId,
         operation: OperationId,
         index: usize,
     },
@@ -55,7 +56,7 @@ pub enum Root {
     Recursive(FunctionId, Vec<Type>),
     ByZero(BinaryOp),
     State {
-        state: usize,
+        state: StateId,
         variable: VariableId,
     },
     Param(Side, usize, Sort),
@@ -251,11 +252,11 @@ impl Store {
         let within = |table: Symbol, place: Vec<usize>| [self.precedence(table).0, place].concat();
         let mut order = match &info.root {
             Root::Size(_) => vec![0],
-            Root::Argument { call, index, .. } => vec![1, *call, *index],
+            Root::Argument { call, index, .. } => vec![1, call.index(), *index],
             Root::Local(index, _) => vec![2, *index],
-            Root::Constant { id, .. } => vec![3, *id],
-            Root::Function(id, _) | Root::Recursive(id, _) => vec![4, *id],
-            Root::State { state, variable } => vec![5, *state, *variable],
+            Root::Constant { id, .. } => vec![3, id.index()],
+            Root::Function(id, _) | Root::Recursive(id, _) => vec![4, id.index()],
+            Root::State { state, variable } => vec![5, state.index(), variable.index()],
             Root::ByZero(_) | Root::Param(..) | Root::Variable(..) | Root::Witness(..) => vec![6],
             Root::Point { table, level, index, position } => {
                 within(*table, vec![0, *level as usize, *index as usize, *position as usize])

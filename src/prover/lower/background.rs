@@ -9,8 +9,8 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::{Lowered, Lowerer};
 use crate::prover::logic::finite::Bounds;
 use crate::prover::logic::{Head, Root, Symbol, Symbols, Term};
-use crate::spec::Type;
 use crate::spec::query::StateId;
+use crate::spec::{ConstantId, Type};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum GroupId {
@@ -79,10 +79,10 @@ impl Lowerer {
         Ok(group)
     }
 
-    fn unique_constants(&self) -> BTreeMap<Type, Vec<usize>> {
-        let mut by_type: BTreeMap<Type, Vec<usize>> = BTreeMap::new();
+    fn unique_constants(&self) -> BTreeMap<Type, Vec<ConstantId>> {
+        let mut by_type: BTreeMap<Type, Vec<ConstantId>> = BTreeMap::new();
         for (id, constant) in
-            self.spec.constants.iter().enumerate().filter(|(_, constant)| constant.unique)
+            self.spec.constants.iter_enumerated().filter(|(_, constant)| constant.unique)
         {
             by_type.entry(constant.ty.clone()).or_default().push(id);
         }

@@ -67,7 +67,9 @@ impl RelationId {
                     Frame::between(from, state).with_call(call),
                 )]
             }
-            StateOrigin::EqualTo(other) => (0..spec.variables.len())
+            StateOrigin::EqualTo(other) => spec
+                .variables
+                .keys()
                 .map(|variable| (RelationId::Equality(variable), Frame::between(other, state)))
                 .collect(),
         }
@@ -105,7 +107,7 @@ impl Lowerer {
 
         self.define_free_states(&mut problem)?;
         let mut assumed = Vec::new();
-        for state in 0..query.states.len() {
+        for state in query.states.keys() {
             for (id, frame) in RelationId::leading_to(&spec, query, state) {
                 for &conjunct in &self.relation(id)?.residual {
                     assumed.push(self.place(&mut problem, conjunct, frame, true)?);
@@ -164,9 +166,7 @@ impl Lowerer {
     /// the entries in. A valid state is left alone, since many problems share its invariant.
     fn define_free_states(&mut self, problem: &mut Problem) -> Lowered<()> {
         let query = problem.query;
-        for state in
-            (0..query.states.len()).filter(|&state| query.states[state] == StateOrigin::Free)
-        {
+        for state in query.states.keys().filter(|&state| query.states[state] == StateOrigin::Free) {
             if !self.shortcuts || query.invariant_at.contains(&state) {
                 continue;
             }

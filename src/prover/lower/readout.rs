@@ -43,7 +43,7 @@ impl<'a> Readout<'a> {
             None => self.world(lowerer, &touched)?,
         };
         let mut model = Model { world, ..Model::default() };
-        for (call, &operation) in query.calls.iter().enumerate() {
+        for (call, &operation) in query.calls.iter_enumerated() {
             let mut arguments = Vec::new();
             for (index, param) in spec.operations[operation].params.iter().enumerate() {
                 let term = gather(lowerer, &param.ty, |lowerer, leaf| {
@@ -58,9 +58,9 @@ impl<'a> Readout<'a> {
             let term = lowerer.query_local(index);
             model.locals.push(self.value(&mut lowerer.store, term)?);
         }
-        for (state, origin) in query.states.iter().enumerate() {
+        for (state, origin) in query.states.iter_enumerated() {
             let mut values = State::new();
-            for (variable, declared) in spec.variables.iter().enumerate() {
+            for (variable, declared) in spec.variables.iter_enumerated() {
                 values.push(match *origin {
                     StateOrigin::Free
                         if !touched.contains(&Root::State { state, variable })
@@ -101,7 +101,7 @@ impl<'a> Readout<'a> {
         let spec = lowerer.spec.clone();
         let mut world = World::default();
         world.sizes.extend(self.bounds.sizes.iter().map(|(ty, &(least, _))| (ty.clone(), least)));
-        for id in 0..spec.constants.len() {
+        for id in spec.constants.keys() {
             let term = lowerer.constant(id);
             world.constants.push(self.value(&mut lowerer.store, term)?);
         }

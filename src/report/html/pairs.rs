@@ -75,9 +75,9 @@ impl Pairs {
         let name = |&id: &OperationId| spec.operations[id].name.clone();
         let (involved, free): (Vec<_>, Vec<_>) = {
             let marked = marks.keys().flat_map(|&pair| <[_; 2]>::from(pair)).counts();
-            (0..spec.operations.len()).partition(|id| marked.contains_key(id))
+            spec.operations.keys().partition(|id| marked.contains_key(id))
         };
-        let shown = [(0..spec.operations.len()).collect(), involved.clone()]
+        let shown = [spec.operations.keys().collect(), involved.clone()]
             .into_iter()
             .find(|ids: &Vec<_>| ids.len() <= MAX_COLUMNS)
             .unwrap_or_default();

@@ -71,7 +71,7 @@ fn dependencies<'a>(spec: &'a Spec, pairs: &[Pair]) -> Vec<DependencyEntry<'a>> 
 
 fn locks<'a>(checked: &'a Checked, advice: &'a Advice) -> LocksEntry<'a> {
     let (spec, model) = (&*checked.spec, &advice.model);
-    let operations = spec.operations.iter().enumerate().map(|(id, operation)| {
+    let operations = spec.operations.iter_enumerated().map(|(id, operation)| {
         let holds = model.holds_of(id).map(|hold| HoldEntry::of(spec, model, hold));
         (operation.name.as_str(), holds.collect())
     });

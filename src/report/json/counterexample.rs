@@ -5,7 +5,7 @@ use serde::Serialize;
 use serde_json::{Map, Value as Json};
 
 use super::{Clause, Object};
-use crate::spec::query::{CallId, StateOrigin};
+use crate::spec::query::{CallId, StateId, StateOrigin};
 use crate::spec::{self, BinaryOp, Spec, Substitution, Type, Value, World};
 use crate::verify::story::Counterexample;
 
@@ -48,8 +48,8 @@ struct StateEntry<'a> {
 #[derive(Serialize)]
 #[serde(rename_all = "snake_case")]
 enum Relation {
-    From(usize),
-    EqualTo(usize),
+    From(StateId),
+    EqualTo(StateId),
     Origin(bool),
 }
 
@@ -75,7 +75,7 @@ impl<'a> CounterexampleEntry<'a> {
             .iter()
             .map(|(name, value)| (name.clone(), spec::print::value(spec, world, value).into()));
         CounterexampleEntry {
-            constants: values(spec, world, constants, &world.constants),
+            constants: values(spec, world, constants, &world.constants.raw),
             functions: functions(spec, world),
             sizes: world.sizes.iter().map(|(ty, size)| (ty.to_string(), *size)).collect(),
             calls,
@@ -113,7 +113,7 @@ fn calls<'a>(
 }
 
 fn states<'a>(spec: &'a Spec, found: &Counterexample) -> Vec<StateEntry<'a>> {
-    let entries = found.model.states.iter().enumerate().map(|(id, state)| {
+    let entries = found.model.states.iter_enumerated().map(|(id, state)| {
         let variables = spec.variables.iter().map(|variable| (&variable.name, &variable.ty));
         StateEntry {
             after: found.calls_before(id),
@@ -121,7 +121,7 @@ fn states<'a>(spec: &'a Spec, found: &Counterexample) -> Vec<StateEntry<'a>> {
             relation: match found.query.states[id] {
                 StateOrigin::After { from, .. } => Some(Relation::From(from)),
                 StateOrigin::EqualTo(other) => Some(Relation::EqualTo(other)),
-                StateOrigin::Free => (id > 0).then_some(Relation::Origin(true)),
+                StateOrigin::Free => (id != StateId::FIRST).then_some(Relation::Origin(true)),
             },
         }
     });

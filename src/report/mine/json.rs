@@ -143,7 +143,7 @@ impl Report<'_> {
     }
 
     fn operation_entries(&self) -> Vec<OperationEntry<'_>> {
-        let entries = self.findings.contracts.iter().enumerate().map(|(id, (calls, clauses))| {
+        let entries = self.findings.contracts.iter_enumerated().map(|(id, (calls, clauses))| {
             let [requires, ensures] = [false, true].map(|is_effect| {
                 let own = clauses.iter().filter(|clause| clause.is_effect == is_effect);
                 Vec::from_iter(own.map(|clause| ClauseEntry {

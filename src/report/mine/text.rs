@@ -88,7 +88,7 @@ impl Report<'_> {
     }
 
     fn contract_sections(&self) -> impl Iterator<Item = Vec<String>> {
-        self.findings.contracts.iter().enumerate().map(|(id, (calls, clauses))| {
+        self.findings.contracts.iter_enumerated().map(|(id, (calls, clauses))| {
             let lines = clauses.iter().map(|clause| {
                 let keyword = if clause.is_effect { "ensures" } else { "requires" };
                 let status = if clause.is_proved {

@@ -49,7 +49,7 @@ impl Evaluator<'_> {
     /// and one for the rest.
     pub fn differences(&self, left: &[Value], right: &[Value]) -> Vec<Cell> {
         let mut cells = Vec::new();
-        for (variable, (left, right)) in left.iter().zip(right).enumerate() {
+        for (variable, (left, right)) in self.spec.variables.keys().zip(left.iter().zip(right)) {
             let ty = &self.spec.variables[variable].ty;
             Machine::new(*self, Env::default()).each_difference(left, right, ty, &mut |path| {
                 cells.push(Cell { variable, path: path.to_vec() });

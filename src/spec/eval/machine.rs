@@ -147,8 +147,8 @@ impl<'a> Machine<'a> {
                 bound.find(|(other, _)| other == local).map(|(_, value)| value)
             }
             ExprKind::Constant(id) => self.evaluator.world.constants.get(*id),
-            ExprKind::Variable(id, Time::Now) => self.env.now.get(*id),
-            ExprKind::Variable(id, Time::Old) => self.env.old.get(*id),
+            ExprKind::Variable(id, Time::Now) => self.env.now.get(id.index()),
+            ExprKind::Variable(id, Time::Old) => self.env.old.get(id.index()),
             ExprKind::Param(side, index) => self.env.arguments[*side as usize].get(*index),
             _ => None,
         }

@@ -122,11 +122,11 @@ impl<'a> Env<'a> {
 
     /// A frame of a model. `locals` come from [`locals_of`].
     pub fn of(model: &'a Model, frame: Frame, locals: &'a [(Local, Value)]) -> Env<'a> {
-        let row = |rows: &'a [Vec<Value>], at: usize| rows.get(at).map_or(&[][..], Vec::as_slice);
+        let row = |row: Option<&'a Vec<Value>>| row.map_or(&[][..], Vec::as_slice);
         Env {
-            now: row(&model.states, frame.now),
-            old: row(&model.states, frame.old),
-            arguments: frame.calls.map(|call| row(&model.arguments, call)),
+            now: row(model.states.get(frame.now)),
+            old: row(model.states.get(frame.old)),
+            arguments: frame.calls.map(|call| row(model.arguments.get(call))),
             locals,
         }
     }

@@ -37,7 +37,7 @@ impl Evaluator<'_> {
         for &state in &query.invariant_at {
             replay.require("the invariant", &self.spec.invariant, env(Frame::at(state)))?;
         }
-        for state in 0..query.states.len() {
+        for state in query.states.keys() {
             replay.origin(query, model, state)?;
         }
         for claim in &query.assumptions {
@@ -112,7 +112,7 @@ impl Replay<'_, '_> {
             StateOrigin::After { from, call } => {
                 let operation = &evaluator.spec.operations[query.calls[call]];
                 let env = Env::of(model, Frame::between(from, state).with_call(call), &[]);
-                for (id, (old, now)) in env.old.iter().zip(env.now).enumerate() {
+                for (id, (old, now)) in variables.keys().zip(env.old.iter().zip(env.now)) {
                     if old != now && !operation.modifies.contains(&id) {
                         let (variable, name) = (&variables[id], &operation.name);
                         self.note(evaluator.equal(old, now, &variable.ty), || {

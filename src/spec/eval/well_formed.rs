@@ -77,7 +77,7 @@ impl Evaluator<'_> {
         }
         self.check_row(
             "constants",
-            &world.constants,
+            &world.constants.raw,
             spec.constants.iter().map(|c| (&c.name, &c.ty)),
         )?;
         let unique =

@@ -13,14 +13,17 @@ use crate::text::source::Span;
 const MAX_INSTANCES: usize = 2000;
 const MAX_DEPTH: usize = 64;
 
+/// Constructors, each with the position of one of its arguments.
+type Places = Vec<(String, usize)>;
+
 /// One pass over the spec, under every instance that the universe known so far gives.
 struct Survey<'a> {
     spec: &'a Spec,
     known: &'a Universe,
     found: Universe,
-    entered: BTreeSet<(FunctionId, Vec<Type>, Vec<(String, usize)>)>,
+    entered: BTreeSet<(FunctionId, Vec<Type>, Places)>,
     /// The constructors under which the enclosing quantifiers have their type variables.
-    places: Vec<(String, usize)>,
+    places: Places,
     /// How many instances the enclosing quantifiers have together.
     instances: usize,
     /// The types whose instances have been counted.

@@ -3,6 +3,7 @@
 use std::time::{Duration, Instant};
 
 use itertools::Itertools;
+use typed_index_collections::{TiVec, ti_vec};
 
 use super::verdict::Decision;
 use super::{
@@ -31,7 +32,7 @@ pub struct Checker<'a> {
     /// The operations known to be complete, in order.
     pub(super) complete: Vec<OperationId>,
     /// For each operation, a model in which it is enabled, if one is known.
-    witnesses: Vec<Option<Model>>,
+    witnesses: TiVec<OperationId, Option<Model>>,
     /// Whether every obligation is to be asked and kept, as Boogie needs them.
     pub(super) asks_all: bool,
 }
@@ -39,7 +40,7 @@ pub struct Checker<'a> {
 impl<'a> Checker<'a> {
     pub fn new(engine: &'a Engine<'a>, effort: Effort) -> Checker<'a> {
         let footprints = Footprints::of(&engine.spec);
-        let witnesses = vec![None; engine.spec.operations.len()];
+        let witnesses = ti_vec![None; engine.spec.operations.len()];
         Checker { engine, effort, footprints, complete: Vec::new(), witnesses, asks_all: false }
     }
 
@@ -84,7 +85,8 @@ impl<'a> Checker<'a> {
         match obligation.part {
             Part::EffectAgrees(operation) => self.is_complete(operation),
             Part::KeptBy(call) => {
-                !self.takes_shortcuts() || self.footprints.may_disturb(calls[call], calls[1 - call])
+                !self.takes_shortcuts()
+                    || self.footprints.may_disturb(calls[call], calls[call.other()])
             }
             _ => true,
         }

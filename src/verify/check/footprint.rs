@@ -3,16 +3,17 @@
 use std::collections::BTreeSet;
 
 use itertools::Itertools;
+use typed_index_collections::{TiVec, ti_vec};
 
-use crate::spec::query::Model;
+use crate::spec::query::{Model, StateId};
 use crate::spec::{Expr, OperationId, Spec, VariableId};
 
 type Variables = BTreeSet<VariableId>;
 
 pub struct Footprints {
-    operations: Vec<Footprint>,
+    operations: TiVec<OperationId, Footprint>,
     /// For each variable, the invariant's conjuncts that read it.
-    conjuncts: Vec<Vec<usize>>,
+    conjuncts: TiVec<VariableId, Vec<usize>>,
 }
 
 struct Footprint {
@@ -32,7 +33,7 @@ fn read_by<'a>(exprs: impl IntoIterator<Item = &'a Expr>) -> Variables {
 impl Footprints {
     pub fn of(spec: &Spec) -> Footprints {
         let reads = spec.invariant.iter().map(Expr::variables).collect_vec();
-        let mut conjuncts = vec![Vec::new(); spec.variables.len()];
+        let mut conjuncts = ti_vec![Vec::new(); spec.variables.len()];
         for (index, read) in reads.iter().enumerate() {
             read.iter().for_each(|&variable| conjuncts[variable].push(index));
         }
@@ -85,6 +86,8 @@ impl Footprints {
     pub fn can_merge(&self, one: (OperationId, &Model), other: (OperationId, &Model)) -> bool {
         let mut shared = self.operations[one.0].tied.intersection(&self.operations[other.0].tied);
         one.1.world == other.1.world
-            && shared.all(|&variable| one.1.states[0][variable] == other.1.states[0][variable])
+            && shared.all(|&variable| {
+                one.1.states[StateId::FIRST][variable] == other.1.states[StateId::FIRST][variable]
+            })
     }
 }

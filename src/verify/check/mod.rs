@@ -52,8 +52,9 @@ impl Options<'_> {
 
 /// Each unordered pair, an operation with itself included.
 pub fn pairs(spec: &Spec) -> impl Iterator<Item = Pair> + use<> {
-    let count = spec.operations.len();
-    (0..count).flat_map(move |first| (first..count).map(move |second| (first, second)))
+    let ids = spec.operations.keys();
+    ids.clone()
+        .flat_map(move |first| ids.clone().skip(first.index()).map(move |second| (first, second)))
 }
 
 fn whole_spec_subjects(spec: &Spec) -> impl Iterator<Item = Subject> {
@@ -63,7 +64,7 @@ fn whole_spec_subjects(spec: &Spec) -> impl Iterator<Item = Subject> {
 }
 
 fn operation_subjects(spec: &Spec) -> impl Iterator<Item = Subject> {
-    (0..spec.operations.len()).flat_map(|id| OPERATION_KINDS.map(|kind| Subject::new(kind, &[id])))
+    spec.operations.keys().flat_map(|id| OPERATION_KINDS.map(|kind| Subject::new(kind, &[id])))
 }
 
 fn pair_subjects(pairs: impl Iterator<Item = Pair>) -> impl Iterator<Item = Subject> {

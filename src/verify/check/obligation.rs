@@ -42,7 +42,7 @@ pub enum Part {
 }
 
 /// The state in which every check starts.
-pub const START: StateId = 0;
+pub const START: StateId = StateId::FIRST;
 
 fn proof(part: Part, query: Query) -> Option<Obligation> {
     query.has_goals().then_some(Obligation { part, demand: Demand::Proof, query })
@@ -74,7 +74,7 @@ pub fn arrival(spec: &Spec, operation: OperationId) -> Query {
 /// A valid state, and two calls that may run concurrently from it. The lower id comes first.
 pub fn concurrent(spec: &Spec, first: OperationId, second: OperationId) -> Query {
     let mut query = enabled(spec, &[first, second]);
-    assume_concurrent(spec, &mut query, 0, 1);
+    assume_concurrent(spec, &mut query, CallId::FIRST, CallId::SECOND);
     query
 }
 
@@ -145,8 +145,8 @@ pub fn modified(spec: &Spec, query: &Query) -> Vec<VariableId> {
 
 /// Adds the states after both calls, in the order 0 then 1 and in the order 1 then 0.
 pub fn apply_both_ways(query: &mut Query) -> [StateId; 2] {
-    let [after_first, after_second] = [0, 1].map(|call| query.apply(call, START));
-    [query.apply(1, after_first), query.apply(0, after_second)]
+    let [after_first, after_second] = CallId::PAIR.map(|call| query.apply(call, START));
+    [query.apply(CallId::SECOND, after_first), query.apply(CallId::FIRST, after_second)]
 }
 
 /// The obligations of one check. Those of `equals` cover every effect, complete or not.
@@ -168,18 +168,18 @@ pub fn obligations(spec: &Spec, footprints: &Footprints, subject: &Subject) -> V
                 .unwrap_or_default();
         }
         Kind::Safety => {
-            let after = query.apply(0, START);
+            let after = query.apply(CallId::FIRST, START);
             query
                 .goals
                 .extend(Frame::at(after).claims(footprints.invariant_over(spec, &variables)));
             proof(Part::Whole, query)
         }
         Kind::Absurdity => {
-            query.apply(0, START);
+            query.apply(CallId::FIRST, START);
             witness(Part::Whole, query)
         }
         Kind::Completeness => {
-            let [one, other] = [0, 0].map(|call| query.apply(call, START));
+            let [one, other] = [CallId::FIRST; 2].map(|call| query.apply(call, START));
             prove_equal(spec, &mut query, &variables, one, other);
             proof(Part::Whole, query)
         }
@@ -196,20 +196,21 @@ pub fn obligations(spec: &Spec, footprints: &Footprints, subject: &Subject) -> V
 
 /// One obligation a direction, so that an effect without an outcome hides nothing about the other.
 fn stability(spec: &Spec, concurrent: &Query) -> Vec<Obligation> {
-    let directions = if concurrent.calls[0] == concurrent.calls[1] { 1 } else { 2 };
+    let directions =
+        if concurrent.calls[CallId::FIRST] == concurrent.calls[CallId::SECOND] { 1 } else { 2 };
     let kept_by = |call: CallId| {
-        let (mut query, other) = (concurrent.clone(), 1 - call);
+        let (mut query, other) = (concurrent.clone(), call.other());
         let after = query.apply(call, START);
         query.goals.extend(
             Frame::at(after).with_call(other).claims(&spec.operations[query.calls[other]].requires),
         );
         proof(Part::KeptBy(call), query)
     };
-    (0..directions).filter_map(kept_by).collect()
+    CallId::PAIR.into_iter().take(directions).filter_map(kept_by).collect()
 }
 
 fn equals(spec: &Spec) -> Vec<Obligation> {
-    let all = (0..spec.variables.len()).collect_vec();
+    let all = spec.variables.keys().collect_vec();
     let with_twin = |operations: &[OperationId]| {
         let mut query = enabled(spec, operations);
         let twin = query.add_state(StateOrigin::EqualTo(START));
@@ -228,7 +229,7 @@ fn equals(spec: &Spec) -> Vec<Obligation> {
         proof(Part::Transitive, transitive),
         proof(Part::InvariantAgrees, invariant),
     ];
-    for (id, operation) in spec.operations.iter().enumerate() {
+    for (id, operation) in spec.operations.iter_enumerated() {
         let (mut effect, twin) = with_twin(&[id]);
         let mut precondition = effect.clone();
         precondition.goals.extend(Frame::at(twin).claims(&operation.requires));
@@ -239,7 +240,7 @@ fn equals(spec: &Spec) -> Vec<Obligation> {
             origin.goals.extend(Frame::at(twin).claims(&operation.origin_requires));
             obligations.push(proof(Part::PreconditionAgrees(id), origin));
         }
-        let [one, other] = [START, twin].map(|state| effect.apply(0, state));
+        let [one, other] = [START, twin].map(|state| effect.apply(CallId::FIRST, state));
         prove_equal(spec, &mut effect, &operation.modifies, one, other);
         obligations.push(proof(Part::EffectAgrees(id), effect));
     }
@@ -285,7 +286,7 @@ fn example(spec: &Spec, example: &Example) -> Vec<Obligation> {
         }
         let preconditions = [&operation.requires[..], &operation.origin_requires].concat();
         let mut allowed = query.clone();
-        match (&example.outcome, call + 1 == example.calls.len()) {
+        match (&example.outcome, call.index() + 1 == example.calls.len()) {
             (Outcome::Blank, true) => break,
             (Outcome::Refused, true) => {
                 allowed.prove(Expr::all(preconditions).negated().at(example.span), frame);

@@ -46,7 +46,7 @@ impl<'a> Earlier<'a> {
             return None;
         }
         let fingerprints = |spec: &'a Spec| {
-            spec.operations.iter().enumerate().map(|(id, it)| (Fingerprint::of_operation(it), id))
+            spec.operations.iter_enumerated().map(|(id, it)| (Fingerprint::of_operation(it), id))
         };
         let earlier: FxHashMap<_, _> = fingerprints(&then.spec).collect();
         let ids = fingerprints(&now.spec).filter_map(|(it, id)| Some((id, *earlier.get(&it)?)));

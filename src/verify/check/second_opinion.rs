@@ -4,17 +4,17 @@ use super::{Demand, Inquiry, Kind, Obligation, Part, Subject};
 use crate::prover::boogie::{self, Task};
 use crate::prover::engine::{Answer, Backend, Engine, Reason};
 use crate::prover::solver::Fault;
-use crate::spec::Spec;
+use crate::spec::{OperationId, Spec};
 
 /// An obligation under a title and an explanation for the reader of a printed program.
 pub fn task<'a>(spec: &Spec, subject: &Subject, obligation: &'a Obligation) -> Task<'a> {
-    let name = |operation: usize| &spec.operations[operation].name;
+    let name = |operation: OperationId| &spec.operations[operation].name;
     let calls = &obligation.query.calls;
     let meaning = match (subject.kind, obligation.part) {
         (_, Part::KeptBy(call)) => format!(
             "{} keeps the precondition of a concurrent {}",
             name(calls[call]),
-            name(calls[1 - call])
+            name(calls[call.other()])
         ),
         (_, Part::Reflexive) => "a state equals itself".into(),
         (_, Part::Symmetric) => "equality is symmetric".into(),

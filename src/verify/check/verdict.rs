@@ -7,6 +7,7 @@ use std::time::Duration;
 
 use itertools::Itertools;
 use serde::Serialize;
+use typed_index_collections::ti_vec;
 
 use super::reuse::Basis;
 use super::{Obligation, Pair};
@@ -228,7 +229,8 @@ impl Check {
 }
 
 fn is_over_maps(spec: &Spec, expr: &Expr) -> bool {
-    let (mut open, mut entered, mut found) = (vec![expr], vec![false; spec.functions.len()], false);
+    let (mut open, mut entered, mut found) =
+        (vec![expr], ti_vec![false; spec.functions.len()], false);
     while let Some(next) = open.pop() {
         next.walk(&mut |part| match &part.kind {
             ExprKind::Bind { locals, .. } => {

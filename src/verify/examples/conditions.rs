@@ -5,7 +5,8 @@ use itertools::Itertools;
 use crate::prover::engine::Engine;
 use crate::spec::eval::Cell;
 use crate::spec::{
-    BinaryOp, Binder, Definition, Expr, ExprKind, Local, Table, Time, Type, Value, World, print,
+    BinaryOp, Binder, ConstantId, Definition, Expr, ExprKind, KeysWhere, Local, Table, Time, Type,
+    Value, World, print,
 };
 use crate::text::source::Span;
 
@@ -45,7 +46,7 @@ impl<'a> Conditions<'a> {
         Conditions { engine, world, names: Vec::new(), found: Vec::new() }
     }
 
-    fn constant(&self, id: usize) -> Expr {
+    fn constant(&self, id: ConstantId) -> Expr {
         let constant = &self.engine.spec.constants[id];
         Expr::new(ExprKind::Constant(id), constant.ty.clone(), Span::default())
     }
@@ -67,7 +68,7 @@ impl<'a> Conditions<'a> {
             return Some(Expr::literal(value.clone(), ty.clone()));
         }
         let spec = &self.engine.spec;
-        let unique = spec.constants.iter().positions(|it| it.unique && it.ty == *ty).collect_vec();
+        let unique = spec.constants.keys_where(|it| it.unique && it.ty == *ty).collect_vec();
         if let Some(&id) = unique.iter().find(|&&id| self.world.constants[id] == *value) {
             return Some(self.constant(id));
         }
@@ -124,14 +125,14 @@ impl<'a> Conditions<'a> {
     /// Notes the constants, the functions without a body, and the elements of each type.
     pub fn describe_world(&mut self) {
         let (spec, world) = (&self.engine.spec, self.world);
-        for (id, value) in world.constants.iter().enumerate() {
+        for (id, value) in world.constants.iter_enumerated() {
             if !(spec.constants[id].unique && spec.constants[id].ty.is_opaque()) {
                 self.describe(&self.constant(id), value);
             }
         }
         // A function that the model leaves out has its default value everywhere.
         let mut tables = world.functions.clone();
-        for (id, function) in spec.functions.iter().enumerate() {
+        for (id, function) in spec.functions.iter_enumerated() {
             if matches!(function.definition, Definition::Open) && function.type_params.is_empty() {
                 tables
                     .entry((id, Vec::new()))

@@ -48,7 +48,7 @@ fn call_order(query: &Query) -> impl Iterator<Item = CallId> {
         StateOrigin::After { call, .. } => Some(*call),
         _ => None,
     });
-    applied.chain(0..query.calls.len()).unique()
+    applied.chain(query.calls.keys()).unique()
 }
 
 fn outcomes<'a>(query: &Query, model: &'a Model) -> impl Iterator<Item = &'a State> {
@@ -72,7 +72,7 @@ fn play(
         let call = ExampleCall::of(&engine.spec, query, model, id);
         // The model knows the outcome of an effect that the evaluator cannot run.
         from = from.and_then(|from| {
-            query.states.iter().position(|origin| *origin == StateOrigin::After { from, call: id })
+            query.states.position(|origin| *origin == StateOrigin::After { from, call: id })
         });
         let known = from.map(|state| Behaviour::Ends(model.states[state].clone()));
         end = call.behaviour(&engine.spec, evaluator, state).or(known);

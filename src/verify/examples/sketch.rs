@@ -39,7 +39,7 @@ impl<'a> Sketch<'a> {
             calls.push((call.operation, arguments.collect::<Option<_>>()?));
         }
         conditions.describe_world();
-        for (id, value) in scenario.state.iter().enumerate() {
+        for (id, value) in spec.variables.keys().zip(&scenario.state) {
             conditions.describe(&spec.variable(id, Time::Now), value);
         }
         let (stated, optional) = Default::default();

@@ -7,7 +7,7 @@ use itertools::Itertools;
 
 use super::synthesis::Alternative;
 use crate::spec::coordination::lock::{Hold, Key, LockModel, Mode};
-use crate::spec::{ExprKind, OperationId, Spec, Type};
+use crate::spec::{ExprKind, OperationId, Spec, Type, VariableId};
 use crate::text::source::Span;
 use crate::verify::check::Pair;
 
@@ -154,7 +154,7 @@ pub fn name_locks(spec: &Spec, model: &mut LockModel) {
             .sorted_by_key(|hold| Reverse(hold.mode))
             .collect_vec();
         let (stem, operation) = (stem(spec, holds[0]), &spec.operations[holds[0].operation]);
-        let is_read = |variable: &&usize| {
+        let is_read = |variable: &&VariableId| {
             let mut preconditions =
                 holds.iter().flat_map(|hold| &spec.operations[hold.operation].requires);
             preconditions.any(|clause| clause.variables().contains(variable))

@@ -137,8 +137,10 @@ impl Auditor<'_> {
                 &self.engine.spec.operations[hold.operation].name,
                 model.show(&self.engine.spec, &hold),
             );
-            let is_short_of_locks = (0..self.engine.spec.operations.len())
-                .any(|other| !is_proved(&(other.min(hold.operation), other.max(hold.operation))));
+            let is_short_of_locks =
+                self.engine.spec.operations.keys().any(|other| {
+                    !is_proved(&(other.min(hold.operation), other.max(hold.operation)))
+                });
             let (message, weaker) =
                 match [None, Some(Mode::Shared)].map(|mode| model.with(at, mode)) {
                     _ if is_short_of_locks => continue,

@@ -3,11 +3,12 @@
 use std::cell::LazyCell;
 
 use itertools::Itertools;
+use typed_index_collections::TiVec;
 
 use crate::prover::engine::{Answer, Effort, Engine};
 use crate::spec::coordination::restriction::without_lets;
 use crate::spec::query::{CallId, Frame, Query, StateId, StateOrigin};
-use crate::spec::{Expr, OperationId, Spec, VariableId};
+use crate::spec::{Expr, KeysWhere, OperationId, Spec, VariableId};
 use crate::verify::check::{START, obligation};
 
 /// Those of which something was shown, and those of which it could not be decided.
@@ -40,16 +41,15 @@ fn list<T: Copy + Sync>(
 
 pub fn dependencies(engine: &Engine) -> Listed<(OperationId, OperationId)> {
     let spec = &*engine.spec;
-    let preconditions = spec
+    let preconditions: TiVec<OperationId, _> = spec
         .operations
         .iter()
         .map(|op| Expr::all([&op.requires[..], &op.origin_requires].concat()))
-        .collect_vec();
-    let candidates = preconditions.iter().enumerate().flat_map(|(id, precondition)| {
+        .collect();
+    let candidates = preconditions.iter_enumerated().flat_map(|(id, precondition)| {
         let reads = precondition.variables();
         spec.operations
-            .iter()
-            .positions(move |other| other.modifies.iter().any(|v| reads.contains(v)))
+            .keys_where(move |other| other.modifies.iter().any(|v| reads.contains(v)))
             .map(move |on| (id, on))
     });
     list(engine, &candidates.collect_vec(), |(operation, on)| {
@@ -72,12 +72,12 @@ pub fn dependencies(engine: &Engine) -> Listed<(OperationId, OperationId)> {
 /// A state has *absorbed* a call if the call's effect leaves it as it is. The proof is by induction:
 /// the call's own outcome has absorbed it, and every later step keeps that so.
 pub fn not_idempotent(engine: &Engine) -> Listed<OperationId> {
-    let writers = engine.spec.operations.iter().positions(|op| !op.modifies.is_empty());
+    let writers = engine.spec.operations.keys_where(|op| !op.modifies.is_empty());
     list(engine, &writers.collect_vec(), |id| harmful_duplicate(engine, id))
 }
 
 /// The call that is delivered twice, in each query below.
-const REPEATED: CallId = 0;
+const REPEATED: CallId = CallId::FIRST;
 
 /// The answer to the first part of the induction that is not proved.
 fn harmful_duplicate(engine: &Engine, id: OperationId) -> Answer {
@@ -122,8 +122,7 @@ fn harmful_duplicate(engine: &Engine, id: OperationId) -> Answer {
 fn steps(spec: &Spec, id: OperationId, variables: &[VariableId]) -> Vec<(Query, StateId)> {
     let writers = spec
         .operations
-        .iter()
-        .positions(|other| other.modifies.iter().any(|variable| variables.contains(variable)));
+        .keys_where(|other| other.modifies.iter().any(|variable| variables.contains(variable)));
     let step = |writer: Option<OperationId>| {
         let mut query = obligation::arrival(spec, id);
         let origin = writer.map_or(StateOrigin::EqualTo(START), |writer| {

@@ -272,7 +272,7 @@ fn secure_lookups<'p>(
             needs.extend(revised);
             return Some(stable);
         } else if blamed.iter().all(|id| refused.contains(id)) {
-            refused.extend(0..engine.spec.operations.len());
+            refused.extend(engine.spec.operations.keys());
         }
         refused.extend(blamed);
     }

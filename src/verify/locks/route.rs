@@ -37,8 +37,7 @@ pub(super) fn routes(
     model: &LockModel,
     needs: &mut BTreeMap<Pair, Need>,
 ) -> Vec<Route> {
-    let mut candidates =
-        (0..engine.spec.operations.len()).map(|id| home_keys(model, id)).collect_vec();
+    let mut candidates = engine.spec.operations.keys().map(|id| home_keys(model, id)).collect_vec();
     let (mut routes, waiting) = (Vec::new(), model.restrictions().into_keys().collect_vec());
     loop {
         let types = candidates.iter().flatten().map(|key| key.ty.clone()).unique().collect_vec();
@@ -47,7 +46,7 @@ pub(super) fn routes(
         };
         let Some(key_type) = types.into_iter().rev().max_by_key(users) else { return routes };
         let mut members: Vec<(OperationId, Expr)> = Vec::new();
-        for (id, keys) in candidates.iter_mut().enumerate() {
+        for (id, keys) in engine.spec.operations.keys().zip(&mut candidates) {
             let Some(key) = keys.iter().find(|key| key.ty == key_type).cloned() else { continue };
             let mut is_proved = |(other, theirs): &(OperationId, Expr)| {
                 let apart = [Key::of(theirs.clone()).differs_from(&Key::of(key.clone()))];

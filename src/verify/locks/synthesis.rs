@@ -12,7 +12,7 @@ use super::trial::Trial;
 use crate::prover::engine::Engine;
 use crate::spec::coordination::lock::Key;
 use crate::spec::coordination::restriction::mirrored;
-use crate::spec::{BinaryOp, Expr, ExprKind, Role, Side, Spec};
+use crate::spec::{BinaryOp, Expr, ExprKind, OperationId, Role, Side, Spec};
 
 const MAX_ATOMS: usize = 3;
 const MAX_CANDIDATES: usize = 20_000;
@@ -99,7 +99,7 @@ pub fn alternatives(
     engine: &Engine,
     trial: &mut Trial,
     breadth: Breadth,
-    may_look_up: &dyn Fn(usize, &Key) -> bool,
+    may_look_up: &dyn Fn(OperationId, &Key) -> bool,
 ) -> Vec<Alternative> {
     let (spec, (first, second)) = (&*engine.spec, trial.pair);
     let identifying = [first, second].map(|id| {
@@ -153,7 +153,7 @@ pub fn alternatives(
     found
 }
 
-fn parameter_keys(spec: &Spec, id: usize) -> Vec<Key> {
+fn parameter_keys(spec: &Spec, id: OperationId) -> Vec<Key> {
     let operation = &spec.operations[id];
     let declared = operation.params.iter().positions(|param| !matches!(param.role, Role::Read(_)));
     declared.map(|index| Key::of(operation.param(Side::First, index))).collect()

@@ -3,7 +3,7 @@
 use crate::prover::engine::{Answer, Effort, Engine};
 use crate::spec::Expr;
 use crate::spec::eval::Env;
-use crate::spec::query::{Claim, Frame, Model, Query};
+use crate::spec::query::{CallId, Claim, Frame, Model, Query};
 use crate::verify::check::{Footprints, Kind, Pair, Part, START, Subject, obligation, obligations};
 
 pub struct Trial {
@@ -22,7 +22,7 @@ impl Trial {
             obligations(&engine.spec, footprints, &Subject::new(kind, &[pair.0, pair.1]))
         });
         let open = all.filter(|obligation| match (obligation.part, &obligation.query.calls) {
-            (Part::KeptBy(call), calls) => footprints.may_disturb(calls[call], calls[1 - call]),
+            (Part::KeptBy(call), calls) => footprints.may_disturb(calls[call], calls[call.other()]),
             _ => true,
         });
         Trial {
@@ -35,10 +35,9 @@ impl Trial {
 
     /// A restriction as claims about the start; for an operation with itself, both ways round.
     fn claims<'a>(&self, restriction: &'a [Expr]) -> impl Iterator<Item = Claim> + use<'a> {
-        let ways =
-            [(0, 1), (1, 0)].into_iter().take(if self.pair.0 == self.pair.1 { 2 } else { 1 });
-        ways.flat_map(move |(first, second)| {
-            Frame::at(START).with_calls(first, second).claims(restriction)
+        let ways = CallId::PAIR.into_iter().take(if self.pair.0 == self.pair.1 { 2 } else { 1 });
+        ways.flat_map(move |call| {
+            Frame::at(START).with_calls(call, call.other()).claims(restriction)
         })
     }
 

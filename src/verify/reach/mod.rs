@@ -6,12 +6,10 @@ mod tests;
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use itertools::Itertools;
-
 use crate::prover::engine::{Answer, Effort, Engine, Search};
 use crate::spec::history::causal::{CausalAction, CausalHistory, Replica};
 use crate::spec::history::{Call, History};
-use crate::spec::query::{CallId, Claim, Frame, Model, Query};
+use crate::spec::query::{CallId, Claim, Frame, Model, Query, StateId};
 use crate::spec::{Expr, Operation, OperationId, VariableId};
 use crate::verify::check::START;
 
@@ -78,7 +76,7 @@ struct HistorySearch<'a> {
     /// The invariant's conjuncts about that alone.
     valid: Vec<Expr>,
     /// What each operation reads or writes.
-    touches: Vec<Variables>,
+    touches: TiVec<OperationId, Variables>,
     /// Whether some calls can be made in turn from a start state.
     can_run: BTreeMap<Vec<OperationId>, bool>,
     queries: usize,
@@ -93,7 +91,7 @@ fn touched_by(operation: &Operation) -> Variables {
 impl<'a> HistorySearch<'a> {
     fn new(engine: &'a Engine<'a>, failure: &'a Query) -> HistorySearch<'a> {
         let spec = &engine.spec;
-        let touches = spec.operations.iter().map(touched_by).collect_vec();
+        let touches: TiVec<OperationId, _> = spec.operations.iter().map(touched_by).collect();
         let claims = failure.assumptions.iter().chain(&failure.goals);
         let mut reads: Variables = claims.flat_map(|claim| claim.expr.variables()).collect();
         reads.extend(failure.calls.iter().flat_map(|&operation| &touches[operation]));
@@ -126,7 +124,8 @@ impl<'a> HistorySearch<'a> {
                     && !self.writes_any(next, &self.touches[first])
             })
         };
-        (0..self.touches.len())
+        self.touches
+            .keys()
             .filter(move |&first| self.writes_any(first, &rest.reads) && !is_out_of_order(first))
             .map(|first| Sequence {
                 calls: [&[first], &rest.calls[..]].concat(),
@@ -152,12 +151,12 @@ impl<'a> HistorySearch<'a> {
     fn history(&self, query: &Query, model: &Model) -> Result<CausalHistory, GaveUp> {
         let mut history = History::new(model.world.clone(), model.states[START].clone());
         let made = |replica, call| CausalAction::call(replica, Call::in_model(query, model, call));
-        let lead_up = self.failure.calls.len()..query.calls.len();
-        for (call, state) in lead_up.clone().zip(&model.states[START + 1..]) {
+        let lead_up = query.calls.keys().skip(self.failure.calls.len());
+        for (call, state) in lead_up.clone().zip(model.states.iter().skip(1)) {
             history.push(made(LEAD_UP, call), Some(state.clone()));
         }
-        for call in 0..self.failure.calls.len().min(2) {
-            let replica = Replica(call + 1);
+        for call in self.failure.calls.keys().take(2) {
+            let replica = Replica(call.index() + 1);
             let seen = self.seen_by(call, query, model, lead_up.len())?;
             (0..seen).for_each(|event| history.deliver(event, replica));
             history.push(made(replica, call), None);
@@ -181,8 +180,10 @@ impl<'a> HistorySearch<'a> {
         let allowed = Expr::all([&operation.requires[..], &operation.origin_requires].concat());
         self.engine.evaluate(&model.world, |evaluator| {
             for state in (0..=length).rev() {
-                let claim =
-                    Claim { expr: allowed.clone(), frame: Frame::at(state).with_call(call) };
+                let claim = Claim {
+                    expr: allowed.clone(),
+                    frame: Frame::at(StateId::new(state)).with_call(call),
+                };
                 if evaluator.claim(query, model, &claim).map_err(|_| GaveUp)? {
                     return Ok(state);
                 }

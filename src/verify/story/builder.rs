@@ -14,7 +14,7 @@ use crate::spec::eval::{Cell, Evaluator};
 use crate::spec::history::causal::{CausalAction, Replica};
 use crate::spec::history::{Call, Entry, History};
 use crate::spec::query::{CallId, Claim, Frame, Model, Query, StateId, StateOrigin};
-use crate::spec::{Expr, ExprKind, Spec, Value, print};
+use crate::spec::{Expr, ExprKind, Spec, Value, VariableId, print};
 use crate::text::diagnostic::Label;
 use crate::text::source::{FileId, Span};
 use crate::verify::check::START;
@@ -215,7 +215,7 @@ impl StoryBuilder<'_> {
         let StateOrigin::After { from, .. } = self.query.states[state] else { return Vec::new() };
         let changed =
             self.evaluator.differences(&self.model.states[from], &self.model.states[state]);
-        let compared = |variable: usize| {
+        let compared = |variable: VariableId| {
             let claim = Claim {
                 expr: self.spec.variables[variable].equality.clone(),
                 frame: Frame::at(state),

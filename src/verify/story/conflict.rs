@@ -7,13 +7,13 @@ use super::race::{FinishedRace, HarmfulRace, Race, RaceOutcome};
 use super::{AttemptResult, ContrastSides, EffectRole, Harm, Narrator, StateRole, Story};
 use crate::prover::engine::{Found, Search};
 use crate::spec::history::causal::Replica;
-use crate::spec::query::{Claim, Frame, Query};
+use crate::spec::query::{CallId, Claim, Frame, Query, StateId};
 use crate::spec::{BinaryOp, Expr, ExprKind, Operation, Role};
 use crate::verify::check::obligation::{apply_both_ways, concurrent};
 use crate::verify::check::{Obligation, Part, START};
 
 fn both(builder: &StoryBuilder) -> String {
-    match (builder.name(0), builder.name(1)) {
+    match (builder.name(CallId::FIRST), builder.name(CallId::SECOND)) {
         (first, second) if first == second => format!("two concurrent {first} calls"),
         (first, second) => format!("concurrent {first} and {second} calls"),
     }
@@ -52,7 +52,7 @@ impl Narrator<'_> {
             harmful;
         let (race, goal) = (&race, &query.goals[found.failed_goal().unwrap_or(0)]);
         let mut story = self.build(&query, &found, |builder| {
-            let later = (2..query.calls.len()).map(|call| builder.name(call)).join(" and ");
+            let later = query.calls.keys().skip(2).map(|call| builder.name(call)).join(" and ");
             let then = if later.is_empty() { later } else { format!(", and then {later},") };
             let outcome =
                 if there.is_empty() { "break the invariant" } else { "make the replicas diverge" };
@@ -66,7 +66,7 @@ impl Narrator<'_> {
                 there.iter().for_each(|&state| builder.at_replica(far, state));
                 builder.contrast(
                     ContrastSides::Replicas,
-                    if race.first == 0 { [here, end] } else { [end, here] },
+                    if race.first == CallId::FIRST { [here, end] } else { [end, here] },
                     &cells,
                 );
             } else {
@@ -98,7 +98,7 @@ impl Narrator<'_> {
             builder.evaluator.claim(builder.query, builder.model, claim) == Ok(false)
         };
         if let Some(broken) = frame.claims(&operation.requires).find(is_false) {
-            let whose = if builder.name(0) == builder.name(1) {
+            let whose = if builder.name(CallId::FIRST) == builder.name(CallId::SECOND) {
                 "the other call".into()
             } else {
                 format!("`{}`", builder.name(race.first))
@@ -114,7 +114,7 @@ impl Narrator<'_> {
         made.sort();
         made.into_iter().for_each(|(replica, state)| builder.at_replica(replica, state));
         race.before[1..].iter().for_each(|&state| builder.at_replica(near, state));
-        (0..2).for_each(|call| builder.mark_origin_checks(call));
+        CallId::PAIR.into_iter().for_each(|call| builder.mark_origin_checks(call));
         stale
     }
 
@@ -123,11 +123,13 @@ impl Narrator<'_> {
         obligation: &Obligation,
         smallest: impl FnOnce() -> Found,
     ) -> Story {
-        let (calls, refuted) =
-            (&obligation.query.calls, usize::from(obligation.part == Part::KeptBy(1)));
-        let other_way = (calls[0] != calls[1]
-            && self.footprints.may_disturb(calls[1 - refuted], calls[refuted]))
-        .then_some(1 - refuted);
+        let (calls, refuted) = (
+            &obligation.query.calls,
+            if let Part::KeptBy(call) = obligation.part { call } else { CallId::FIRST },
+        );
+        let other_way = (calls[CallId::FIRST] != calls[CallId::SECOND]
+            && self.footprints.may_disturb(calls[refuted.other()], calls[refuted]))
+        .then_some(refuted.other());
         let races = std::iter::once(refuted)
             .chain(other_way)
             .map(|first| self.race(calls, first))
@@ -147,7 +149,7 @@ impl Narrator<'_> {
                 let found = smallest();
                 self.build(&obligation.query, &found, |builder| {
                     builder.state(START, StateRole::Start);
-                    let after = obligation.query.states.len() - 1;
+                    let after = obligation.query.states.last_key().unwrap_or(START);
                     builder.effect(after, EffectRole::OneOfPair(race.replicas()[0]));
                     builder.attempt(race.other(), AttemptResult::OtherOfPair);
                     builder.blame(
@@ -158,7 +160,7 @@ impl Narrator<'_> {
             }
         };
         let [first, other] =
-            [refuted, 1 - refuted].map(|call| &self.engine.spec.operations[calls[call]].name);
+            [refuted, refuted.other()].map(|call| &self.engine.spec.operations[calls[call]].name);
         story.headline = match (first == other, stale) {
             (true, None) => {
                 format!("of two concurrent {first} calls, one breaks the other's precondition")
@@ -182,20 +184,21 @@ impl Narrator<'_> {
     }
 
     pub(super) fn commutativity(&self, query: &Query, found: Found) -> Story {
-        let mut layout = concurrent(&self.engine.spec, query.calls[0], query.calls[1]);
+        let mut layout =
+            concurrent(&self.engine.spec, query.calls[CallId::FIRST], query.calls[CallId::SECOND]);
         let ends = apply_both_ways(&mut layout);
         let mut story = self.build(query, &found, |builder| {
             (builder.story.headline, builder.story.harm) =
                 (format!("{} make the replicas diverge", both(builder)), Some(Harm::Diverges));
             builder.state(START, StateRole::Start);
-            for (replica, state) in [(0, ends[0] - 2), (1, ends[1] - 2), (0, ends[0]), (1, ends[1])]
-            {
+            let halfway = ends.map(|end| StateId::new(end.index() - 2));
+            for (replica, state) in [(0, halfway[0]), (1, halfway[1]), (0, ends[0]), (1, ends[1])] {
                 builder.at_replica(Replica(replica), state);
             }
             let cells = builder.differing(&query.goals[found.failed_goal().unwrap_or(0)]);
             builder.contrast(ContrastSides::Replicas, ends, &cells);
             if let Some(cell) = cells.first() {
-                let writers = (0..2).filter(|&call| {
+                let writers = CallId::PAIR.into_iter().filter(|&call| {
                     builder.spec.operations[query.calls[call]].modifies.contains(&cell.variable)
                 });
                 let message =
@@ -206,7 +209,7 @@ impl Narrator<'_> {
                     builder.blame_effect(call, cell, message);
                 }
             }
-            (0..2).for_each(|call| builder.mark_origin_checks(call));
+            CallId::PAIR.into_iter().for_each(|call| builder.mark_origin_checks(call));
         });
         story.reach = self.reach(query);
         story

@@ -1,6 +1,7 @@
 //! Points at the few clauses that contradict each other.
 
 use itertools::Itertools;
+use typed_index_collections::ti_vec;
 
 use super::Story;
 use crate::prover::engine::{Effort, Engine, Search};
@@ -51,7 +52,7 @@ pub(super) fn tell(engine: &Engine, subject: &Subject, query: &Query) -> Story {
         query.invariant_at.iter().flat_map(|&state| Frame::at(state).claims(&spec.invariant)),
     );
     claims.extend(query.assumptions.iter().cloned());
-    for (state, origin) in query.states.iter().enumerate() {
+    for (state, origin) in query.states.iter_enumerated() {
         if let StateOrigin::After { from, call } = *origin {
             claims.extend(effect_claims(
                 spec,
@@ -60,7 +61,7 @@ pub(super) fn tell(engine: &Engine, subject: &Subject, query: &Query) -> Story {
             ));
         }
     }
-    let states = vec![StateOrigin::Free; query.states.len()];
+    let states = ti_vec![StateOrigin::Free; query.states.len()];
     let bare_query = Query { states, invariant_at: Vec::new(), ..query.clone() };
     let few = core(claims, |claims| {
         bare.ask(&Query { assumptions: claims.to_vec(), ..bare_query.clone() }, Effort::Minimal)

@@ -7,7 +7,8 @@ use super::{
     AttemptResult, ContrastSides, EffectRole, Narrator, StateRole, Story, contradiction, frame_hint,
 };
 use crate::prover::engine::Found;
-use crate::spec::query::{Claim, Frame, StateOrigin};
+use crate::spec::KeysWhere;
+use crate::spec::query::{CallId, Claim, Frame, StateOrigin};
 use crate::verify::check::{Kind, Obligation, Part, START, Subject};
 
 impl Narrator<'_> {
@@ -35,12 +36,17 @@ impl Narrator<'_> {
     }
 
     fn totality(&self, builder: &mut StoryBuilder) {
-        builder.story.headline =
-            format!("{} can be called where its effect has no outcome", builder.name(0));
+        builder.story.headline = format!(
+            "{} can be called where its effect has no outcome",
+            builder.name(CallId::FIRST)
+        );
         builder.state(START, StateRole::Start);
-        builder.attempt(0, AttemptResult::NoOutcome);
-        let clauses =
-            contradiction::unmet_clauses(self.engine, builder.query.calls[0], builder.model);
+        builder.attempt(CallId::FIRST, AttemptResult::NoOutcome);
+        let clauses = contradiction::unmet_clauses(
+            self.engine,
+            builder.query.calls[CallId::FIRST],
+            builder.model,
+        );
         for (at, clause) in clauses.iter().enumerate() {
             builder.label(
                 clause.span,
@@ -60,11 +66,12 @@ impl Narrator<'_> {
 }
 
 fn safety(builder: &mut StoryBuilder, goal: &Claim) {
-    builder.story.headline = format!("{} breaks the invariant on its own", builder.name(0));
+    builder.story.headline =
+        format!("{} breaks the invariant on its own", builder.name(CallId::FIRST));
     builder.state(START, StateRole::Start);
     builder.effect(goal.frame.now, EffectRole::Plain);
     builder.blame(goal, " afterwards");
-    builder.mark_origin_checks(0);
+    builder.mark_origin_checks(CallId::FIRST);
     builder.story.help = Some(
         "strengthen the `requires` or correct the `ensures`; `cec repair` proposes edits".into(),
     );
@@ -77,11 +84,12 @@ fn completeness(builder: &mut StoryBuilder, goal: &Claim) {
     builder.effect(ends[1], EffectRole::AnotherOutcome);
     builder.contrast(ContrastSides::Outcomes, ends, &cells);
     let Some(cell) = cells.first() else {
-        return builder.story.headline = format!("{} has more than one outcome", builder.name(0));
+        return builder.story.headline =
+            format!("{} has more than one outcome", builder.name(CallId::FIRST));
     };
     let entry = builder.show(cell);
-    builder.story.headline = format!("{} leaves `{entry}` open", builder.name(0));
-    builder.blame_effect(0, cell, &format!("does not fix `{entry}`"));
+    builder.story.headline = format!("{} leaves `{entry}` open", builder.name(CallId::FIRST));
+    builder.blame_effect(CallId::FIRST, cell, &format!("does not fix `{entry}`"));
     builder.story.help = Some(frame_hint::advice(builder, cell));
 }
 
@@ -89,8 +97,7 @@ fn equals(builder: &mut StoryBuilder, part: Part, goal: &Claim) {
     let twins = builder
         .query
         .states
-        .iter()
-        .positions(|origin| matches!(origin, StateOrigin::EqualTo(_)))
+        .keys_where(|origin| matches!(origin, StateOrigin::EqualTo(_)))
         .collect_vec();
     let states = &builder.model.states;
     let ignored = twins
@@ -111,11 +118,11 @@ fn equals(builder: &mut StoryBuilder, part: Part, goal: &Claim) {
             "`@equals` calls two states equal, and only one of them meets the invariant".into()
         }
         Part::PreconditionAgrees(_) => {
-            builder.attempt(0, AttemptResult::AllowedInFirstOnly);
+            builder.attempt(CallId::FIRST, AttemptResult::AllowedInFirstOnly);
             builder.blame(goal, " in the second state");
             format!(
                 "`@equals` calls two states equal, and only one of them allows {}",
-                builder.name(0)
+                builder.name(CallId::FIRST)
             )
         }
         Part::EffectAgrees(_) => {
@@ -123,12 +130,15 @@ fn equals(builder: &mut StoryBuilder, part: Part, goal: &Claim) {
             builder.effect(goal.frame.now, EffectRole::InFirstState);
             builder.effect(goal.frame.old, EffectRole::InSecondState);
             builder.contrast(ContrastSides::EqualStates, [goal.frame.now, goal.frame.old], &cells);
-            variables = builder.spec.operations[builder.query.calls[0]]
+            variables = builder.spec.operations[builder.query.calls[CallId::FIRST]]
                 .ensures
                 .iter()
                 .flat_map(|clause| clause.variables())
                 .collect();
-            format!("`@equals` calls two states equal, and {} makes them differ", builder.name(0))
+            format!(
+                "`@equals` calls two states equal, and {} makes them differ",
+                builder.name(CallId::FIRST)
+            )
         }
         _ => {
             let (law, when) = match part {
@@ -162,8 +172,8 @@ fn equals(builder: &mut StoryBuilder, part: Part, goal: &Claim) {
 fn example(builder: &mut StoryBuilder, subject: &Subject, part: Part, goal: &Claim) {
     let number = subject.example.unwrap_or(0) + 1;
     builder.state(START, StateRole::Given);
-    (1..builder.query.states.len()).for_each(|state| builder.effect(state, EffectRole::Plain));
-    let last = builder.query.calls.len() - 1;
+    builder.query.states.keys().skip(1).for_each(|state| builder.effect(state, EffectRole::Plain));
+    let last = builder.query.calls.last_key().unwrap_or_default();
     let is_applied = builder.query.states.len() > builder.query.calls.len();
     builder.story.headline = match part {
         Part::Enabled(_) => {

@@ -6,11 +6,11 @@ use super::builder::StoryBuilder;
 use crate::spec::coordination::restriction::is_open;
 use crate::spec::effect::{Place, Region, frame_condition};
 use crate::spec::eval::{Cell, Env};
-use crate::spec::query::Frame;
+use crate::spec::query::{CallId, Frame, StateId};
 use crate::spec::{Expr, Type, Value, print};
 
 pub(super) fn advice(scene: &StoryBuilder, cell: &Cell) -> String {
-    let (spec, id) = (scene.spec, scene.query.calls[0]);
+    let (spec, id) = (scene.spec, scene.query.calls[CallId::FIRST]);
     let (operation, name) = (&spec.operations[id], &spec.variables[cell.variable].name);
     let mut mentioned = Place::all_in(&Expr::all(operation.ensures.clone()));
     mentioned.retain(|place| place.variable == cell.variable);
@@ -23,7 +23,7 @@ pub(super) fn advice(scene: &StoryBuilder, cell: &Cell) -> String {
         }
     }
     let keys = cell.path.iter().flat_map(|(_, keys)| keys).collect_vec();
-    let env = Env::of(scene.model, Frame::at(0), &[]);
+    let env = Env::of(scene.model, Frame::at(StateId::FIRST), &[]);
     let is_this_entry = |place: &&Place| {
         place.keys().count() == keys.len()
             && place.keys().zip(&keys).all(|(expr, key)| {
@@ -50,7 +50,7 @@ pub(super) fn advice(scene: &StoryBuilder, cell: &Cell) -> String {
 /// That every entry like `cell`, apart from the `written` ones, keeps its value.
 fn frame_around(scene: &StoryBuilder, cell: &Cell, written: &[&Place]) -> Option<Expr> {
     let spec = scene.spec;
-    let params = &spec.operations[scene.query.calls[0]].params;
+    let params = &spec.operations[scene.query.calls[CallId::FIRST]].params;
     let is_free = |name: &String| {
         !params.iter().any(|param| param.name == *name)
             && !spec.variables.iter().any(|variable| variable.name == *name)

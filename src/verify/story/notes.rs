@@ -6,8 +6,8 @@ use super::vacuity;
 use crate::prover::engine::{Effort, Engine, Search};
 use crate::spec::coordination::restriction::{is_open, reads_state};
 use crate::spec::effect::{reads_new, unchanged};
-use crate::spec::query::{Frame, Query, StateOrigin};
-use crate::spec::{BinaryOp, Expr, ExprKind, OperationId, Time, VariableId, print};
+use crate::spec::query::{CallId, Frame, Query, StateOrigin};
+use crate::spec::{BinaryOp, Expr, ExprKind, KeysWhere, OperationId, Time, VariableId, print};
 use crate::text::diagnostic::Diagnostic;
 use crate::verify::check::START;
 use crate::verify::check::obligation::{concurrent, enabled, prove_equal};
@@ -18,8 +18,8 @@ const QUICK: Search = Search { levels: 0..=1, smallest: false, world: None };
 
 pub fn notes(engine: &Engine) -> Vec<Diagnostic> {
     let spec = &*engine.spec;
-    let ignored = (0..spec.variables.len()).filter_map(|variable| ignored_write(engine, variable));
-    let branches = engine.map(&(0..spec.operations.len()).collect_vec(), |&operation| {
+    let ignored = spec.variables.keys().filter_map(|variable| ignored_write(engine, variable));
+    let branches = engine.map(&spec.operations.keys().collect_vec(), |&operation| {
         unstable_branch(engine, operation)
     });
     ignored.chain(vacuity::warnings(engine)).chain(branches.into_iter().flatten()).collect()
@@ -44,12 +44,11 @@ fn ignored_write(engine: &Engine, id: VariableId) -> Option<Diagnostic> {
     }
     let (_, writer) = spec
         .operations
-        .iter()
-        .enumerate()
+        .iter_enumerated()
         .filter(|(_, operation)| operation.modifies.contains(&id))
         .find(|(at, operation)| {
             let mut query = enabled(spec, &[*at]);
-            let frame = Frame::between(START, query.apply(0, START));
+            let frame = Frame::between(START, query.apply(CallId::FIRST, START));
             let untouched = Expr::all(operation.ensures.clone()).replace(&mut |part| {
                 matches!(part.kind, ExprKind::Variable(of, _) if of == id)
                     .then(|| spec.variable(id, Time::Old))
@@ -91,10 +90,10 @@ fn unstable_branch(engine: &Engine, id: OperationId) -> Option<Diagnostic> {
     let spec = &*engine.spec;
     branches(engine, id).into_iter().find_map(|condition| {
         let reads = condition.variables();
-        let writers = spec.operations.iter().positions(|other| other.modifies.iter().any(|variable| reads.contains(variable)));
+        let writers = spec.operations.keys_where(|other| other.modifies.iter().any(|variable| reads.contains(variable)));
         let writer = writers.take(MAX_WRITERS).find(|&writer| {
-            let (mut query, own) = (concurrent(spec, id.min(writer), id.max(writer)), usize::from(writer < id));
-            let after = query.apply(1 - own, START);
+            let (mut query, own) = (concurrent(spec, id.min(writer), id.max(writer)), CallId::PAIR[usize::from(writer < id)]);
+            let after = query.apply(own.other(), START);
             let earlier = condition.read_at(Time::Old);
             query.prove(Expr::binary(BinaryOp::Iff, condition.clone(), earlier), Frame::between(START, after).with_call(own));
             has_small_model(engine, &query)

@@ -3,6 +3,7 @@
 use std::ops::RangeInclusive;
 
 use itertools::Itertools;
+use typed_index_collections::TiSlice;
 
 use super::{Harm, Narrator};
 use crate::prover::engine::{Effort, Found, Search};
@@ -64,12 +65,12 @@ pub(super) enum RaceOutcome {
 
 impl Race {
     pub fn other(&self) -> CallId {
-        1 - self.first
+        self.first.other()
     }
 
     /// Where `first` is made, and where the other call is.
     pub fn replicas(&self) -> [Replica; 2] {
-        [self.first, self.other()].map(Replica)
+        [self.first, self.other()].map(|call| Replica(call.index()))
     }
 
     fn in_flight(&self) -> OperationId {
@@ -83,13 +84,13 @@ impl Race {
 
 impl Narrator<'_> {
     /// The calls are concurrent, and the effect of `first` breaks the other's precondition.
-    pub(super) fn race(&self, calls: &[OperationId], first: CallId) -> Race {
+    pub(super) fn race(&self, calls: &TiSlice<CallId, OperationId>, first: CallId) -> Race {
         let spec = &*self.engine.spec;
-        let mut query = concurrent(spec, calls[0], calls[1]);
-        let after = [0, 1].map(|call| query.apply(call, START));
-        let precondition = Expr::all(spec.operations[calls[1 - first]].requires.clone());
-        query.assume(precondition.negated(), Frame::at(after[first]).with_call(1 - first));
-        Race { query, first, before: vec![after[first]], elsewhere: after[1 - first] }
+        let mut query = concurrent(spec, calls[CallId::FIRST], calls[CallId::SECOND]);
+        let after = CallId::PAIR.map(|call| query.apply(call, START));
+        let precondition = Expr::all(spec.operations[calls[first.other()]].requires.clone());
+        query.assume(precondition.negated(), Frame::at(after[first]).with_call(first.other()));
+        Race { query, first, before: vec![after[first]], elsewhere: after[first.other()] }
     }
 
     /// The harm with the fewest further calls, or else how far it is proved that there is none.
@@ -178,7 +179,7 @@ impl Narrator<'_> {
                 .extend(Frame::at(here).claims(self.footprints.invariant_over(spec, &variables)));
         }
         if harms.contains(&Harm::Diverges) {
-            for call in std::iter::once(race.first).chain(2..query.calls.len()) {
+            for call in std::iter::once(race.first).chain(query.calls.keys().skip(2)) {
                 there.push(query.apply(call, there.last().copied().unwrap_or(race.elsewhere)));
             }
             prove_equal(spec, &mut query, &variables, here, there[there.len() - 1]);
@@ -225,8 +226,9 @@ impl Narrator<'_> {
 
     /// The operations that have no conflict of their own with the call still in flight.
     fn followers(&self, race: &Race) -> impl Iterator<Item = OperationId> {
-        let (pair, other) = ((race.query.calls[0], race.query.calls[1]), race.in_flight());
-        (0..self.engine.spec.operations.len()).filter(move |&id| {
+        let (pair, other) =
+            ((race.query.calls[CallId::FIRST], race.query.calls[CallId::SECOND]), race.in_flight());
+        self.engine.spec.operations.keys().filter(move |&id| {
             let with_other = (id.min(other), id.max(other));
             let mut checks = self.verdict.of_pair(with_other).iter();
             with_other == pair
@@ -239,7 +241,7 @@ impl Narrator<'_> {
         let spec = &*self.engine.spec;
         let may_close = |&id: &OperationId| {
             let mut query = arrival(spec, race.in_flight());
-            let (late, call) = (0, query.add_call(id));
+            let (late, call) = (CallId::FIRST, query.add_call(id));
             query.assume_made_at(spec, call, START);
             assume_concurrent(spec, &mut query, call, late);
             let so_far = query.apply(late, START);

@@ -3,7 +3,7 @@
 use itertools::Itertools;
 
 use crate::prover::engine::{Effort, Engine};
-use crate::spec::query::{Claim, Frame, Query};
+use crate::spec::query::{CallId, Claim, Frame, Query};
 use crate::spec::{BinaryOp, Expr, ExprKind, OperationId, Parameter, Role, Side, Spec};
 use crate::text::diagnostic::Diagnostic;
 use crate::verify::check::obligation::{concurrent, enabled, parameter_facts};
@@ -15,7 +15,7 @@ pub(super) fn warnings(engine: &Engine) -> Vec<Diagnostic> {
     let footprints = Footprints::of(&engine.spec);
     let pairs = check::pairs(&engine.spec).filter(|&(a, b)| a == b || footprints.interfere(a, b));
     let of_pairs = engine.map(&pairs.collect_vec(), |&pair| of_pair(engine, pair));
-    let operations = (0..engine.spec.operations.len()).collect_vec();
+    let operations = engine.spec.operations.keys().collect_vec();
     let of_twins = engine.map(&operations, |&id| of_equal_arguments(engine, id));
     let all = of_pairs.into_iter().chain(of_twins).flatten();
     all.unique_by(Diagnostic::span).collect()
@@ -47,7 +47,9 @@ fn promises(spec: &Spec, (first, second): Pair) -> Vec<Promise<'_>> {
 }
 
 fn assuming<'a>(mut query: Query, facts: impl IntoIterator<Item = &'a Expr>) -> Query {
-    query.assumptions.extend(Frame::at(START).with_calls(0, 1).claims(facts));
+    query
+        .assumptions
+        .extend(Frame::at(START).with_calls(CallId::FIRST, CallId::SECOND).claims(facts));
     query
 }
 
@@ -71,7 +73,7 @@ fn culprit<'a>(
     for suspect in suspects {
         // A restriction that says the same comes later, and stays.
         let is_it =
-            |claim: &Claim| claim.frame.calls == [0, 1] && claim.expr.same_as(&suspect.fact);
+            |claim: &Claim| claim.frame.calls == CallId::PAIR && claim.expr.same_as(&suspect.fact);
         without.assumptions.remove(without.assumptions.iter().position(is_it)?);
     }
     if engine.ask(&without, Effort::Quick).is_impossible() {

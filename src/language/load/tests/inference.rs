@@ -2,7 +2,7 @@
 
 use super::{IDLE, clean, codes_of_init, load, typed};
 use crate::language::typing::Context;
-use crate::spec::{Expr, ExprKind, Side, Type};
+use crate::spec::{ConstantId, Expr, ExprKind, OperationId, Side, Type};
 
 const RECORDS: &str = "
     type Id; type Field a; type Table = <a>[Id][Field a]a;
@@ -76,8 +76,8 @@ fn map_types_are_equal_up_to_the_names_and_order_of_their_parameters() {
         "@init const x: <a, b>[a, b]a; const y: <q, p>[p, q]Left p q; const z: <a, b>[a, b]b;
          type Left s t = s; {IDLE}"
     ));
-    assert_eq!(spec.constants[0].ty, spec.constants[1].ty);
-    assert_ne!(spec.constants[0].ty, spec.constants[2].ty);
+    assert_eq!(spec.constants[ConstantId::FIRST].ty, spec.constants[ConstantId::new(1)].ty);
+    assert_ne!(spec.constants[ConstantId::FIRST].ty, spec.constants[ConstantId::new(2)].ty);
 }
 
 #[test]
@@ -85,7 +85,7 @@ fn a_synonym_does_not_capture_its_argument() {
     let spec = clean(&format!(
         "@init type To v = <a>[a]v; const x: <a>[a]To a; const y: <b>[b]<c>[c]b; {IDLE}"
     ));
-    assert_eq!(spec.constants[0].ty, spec.constants[1].ty);
+    assert_eq!(spec.constants[ConstantId::FIRST].ty, spec.constants[ConstantId::new(1)].ty);
 }
 
 #[test]
@@ -105,7 +105,7 @@ fn namespaces_are_separate_and_order_is_free() {
 #[test]
 fn an_outside_expression_sees_its_context_and_the_state_but_not_old() {
     let loaded = load("@variables var n: int; @operations procedure f(a: int, b: bool)");
-    let operation = &loaded.spec.as_ref().unwrap().operations[0];
+    let operation = &loaded.spec.as_ref().unwrap().operations[OperationId::FIRST];
     let context = Context {
         expected: Some(Type::Bool),
         names: vec![("limit".into(), Expr::int(3))],

@@ -8,6 +8,7 @@ use tempfile::TempDir;
 use super::{IDLE, load, printed, rendered};
 use crate::language::load::{Libraries, load_file, load_text};
 use crate::language::typing::DeclarationKind::{Constant, Function, Library, Type};
+use crate::spec::VariableId;
 
 fn folder(files: &[(&str, &str)]) -> TempDir {
     let folder = TempDir::new().unwrap();
@@ -52,8 +53,8 @@ fn a_folder_hides_later_folders_and_built_in_libraries() {
     let loaded = load_text("test.spec", &text, &libraries);
     assert_eq!(rendered(&loaded), "");
     let spec = loaded.spec.unwrap();
-    assert_eq!(spec.variables[0].ty.to_string(), "[int]Mark");
-    assert_eq!(printed(&spec, [&spec.variables[0].equality]), ["s == old(s)"]);
+    assert_eq!(spec.variables[VariableId::FIRST].ty.to_string(), "[int]Mark");
+    assert_eq!(printed(&spec, [&spec.variables[VariableId::FIRST].equality]), ["s == old(s)"]);
     assert!(libraries.all().map(|library| &library.name).all_unique());
 }
 

@@ -15,7 +15,7 @@ use itertools::Itertools;
 use super::{Libraries, Loaded, load_text};
 use crate::language::syntax::parse_expression;
 use crate::language::typing::Context;
-use crate::spec::{Expr, Spec, print};
+use crate::spec::{Expr, OperationId, Spec, print};
 use crate::text::diagnostic::{Diagnostic, render};
 use crate::text::source::FileId;
 
@@ -53,7 +53,7 @@ fn typed(loaded: &Loaded, text: &str, context: &Context) -> Result<Expr, Vec<Dia
 
 /// Parameters go by their names in the first operation.
 fn printed<'a>(spec: &Spec, exprs: impl IntoIterator<Item = &'a Expr>) -> Vec<String> {
-    exprs.into_iter().map(|expr| print::clause(spec, 0, expr)).collect()
+    exprs.into_iter().map(|expr| print::clause(spec, OperationId::FIRST, expr)).collect()
 }
 
 fn snapshot(name: &str, text: &str) {

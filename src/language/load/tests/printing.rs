@@ -6,10 +6,11 @@ use num_rational::BigRational;
 use proptest::prelude::*;
 use proptest::sample::select;
 use proptest::test_runner::{Config, TestRng, TestRunner};
+use typed_index_collections::ti_vec;
 
 use super::{IDLE, clean, load, printed, typed};
 use crate::language::typing::Context;
-use crate::spec::{Expr, ExprKind, MapValue, Table, Type, Value, World, print};
+use crate::spec::{ConstantId, Expr, ExprKind, MapValue, Table, Type, Value, World, print};
 
 const SPEC: &str = "
     @init type Id; type Field a; const table: <a>[Id][Field a]a; const age: Field int;
@@ -91,9 +92,14 @@ fn any_expression_parses_back_to_itself() {
 #[test]
 fn a_bound_variable_is_renamed_rather_than_capture() {
     let spec = clean(&format!("@init const k, j: int; axiom (forall k: int :: k > j); {IDLE}"));
-    let k = Expr::new(ExprKind::Constant(0), Type::Int, spec.constants[0].span);
-    let substituted = spec.axioms[0]
-        .replace(&mut |part| matches!(part.kind, ExprKind::Constant(1)).then(|| k.clone()));
+    let k = Expr::new(
+        ExprKind::Constant(ConstantId::FIRST),
+        Type::Int,
+        spec.constants[ConstantId::FIRST].span,
+    );
+    let substituted = spec.axioms[0].replace(&mut |part| {
+        matches!(part.kind, ExprKind::Constant(id) if id.index() == 1).then(|| k.clone())
+    });
     assert_eq!(printed(&spec, [&substituted]), ["forall k': int :: k' > k"]);
 }
 
@@ -101,8 +107,8 @@ fn a_bound_variable_is_renamed_rather_than_capture() {
 fn elements_are_named_after_unique_constants_or_numbered_without_a_clash() {
     let spec =
         clean(&format!("@init type User; const unique root: User; const User2: User; {IDLE}"));
-    let user = |index| Value::Element(spec.constants[0].ty.clone(), index);
-    let world = World { constants: vec![user(1), user(0)], ..World::default() };
+    let user = |index| Value::Element(spec.constants[ConstantId::FIRST].ty.clone(), index);
+    let world = World { constants: ti_vec![user(1), user(0)], ..World::default() };
     let show = |value| print::value(&spec, &world, &value);
     assert_eq!([0, 1, 2, 3].map(user).map(show), ["User1", "root", "User3", "User4"]);
     assert_eq!(show(Value::Element(Type::Other(0), 0)), "Other1");

@@ -2,7 +2,7 @@
 
 use super::{IDLE, clean, codes, codes_of_init, load, printed};
 use crate::language::typing::DeclarationKind;
-use crate::spec::{Definition, Outcome, Role};
+use crate::spec::{Definition, FunctionId, OperationId, Outcome, Role, VariableId};
 
 fn equalities(text: &str) -> Vec<String> {
     let spec = clean(&format!("{text} {IDLE}"));
@@ -46,7 +46,7 @@ fn a_let_is_a_hidden_parameter_with_a_precondition() {
              requires next < 9 && id > 0; let seen = n; let next = seen + 1;
              requires {:origin} open; modifies n, n; ensures n == next && old(open && n > 0);",
     );
-    let operation = &spec.operations[0];
+    let operation = &spec.operations[OperationId::FIRST];
     let roles: Vec<_> = operation.params.iter().map(|param| &param.role).collect();
     assert!(matches!(roles[..], [Role::Fresh, Role::Replica, Role::Read(_), Role::Read(_)]));
     let requires = printed(&spec, &operation.requires);
@@ -54,7 +54,7 @@ fn a_let_is_a_hidden_parameter_with_a_precondition() {
     assert_eq!(spec.sources.text(operation.requires[2].span), "let seen = n;");
     assert_eq!(printed(&spec, &operation.origin_requires), ["open"]);
     assert_eq!(printed(&spec, &operation.ensures), ["n == next", "old(open)", "old(n) > 0"]);
-    assert_eq!(operation.modifies, [0]);
+    assert_eq!(operation.modifies, [VariableId::FIRST]);
 }
 
 #[test]
@@ -107,7 +107,7 @@ fn a_sum_is_followed_through_polymorphic_functions() {
     let sums = "type K; function {:builtin \"sum\"} total<k>(m: [k]int): int;
         function spare<a, k>(x: a, m: [k]int): int { 9 - total(m) }";
     let spec = clean(&format!("@init {sums} const m: [K]int; axiom spare(1, m) > 0; {IDLE}"));
-    assert!(matches!(spec.functions[0].definition, Definition::Sum));
+    assert!(matches!(spec.functions[FunctionId::FIRST].definition, Definition::Sum));
     for wrong in [
         "const m: [real]int; axiom spare(1, m) > 0;",
         "axiom (forall <k> m: [k]int :: total(m) > 0);",

@@ -68,7 +68,7 @@ impl Machine<'_> {
         cell: &Cell,
     ) -> Result<Value, Undecided> {
         let variable = cell.variable;
-        let root = self.env.old.get(variable).ok_or(Undecided::IllFormed)?;
+        let root = self.env.old.get(variable.index()).ok_or(Undecided::IllFormed)?;
         let mut above = Cell { variable, path: Vec::new() };
         let mut value = writes.get(&above).unwrap_or(root).clone();
         let mut ty = self.evaluator.spec.variables[variable].ty.clone();

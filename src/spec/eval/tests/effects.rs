@@ -2,7 +2,7 @@ use std::sync::Arc;
 
 use super::{Fixture, int, key};
 use crate::spec::eval::{Effect, Env, Evaluator, Ran};
-use crate::spec::{Type, Value};
+use crate::spec::{OperationId, Type, Value};
 
 const STATE: [&str; 7] = [
     "m: [K]int = m[a := 1][b := 2]",
@@ -28,9 +28,13 @@ fn changes(ensures: &str, expected: &str) -> String {
     let fixture = fixture(ensures, expected);
     let (evaluator, before) = (fixture.evaluator(), fixture.state());
     let mut state = before.clone();
-    let ran = evaluator.run(&Effect::of(&fixture.spec, 1), &mut state, &[key(1), int(10)]);
+    let ran = evaluator.run(
+        &Effect::of(&fixture.spec, OperationId::new(1)),
+        &mut state,
+        &[key(1), int(10)],
+    );
     assert_eq!(ran, Ok(Ran::Done), "{ensures}");
-    for clause in &fixture.spec.operations[2].ensures {
+    for clause in &fixture.spec.operations[OperationId::new(2)].ensures {
         assert_eq!(evaluator.holds(clause, Env::at(&state)), Ok(true), "{ensures}");
     }
     fixture.show(&evaluator.differences(&before, &state))
@@ -75,7 +79,7 @@ fn point_updates_neither_scan_nor_copy() {
     for (ensures, ..) in POINT_UPDATES {
         let mut fixture = fixture(ensures, "true");
         fixture.world.sizes.insert(Type::named("K", Vec::new()), 100_000);
-        let (effect, mut state) = (Effect::of(&fixture.spec, 1), fixture.state());
+        let (effect, mut state) = (Effect::of(&fixture.spec, OperationId::new(1)), fixture.state());
         let evaluator = Evaluator { fuel: 600, ..fixture.evaluator() };
         let before = addresses(&state);
         for index in 0..700 {
@@ -119,8 +123,11 @@ fn the_solver_is_needed_where_no_outcome_is_spelt_out() {
     ] {
         let fixture = fixture(ensures, "true");
         let mut state = fixture.state();
-        let ran =
-            fixture.evaluator().run(&Effect::of(&fixture.spec, 1), &mut state, &[key(1), int(10)]);
+        let ran = fixture.evaluator().run(
+            &Effect::of(&fixture.spec, OperationId::new(1)),
+            &mut state,
+            &[key(1), int(10)],
+        );
         assert_eq!((ran, state), (Ok(Ran::NeedsSolver), fixture.state()), "{ensures}");
     }
 }

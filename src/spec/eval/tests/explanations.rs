@@ -1,8 +1,10 @@
 use itertools::Itertools;
+use typed_index_collections::ti_vec;
 
 use super::{Fixture, int};
+use crate::spec::VariableId;
 use crate::spec::print;
-use crate::spec::query::{Claim, Frame, Model, Query};
+use crate::spec::query::{Claim, Frame, Model, Query, StateId};
 
 const FUNCTIONS: &str = "
     function solvent(m: [K]int): bool { (forall who: K :: fine(m[who])) }
@@ -16,9 +18,12 @@ const STATE: [&str; 4] = [
 
 fn situation(claim: &str) -> (Fixture, Model, Claim) {
     let fixture = Fixture::claiming(FUNCTIONS, &STATE, claim);
-    let model =
-        Model { world: fixture.world.clone(), states: vec![fixture.state()], ..Model::default() };
-    let claim = Claim { expr: fixture.claim(), frame: Frame::at(0) };
+    let model = Model {
+        world: fixture.world.clone(),
+        states: ti_vec![fixture.state()],
+        ..Model::default()
+    };
+    let claim = Claim { expr: fixture.claim(), frame: Frame::at(StateId::FIRST) };
     (fixture, model, claim)
 }
 
@@ -90,14 +95,14 @@ fn states_are_listed_and_compared_by_entry() {
         "n: [int]int = (lambda i: int :: 1)[0 := 0][7 := 3]",
         "x: int = 1",
     ];
-    let (evaluator, state) = (fixture.evaluator(), &model.states[0]);
+    let (evaluator, state) = (fixture.evaluator(), &model.states[StateId::FIRST]);
     let other = Fixture::claiming("", &other, "true").state();
     assert_eq!(fixture.show(&evaluator.differences(state, &other)), "m[a] m[b] n[1] n[7] x");
-    let cells = evaluator.cells(state, 0);
+    let cells = evaluator.cells(state, VariableId::FIRST);
     assert_eq!(fixture.show(&cells), "m[a] m[b] m[c]");
     assert_eq!(
         cells.iter().map(|cell| evaluator.read(state, cell)).collect_vec(),
         [0, -1, 4].map(int)
     );
-    assert_eq!(fixture.show(&evaluator.cells(state, 2)), "n[5]");
+    assert_eq!(fixture.show(&evaluator.cells(state, VariableId::new(2))), "n[5]");
 }

@@ -10,7 +10,7 @@ use itertools::Itertools;
 
 use super::{Cell, Env, Evaluator, Undecided};
 use crate::language::load::{Libraries, load_text};
-use crate::spec::{Expr, Spec, State, Type, Universe, Value, World};
+use crate::spec::{Expr, OperationId, Spec, State, Type, Universe, Value, World};
 
 /// A spec in its one world: each type has its unique constants for values, and no others.
 struct Fixture {
@@ -73,14 +73,14 @@ impl Fixture {
     /// What `start` sets. Its expressions may read a state of default values.
     fn state(&self) -> State {
         let defaults = self.spec.variables.iter().map(|v| Value::default_of(&v.ty)).collect_vec();
-        let values = self.spec.operations[0].ensures.iter().map(|equation| {
+        let values = self.spec.operations[OperationId::FIRST].ensures.iter().map(|equation| {
             self.evaluator().value(equation.children()[1], Env::at(&defaults)).unwrap()
         });
         values.collect()
     }
 
     fn claim(&self) -> Expr {
-        Expr::all(self.spec.operations[1].requires.clone())
+        Expr::all(self.spec.operations[OperationId::new(1)].requires.clone())
     }
 
     fn truth(&self) -> Result<bool, Undecided> {

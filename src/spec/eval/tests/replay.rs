@@ -1,6 +1,9 @@
+use typed_index_collections::ti_vec;
+
 use super::{Fixture, int, key};
 use crate::spec::eval::{Evaluator, Rejection, Undecided};
-use crate::spec::query::{Frame, Model, Query, StateOrigin};
+use crate::spec::query::{CallId, Frame, Model, Query, StateId, StateOrigin};
+use crate::spec::{ConstantId, OperationId};
 
 const SPEC: &str = "@init type K; const unique a, b: K; const floor: int;
 axiom floor <= 0;
@@ -19,14 +22,14 @@ fn replay(
 ) -> Result<Option<usize>, Rejection> {
     let fixture = Fixture::load(SPEC);
     let mut query = Query::default();
-    let (call, start) = (query.add_call(0), query.add_valid_state());
+    let (call, start) = (query.add_call(OperationId::FIRST), query.add_valid_state());
     query.assume_enabled(&fixture.spec, call, start);
     let end = query.apply(call, start);
     query.goals.extend(Frame::at(end).claims(&fixture.spec.invariant));
     let mut model = Model {
         world: fixture.world.clone(),
-        states: vec![vec![int(1), int(5)], vec![int(-1), int(5)]],
-        arguments: vec![vec![int(2)]],
+        states: ti_vec![vec![int(1), int(5)], vec![int(-1), int(5)]],
+        arguments: ti_vec![vec![int(2)]],
         locals: Vec::new(),
     };
     spoil(&fixture, &mut query, &mut model);
@@ -44,19 +47,28 @@ fn a_real_counterexample_names_its_goal() {
 #[test]
 fn each_assumption_is_checked() {
     let broken = |what: &str| Err(Rejection::False(what.into()));
-    assert_eq!(replay(|_, _, m| m.world.constants[2] = int(1)), broken("the axiom on line 2"));
-    assert_eq!(replay(|_, _, m| m.states[0][0] = int(-1)), broken("the invariant on line 5"));
-    assert_eq!(replay(|_, _, m| m.states[1][0] = int(-2)), broken("the effect on line 9"));
     assert_eq!(
-        replay(|_, _, m| m.states[1][1] = int(6)),
+        replay(|_, _, m| m.world.constants[ConstantId::new(2)] = int(1)),
+        broken("the axiom on line 2")
+    );
+    assert_eq!(
+        replay(|_, _, m| m.states[StateId::FIRST][0] = int(-1)),
+        broken("the invariant on line 5")
+    );
+    assert_eq!(
+        replay(|_, _, m| m.states[StateId::new(1)][0] = int(-2)),
+        broken("the effect on line 9")
+    );
+    assert_eq!(
+        replay(|_, _, m| m.states[StateId::new(1)][1] = int(6)),
         broken("that `take` leaves `y` as it was")
     );
     let no_amount = |_: &Fixture, _: &mut Query, model: &mut Model| {
-        (model.arguments[0][0], model.states[1][0]) = (int(0), int(1));
+        (model.arguments[CallId::FIRST][0], model.states[StateId::new(1)][0]) = (int(0), int(1));
     };
     assert_eq!(replay(no_amount), broken("the assumption on line 8"));
     assert_eq!(
-        replay(|_, q, _| q.states[1] = StateOrigin::EqualTo(0)),
+        replay(|_, q, _| q.states[StateId::new(1)] = StateOrigin::EqualTo(StateId::FIRST)),
         broken("the equality of `x`")
     );
 }
@@ -65,19 +77,19 @@ fn each_assumption_is_checked() {
 fn malformed_models_are_rejected() {
     let malformed = |why: &str| Err(Rejection::Malformed(why.into()));
     assert_eq!(
-        replay(|_, _, m| m.world.constants[1] = key(0)),
+        replay(|_, _, m| m.world.constants[ConstantId::new(1)] = key(0)),
         malformed("the unique constants `a` and `b` are equal")
     );
     assert_eq!(
-        replay(|_, _, m| m.world.constants[1] = key(2)),
+        replay(|_, _, m| m.world.constants[ConstantId::new(1)] = key(2)),
         malformed("the value of `b` is not of type `K`")
     );
     assert_eq!(
-        replay(|_, _, m| m.states[1][0] = key(0)),
+        replay(|_, _, m| m.states[StateId::new(1)][0] = key(0)),
         malformed("the value of `x` is not of type `int`")
     );
     assert_eq!(
-        replay(|_, _, m| m.arguments[0].clear()),
+        replay(|_, _, m| m.arguments[CallId::FIRST].clear()),
         malformed("it has the wrong number of arguments")
     );
     assert_eq!(
@@ -88,9 +100,9 @@ fn malformed_models_are_rejected() {
 
 #[test]
 fn undecided_is_told_from_false() {
-    let hard = |fixture: &Fixture| fixture.spec.operations[1].requires[0].clone();
+    let hard = |fixture: &Fixture| fixture.spec.operations[OperationId::new(1)].requires[0].clone();
     assert_eq!(
-        replay(|fixture, query, _| query.assume(hard(fixture), Frame::at(0))),
+        replay(|fixture, query, _| query.assume(hard(fixture), Frame::at(StateId::FIRST))),
         Err(Rejection::Undecided("the assumption on line 10".into(), Undecided::Numbers))
     );
     assert_eq!(replay(|fixture, query, _| query.goals[0].expr = hard(fixture)), Ok(Some(1)));

@@ -2,7 +2,7 @@ use itertools::Itertools;
 
 use super::{Fixture, assert_all_hold, int};
 use crate::spec::eval::{Evaluator, Undecided};
-use crate::spec::query::{Claim, Frame, Model, Query};
+use crate::spec::query::{Claim, Frame, Model, Query, StateId};
 use crate::spec::{BinaryOp, Table, Type, Value};
 
 #[test]
@@ -49,7 +49,7 @@ fn a_map_as_a_key_is_found_however_it_is_spelt() {
 
     let claim = "weight(m[b := 0]) == 7 && weight(m[b := 1]) == 2";
     let mut fixture = Fixture::claiming("function weight(m: [K]int): int;", &state, claim);
-    let id = fixture.spec.functions.iter().position(|f| f.name == "weight").unwrap();
+    let id = fixture.spec.functions.position(|f| f.name == "weight").unwrap();
     let entries = [(vec![fixture.state()[0].clone()], int(7))].into();
     fixture.world.functions.insert((id, Vec::new()), Table { entries, otherwise: int(2) });
     assert_eq!(fixture.truth(), Ok(true));
@@ -118,7 +118,7 @@ fn finite_types_are_listed() {
 fn recursion_is_followed() {
     let mut fixture =
         Fixture::claiming("", &["g: Gcounter = g[0 := 2][2 := 5][3 := 100]"], "value(g) == 7");
-    let replicas = fixture.spec.constants.iter().position(|c| c.name == "replicas").unwrap();
+    let replicas = fixture.spec.constants.position(|c| c.name == "replicas").unwrap();
     fixture.world.constants[replicas] = Value::Int(3.into());
     assert_eq!(fixture.truth(), Ok(true));
 }
@@ -144,7 +144,7 @@ fn endless_work_is_undecided_on_half_the_usual_stack() {
                 Err(reason),
                 "{step}"
             );
-            let claim = Claim { expr: fixture.claim(), frame: Frame::at(0) };
+            let claim = Claim { expr: fixture.claim(), frame: Frame::at(StateId::FIRST) };
             assert_eq!(evaluator.reads(&Query::default(), &Model::default(), &claim), []);
         }
     };

@@ -87,7 +87,7 @@ impl<'a> Explorer<'a> {
                 Some(states) => Ok(states),
             }
         };
-        let calls = (0..space.spec.operations.len()).flat_map(|id| space.calls(id));
+        let calls = space.spec.operations.keys().flat_map(|id| space.calls(id));
         let made = iproduct!(calls, valid).filter(|&(call, &at)| space.can_be_made(call, at));
         let moves = made.map(|(call, &origin)| Move {
             call,

@@ -5,6 +5,7 @@ use std::ops::RangeInclusive;
 use std::rc::Rc;
 
 use itertools::Itertools;
+use typed_index_collections::TiVec;
 
 use crate::spec::{
     self, BinaryOp, Binder, ConstantId, Definition, Expr, ExprKind, Function, FunctionId, Local,
@@ -32,7 +33,7 @@ pub struct Situation<'a> {
 /// A value for each constant, and a map for each function without a body.
 pub struct World<'a> {
     spec: &'a Spec,
-    pub constants: Vec<Value>,
+    pub constants: TiVec<ConstantId, Value>,
     pub functions: BTreeMap<FunctionId, Value>,
 }
 
@@ -46,15 +47,15 @@ impl Value {
 impl<'a> World<'a> {
     /// The worlds that meet the axioms.
     pub fn all(spec: &'a Spec, integers: &RangeInclusive<i64>) -> Vec<World<'a>> {
-        let bare = World { spec, constants: Vec::new(), functions: BTreeMap::new() };
-        let constants = spec.constants.iter().enumerate().map(|(id, constant)| {
+        let bare = World { spec, constants: TiVec::new(), functions: BTreeMap::new() };
+        let constants = spec.constants.iter_enumerated().map(|(id, constant)| {
             if constant.unique {
                 vec![Value::Element(id)]
             } else {
                 bare.values(&constant.ty, integers)
             }
         });
-        let functions = spec.functions.iter().enumerate();
+        let functions = spec.functions.iter_enumerated();
         let open =
             functions.filter(|(_, function)| matches!(function.definition, Definition::Open));
         let functions = open.map(|(id, function)| {
@@ -66,7 +67,7 @@ impl<'a> World<'a> {
             .cartesian_product(functions.multi_cartesian_product().collect_vec());
         let worlds = choices.map(|(constants, functions)| World {
             spec,
-            constants,
+            constants: constants.into(),
             functions: functions.into_iter().collect(),
         });
         let meets_axioms = |world: &World| {
@@ -93,7 +94,7 @@ impl<'a> World<'a> {
                     Type::Named(it) if is_generic => it.name == named.name,
                     _ => other == ty,
                 };
-                let constants = self.spec.constants.iter().enumerate();
+                let constants = self.spec.constants.iter_enumerated();
                 let members = constants.filter(|(_, it)| it.unique && fits(&it.ty));
                 members.map(|(id, _)| Value::Element(id)).collect()
             }
@@ -143,8 +144,8 @@ impl<'a> World<'a> {
                 locals.iter().rfind(|(it, _)| *it == local).expect("a bound variable").1.clone()
             }
             ExprKind::Constant(id) => self.constants[*id].clone(),
-            ExprKind::Variable(id, Time::Old) => at.old[*id].clone(),
-            ExprKind::Variable(id, Time::Now) => at.now[*id].clone(),
+            ExprKind::Variable(id, Time::Old) => at.old[id.index()].clone(),
+            ExprKind::Variable(id, Time::Now) => at.now[id.index()].clone(),
             ExprKind::Param(side, index) => {
                 at.arguments[usize::from(*side == Side::Second)][*index].clone()
             }

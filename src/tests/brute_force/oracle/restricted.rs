@@ -109,7 +109,7 @@ pub fn under_restrictions(spec: &Spec, stated: &[Stated]) -> BTreeMap<Subject, E
     // fewer cases than are tried here.
     let is_exact = spec.operations.iter().all(|operation| operation.origin_requires.is_empty());
     let mut examples = BTreeMap::new();
-    for [first, second] in (0..spec.operations.len()).array_combinations_with_replacement() {
+    for [first, second] in spec.operations.keys().array_combinations_with_replacement() {
         let [mut meet, mut disabled, mut diverges, mut shaken, mut touched] = [false; 5];
         for space in &spaces {
             for race in races(space, (first, second)) {

@@ -6,6 +6,7 @@ use std::rc::Rc;
 
 use itertools::Itertools;
 use rustc_hash::FxHashMap;
+use typed_index_collections::TiVec;
 
 use super::interpreter::{Situation, Value, World};
 use crate::spec::{Expr, ExprKind, OperationId, Role, Spec, Time, Type, VariableId};
@@ -23,10 +24,10 @@ type Points = Rc<[Point]>;
 /// An operation, and the position of its arguments among the possible ones.
 pub type Call = (OperationId, usize);
 
-const NO_CALL: Call = (usize::MAX, 0);
+const NO_CALL: Call = (OperationId::new(usize::MAX), 0);
 
 fn mask(variable: VariableId) -> Point {
-    0xff << (8 * variable)
+    0xff << (8 * variable.index())
 }
 
 /// An expression, with its truth in each situation that has come up.
@@ -59,14 +60,14 @@ pub struct Space<'a> {
     /// The states that meet the invariant.
     pub valid: Vec<Point>,
     /// By variable.
-    values: Vec<Vec<Value>>,
-    equalities: Vec<Clause>,
+    values: TiVec<VariableId, Vec<Value>>,
+    equalities: TiVec<VariableId, Clause>,
     invariant: Vec<Clause>,
     /// By operation.
-    arguments: Vec<Vec<Vec<Value>>>,
-    requires: Vec<Vec<Clause>>,
-    origin_requires: Vec<Vec<Clause>>,
-    ensures: Vec<Vec<Clause>>,
+    arguments: TiVec<OperationId, Vec<Vec<Value>>>,
+    requires: TiVec<OperationId, Vec<Clause>>,
+    origin_requires: TiVec<OperationId, Vec<Clause>>,
+    ensures: TiVec<OperationId, Vec<Clause>>,
     outcomes: RefCell<FxHashMap<(Call, Point), Points>>,
     /// A flaw on purpose: an effect may change the first Boolean variable, named in `modifies` or not.
     pub drops_frame: bool,
@@ -91,7 +92,8 @@ impl<'a> Space<'a> {
             spec,
             valid: Vec::new(),
             values: spec.variables.iter().map(|v| world.values(&v.ty, &REACHED)).collect(),
-            equalities: Clause::all(spec.variables.iter().map(|variable| &variable.equality)),
+            equalities: Clause::all(spec.variables.iter().map(|variable| &variable.equality))
+                .into(),
             invariant: Clause::all(&spec.invariant),
             arguments: arguments.collect(),
             requires: operations().map(|op| Clause::all(&op.requires)).collect(),
@@ -107,7 +109,7 @@ impl<'a> Space<'a> {
     }
 
     pub fn variables(&self) -> Vec<VariableId> {
-        (0..self.values.len()).collect()
+        self.values.keys().collect()
     }
 
     pub fn state(&self, point: Point) -> Vec<Value> {
@@ -174,7 +176,7 @@ impl<'a> Space<'a> {
         variable: VariableId,
     ) -> impl Iterator<Item = Point> + use<> {
         let count = self.values[variable].len() as Point;
-        (0..count).map(move |at| point & !mask(variable) | at << (8 * variable))
+        (0..count).map(move |at| point & !mask(variable) | at << (8 * variable.index()))
     }
 
     /// Whether the two states differ in `variable`, whatever its `@equals` says.
@@ -215,8 +217,7 @@ impl<'a> Space<'a> {
         let mut known = self.outcomes.borrow_mut();
         let outcomes = known.entry((call, state)).or_insert_with(|| {
             let modified = self.spec.operations[call.0].modifies.iter().copied();
-            let unframed =
-                self.spec.variables.iter().position(|v| self.drops_frame && v.ty == Type::Bool);
+            let unframed = self.spec.variables.position(|v| self.drops_frame && v.ty == Type::Bool);
             let free = modified.chain(unframed).unique().collect_vec();
             self.solutions(&self.ensures[call.0], call, state, &free).into()
         });

@@ -8,7 +8,7 @@ use super::interpreter::{Value, World};
 use super::space::Space;
 use super::{AllTypes, Harm, Judgement, Truth, harmful_history, under_restrictions};
 use crate::spec::eval::{Effect, Evaluator, Ran};
-use crate::spec::{self, MapValue, Spec, Table, Type, Universe};
+use crate::spec::{self, MapValue, OperationId, Spec, Table, Type, Universe};
 use crate::tests::brute_force::draft::{Draft, Line, Procedure, Restriction, load};
 use crate::tests::brute_force::generate::finite;
 use crate::tests::brute_force::verdicts::title;
@@ -59,11 +59,12 @@ fn restrictions_and_dependencies_are_found() {
     ));
     let truth = Truth::of(&spec, None);
     let restrictions = truth.restrictions(&spec);
-    assert_eq!(restrictions[&(0, 0)], BTreeSet::from([[(1, 2)].into()]));
+    let [take, copy] = [0, 1].map(OperationId::new);
+    assert_eq!(restrictions[&(take, take)], BTreeSet::from([[(1, 2)].into()]));
     // With two shelves, no call of `take` can avoid both ends of a copy.
-    assert_eq!(restrictions[&(0, 1)], BTreeSet::new());
-    assert_eq!(restrictions[&(1, 1)], BTreeSet::from([[(1, 4), (2, 3)].into()]));
-    assert_eq!(truth.dependencies, [(0, 1)].into());
+    assert_eq!(restrictions[&(take, copy)], BTreeSet::new());
+    assert_eq!(restrictions[&(copy, copy)], BTreeSet::from([[(1, 4), (2, 3)].into()]));
+    assert_eq!(truth.dependencies, [(take, copy)].into());
 }
 
 #[test]
@@ -231,7 +232,7 @@ fn running_an_effect_gives_one_of_its_outcomes() {
             let types = spec.variables.iter().map(|variable| &variable.ty);
             space.state(point).iter().zip(types).map(export).collect()
         };
-        for operation in 0..spec.operations.len() {
+        for operation in spec.operations.keys() {
             let effect = Effect::of(&spec, operation);
             for (call, start) in space.enabled(operation).into_iter().step_by(5) {
                 let types = spec.operations[operation].params.iter().map(|param| &param.ty);

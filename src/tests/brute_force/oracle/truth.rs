@@ -6,7 +6,7 @@ use itertools::{Itertools, iproduct};
 
 use super::interpreter::Value;
 use super::space::{Call, Point, Space};
-use crate::spec::{OperationId, Parameter, Role, Spec};
+use crate::spec::{OperationId, Parameter, Role, Spec, VariableId};
 
 pub type Pair = (OperationId, OperationId);
 
@@ -41,7 +41,7 @@ impl Truth {
         let mut spaces = Space::all(spec);
         spaces.iter_mut().for_each(|space| space.drops_frame = flaw == Some(Flaw::NoFrame));
         let mut truth = Truth::default();
-        let operations = 0..spec.operations.len();
+        let operations = spec.operations.keys();
 
         truth.note("axioms", &[], spaces.iter().any(|space| !space.valid.is_empty()));
         for operation in operations.clone() {
@@ -177,7 +177,7 @@ fn atoms(spec: &Spec, (first, second): Pair) -> Vec<(usize, usize)> {
     pairs.map(|((i, _), (j, _))| (i, j)).filter(|(i, j)| first != second || i <= j).collect()
 }
 
-fn all_equal(space: &Space, these: &[Point], those: &[Point], variables: &[usize]) -> bool {
+fn all_equal(space: &Space, these: &[Point], those: &[Point], variables: &[VariableId]) -> bool {
     iproduct!(these, those).all(|(&this, &that)| space.equal(this, that, variables))
 }
 
@@ -237,7 +237,7 @@ fn equality_is_sound(space: &Space, complete: &[OperationId]) -> bool {
     }
     // By now both states are valid and either may come first, so one direction is enough.
     let classes: BTreeMap<_, _> = space.valid.iter().map(|&state| (state, equals(state))).collect();
-    let mut situations = (0..space.spec.operations.len()).flat_map(|op| space.enabled(op));
+    let mut situations = space.spec.operations.keys().flat_map(|op| space.enabled(op));
     situations.all(|(call, state)| {
         let modified = &space.spec.operations[call.0].modifies;
         let outcomes = |state| space.outcomes(call, state);

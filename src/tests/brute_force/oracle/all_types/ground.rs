@@ -68,7 +68,7 @@ impl<'a> Grounder<'a> {
     pub fn new(spec: &'a Spec, scope: Scope) -> Grounder<'a> {
         let (entries, claims) = Default::default();
         let mut grounder = Grounder { spec, scope, circuit: Circuit::new(), entries, claims };
-        let unique = spec.constants.iter().enumerate().filter(|(_, constant)| constant.unique);
+        let unique = spec.constants.iter_enumerated().filter(|(_, constant)| constant.unique);
         let unique = unique.map(|(id, it)| grounder.entry(Unknown::Constant(id), &[], &[], &it.ty));
         for [one, other] in unique.collect_vec().iter().array_combinations() {
             let same = grounder.same(one, other);

@@ -36,7 +36,7 @@ impl<'a> AllTypes<'a> {
     }
 
     pub fn subjects(&self) -> Vec<Subject> {
-        let operations = 0..self.spec.operations.len();
+        let operations = self.spec.operations.keys();
         let singles = operations.clone().map(|id| vec![id]);
         let pairs = operations.combinations_with_replacement(2);
         let mut subjects = vec![("axioms", Vec::new()), ("equals", Vec::new())];
