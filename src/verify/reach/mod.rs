@@ -6,6 +6,8 @@ mod tests;
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use typed_index_collections::TiVec;
+
 use crate::prover::engine::{Answer, Effort, Engine, Search};
 use crate::spec::history::causal::{CausalAction, CausalHistory, Replica};
 use crate::spec::history::{Call, History};
