@@ -1,3 +1,5 @@
+use itertools::Itertools;
+
 use super::*;
 use crate::language::load::{Libraries, load_text};
 use crate::prover::engine::Prover;
