@@ -4,5 +4,6 @@ pub mod analysis;
 pub mod check;
 pub mod examples;
 pub mod locks;
+mod memo;
 pub mod reach;
 pub mod story;

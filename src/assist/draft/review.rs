@@ -56,7 +56,7 @@ pub fn review(
     let failures = verdict.checks.iter().filter(fails).collect_vec();
     Ok(failures.iter().min_by_key(|check| !check.is_fault()).map(|check| {
         let footprints = &Footprints::of(&engine.spec);
-        let story = Narrator { engine, verdict, footprints, depth: 0 }.tell(check);
+        let story = Narrator::new(engine, verdict, footprints, 0).tell(check);
         let advice = if check.is_fault() {
             prompt::advice(check.subject.kind)
         } else {

@@ -1,15 +1,15 @@
 //! How hard to try a query, and the attempts that this comes to.
 
-use super::proof::Strength::{self, Deep, Ground, Near, Whole};
+use super::proof::Strength::{self, Core, Deep, Ground, Near, Whole};
 
 /// How hard to try before the answer is `unknown`.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Effort {
-    /// A proof from ground instances, or a model of two elements.
+    /// A proof from ground instances, or a model of up to four elements a type.
     Minimal,
-    /// Also models of three elements, and a short try of the whole problem.
+    /// Also models with large numbers, and a glance at the whole problem.
     Quick,
-    /// Also models of four elements.
+    /// Also models of five elements, and a short try of the whole problem.
     Moderate,
     /// Everything, until the time is up.
     #[default]
@@ -31,34 +31,25 @@ pub(super) enum Attempt {
 
 use Attempt::{LargeNumbers, LastProof, Models, Proof};
 
-const MODEL_FIRST: [Attempt; 2] = [Models(&[0, 1]), Proof(Near, 0.06)];
-const PROOF_FIRST: [Attempt; 2] = [Proof(Near, 0.06), Models(&[0, 1])];
-const MINIMAL: &[Attempt] = &[Proof(Ground, 0.12)];
-const QUICK: &[Attempt] = &[Models(&[2]), Proof(Ground, 0.15), LargeNumbers, Proof(Whole, 0.02)];
-const FULL: &[Attempt] = &[
-    Models(&[2]),
-    Proof(Ground, 0.15),
-    Models(&[3]),
-    LargeNumbers,
-    Proof(Whole, 0.02),
-    Models(&[4]),
-    Proof(Deep, 0.3),
-    LastProof,
-    Models(&[6, 10, 16]),
-    LargeNumbers,
-];
+// Small models are cheaper than a proof that fails, so they come early.
+const MODEL_FIRST: [Attempt; 2] = [Models(&[0, 1]), Proof(Core, 0.03)];
+const PROOF_FIRST: [Attempt; 2] = [Proof(Core, 0.03), Models(&[1])];
+const MINIMAL: [Attempt; 4] = [Models(&[2]), Proof(Near, 0.06), Models(&[3]), Proof(Ground, 0.15)];
+const QUICK: [Attempt; 2] = [LargeNumbers, Proof(Whole, 0.005)];
+const MODERATE: [Attempt; 3] = [Models(&[4]), LargeNumbers, Proof(Whole, 0.02)];
+const FULL: [Attempt; 4] = [Proof(Deep, 0.3), LastProof, Models(&[6, 10, 16]), LargeNumbers];
 
 impl Effort {
     /// The attempts, in order.
     pub(super) fn plan(self, expects_model: bool) -> impl Iterator<Item = Attempt> {
         let opening =
             if expects_model && self != Effort::Minimal { MODEL_FIRST } else { PROOF_FIRST };
-        let rest = match self {
-            Effort::Minimal => MINIMAL,
-            Effort::Quick => QUICK,
-            Effort::Moderate => &FULL[..5],
-            Effort::Full => FULL,
+        let rest: [&[Attempt]; 2] = match self {
+            Effort::Minimal => [&[], &[]],
+            Effort::Quick => [&QUICK, &[]],
+            Effort::Moderate => [&MODERATE, &[]],
+            Effort::Full => [&MODERATE, &FULL],
         };
-        opening.into_iter().chain(rest.iter().copied())
+        opening.into_iter().chain(MINIMAL).chain(rest.into_iter().flatten().copied())
     }
 }

@@ -23,6 +23,8 @@ pub(super) enum Solved {
 /// What a proof may use. Each is more than the one before.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(super) enum Strength {
+    /// A round of ground instances of what mentions nothing but what the goal does.
+    Core,
     /// Ground instances of the background that mentions nothing but what the query does.
     Near,
     /// Ground instances of all the background that is connected to the query.
@@ -66,7 +68,9 @@ impl Worker<'_> {
         let mut last = None;
         while let Some(&refutation) = agenda.open.last() {
             // A goal that comes up late gets the cheap attempts first.
-            let cheap = [Strength::Near, Strength::Ground].into_iter().filter(|&it| it < strength);
+            let cheap = [Strength::Core, Strength::Near, Strength::Ground]
+                .into_iter()
+                .filter(|&it| it < strength);
             let Some(next) = cheap.chain([strength]).find(|it| !agenda.failed.contains(it)) else {
                 return last;
             };
@@ -108,10 +112,15 @@ impl Worker<'_> {
     ) -> Result<Solved, Fault> {
         let with = |background: &[Term]| [&problem.assumed[..], &[refutation], background].concat();
         let (assertions, depth) = match strength {
+            Strength::Core if self.engine.prover.settings.shortcuts => {
+                (problem.core(&self.caches.lowerer.store, refutation), Some(Depth::SHALLOW))
+            }
             Strength::Near if self.engine.prover.settings.shortcuts => {
                 (problem.near(&self.caches.lowerer.store, refutation), Some(Depth::USUAL))
             }
-            Strength::Near | Strength::Ground => (with(&problem.relevant), Some(Depth::USUAL)),
+            Strength::Core | Strength::Near | Strength::Ground => {
+                (with(&problem.relevant), Some(Depth::USUAL))
+            }
             Strength::Deep => (with(&problem.relevant), Some(Depth::DEEP)),
             Strength::Whole => (with(&problem.background()), None),
         };

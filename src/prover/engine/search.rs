@@ -203,7 +203,11 @@ impl Worker<'_> {
     ) -> Result<(Vec<Term>, bool), Miss> {
         let mut finite = Finite::new(&mut self.caches.lowerer.store, bounds, None);
         finite.deadline = Some(Instant::now() + clock.left() / 2);
-        Ok((finite.restrict(assertions).ok_or(Miss::TooLarge)?, finite.is_partial))
+        let shared = self.caches.restrictions.entry(bounds.clone()).or_default();
+        finite.shared = std::mem::take(shared);
+        let restricted = finite.restrict(assertions);
+        *shared = finite.shared;
+        Ok((restricted.ok_or(Miss::TooLarge)?, finite.is_partial))
     }
 
     fn solution(

@@ -37,11 +37,12 @@ fn goals_are_proved_one_by_one_until_one_fails() {
 #[test]
 fn more_effort_reaches_larger_models() {
     let text = "@init type T; @variables var ok: bool; @invariant
-        exists a: T, b: T, c: T, d: T :: a != b && a != c && a != d && b != c && b != d && c != d;
+        exists a, b, c, d, e: T :: a != b && a != c && a != d && a != e
+            && b != c && b != d && b != e && c != d && c != e && d != e;
         @start ok; @operations procedure idle()";
     assert!(answer(text, Effort::Quick).found().is_none());
     let found = answer(text, Effort::Moderate).found().unwrap();
-    assert_eq!(found.model().world.size(&Type::named("T", Vec::new())), 4);
+    assert_eq!(found.model().world.size(&Type::named("T", Vec::new())), 5);
 }
 
 #[test]
@@ -72,4 +73,15 @@ fn map_keeps_the_order_on_many_threads() {
     let engine = Engine::new(&prover, Spec::default());
     let nested = engine.map(&[1, 2, 3], |&n| engine.map(&[10, 20], |&m| n + m));
     assert_eq!(nested, [[11, 21], [12, 22], [13, 23]]);
+}
+
+#[test]
+fn a_model_with_numbers_far_beyond_the_literals_is_found() {
+    let text = "@variables var a, b, c: int; @invariant a > 9 && b > 9 * a && c > 9 * b;
+        @start false; @operations procedure idle()";
+    let prover = Prover::for_tests();
+    let engine = Engine::new(&prover, spec_of(text));
+    let found = engine.find(&implication(&engine.spec), &Search::SMALLEST).unwrap();
+    assert!(found.model().states[StateId::FIRST].iter().eq(&[10, 91, 820].map(|n| Value::Int(n.into()))));
+    assert!(answer(text, Effort::Quick).is_possible());
 }

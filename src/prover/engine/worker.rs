@@ -8,7 +8,7 @@ use super::proof::{Solved, Strength};
 use super::prover::Line;
 use super::search::{Backgrounds, Misses};
 use super::{Answer, Cause, Doubt, Effort, Engine, Found, Reason, Search};
-use crate::prover::logic::finite::Valuation;
+use crate::prover::logic::finite::{Bounds, Shared, Valuation};
 use crate::prover::logic::lemmas::{self, Depth};
 use crate::prover::logic::smt::{Mode, Writer};
 use crate::prover::logic::{Flags, Head, Sort, Store, Term};
@@ -24,6 +24,7 @@ const LEVELS: [u32; 8] = [0, 1, 2, 3, 4, 6, 10, 16];
 pub(super) struct Caches {
     pub lowerer: Lowerer,
     pub backgrounds: Backgrounds,
+    pub restrictions: FxHashMap<Bounds, Shared>,
 }
 
 impl Caches {
@@ -31,12 +32,12 @@ impl Caches {
         let shortcuts = engine.prover.settings.shortcuts;
         let lowerer =
             Lowerer::new(engine.spec.clone(), engine.universe.clone(), shortcuts, world.cloned());
-        Caches { lowerer, backgrounds: FxHashMap::default() }
+        Caches { lowerer, backgrounds: FxHashMap::default(), restrictions: FxHashMap::default() }
     }
 
     /// Terms are never freed one by one, so a full store is dropped whole.
     pub fn is_worth_keeping(&self) -> bool {
-        self.lowerer.store.size() < 200_000
+        self.lowerer.store.size() < 400_000
     }
 }
 

@@ -29,6 +29,7 @@ pub struct Depth {
 
 impl Depth {
     pub const USUAL: Depth = Depth { rounds: 2, instances: 1500, deadline: None };
+    pub const SHALLOW: Depth = Depth { rounds: 1, instances: 300, deadline: None };
     pub const DEEP: Depth = Depth { rounds: 3, instances: 12_000, deadline: None };
 
     /// The same, but it makes do with the lemmas that it has after this long.

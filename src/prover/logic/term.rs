@@ -4,7 +4,7 @@ use std::hash::{BuildHasher, Hash};
 use std::ops::BitOr;
 use std::sync::Arc;
 
-use indexmap::IndexSet;
+use indexmap::{Equivalent, IndexSet};
 use num_rational::BigRational;
 use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
 
@@ -92,6 +92,16 @@ struct Node {
     args: Arc<[Term]>,
 }
 
+/// A node to look for, which costs no allocation. It hashes as a [`Node`] does.
+#[derive(Hash)]
+struct Wanted<'a>(Head, Sort, &'a [Term]);
+
+impl Equivalent<Node> for Wanted<'_> {
+    fn equivalent(&self, node: &Node) -> bool {
+        self.0 == node.head && self.1 == node.sort && *self.2 == *node.args
+    }
+}
+
 #[derive(Clone, Copy)]
 struct Summary {
     /// Depends on structure alone, so that the order of operands is the same in every store.
@@ -160,12 +170,11 @@ impl Store {
 
     /// Exactly this node, with no simplification.
     pub(super) fn node(&mut self, head: Head, sort: Sort, args: &[Term]) -> Term {
-        let (index, is_new) = self.nodes.insert_full(Node { head, sort, args: args.into() });
-        if is_new {
-            let summary = self.summarise(head, sort, args);
-            self.summaries.push(summary);
+        if let Some(index) = self.nodes.get_index_of(&Wanted(head, sort, args)) {
+            return Term(index as u32);
         }
-        Term(index as u32)
+        self.summaries.push(self.summarise(head, sort, args));
+        Term(self.nodes.insert_full(Node { head, sort, args: args.into() }).0 as u32)
     }
 
     fn summarise(&self, head: Head, sort: Sort, args: &[Term]) -> Summary {

@@ -6,7 +6,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::background::{Group, GroupId};
 use super::{Lowered, Lowerer, RelationId};
-use crate::prover::logic::{Root, Store, Symbol, Symbols, Term};
+use crate::prover::logic::{Flags, Root, Store, Symbol, Symbols, Term};
 use crate::spec::query::{CallId, Frame, Query, StateId, StateOrigin};
 use crate::spec::{Expr, ExprKind, Side, Spec, Time, VariableId};
 
@@ -41,6 +41,18 @@ impl Problem<'_> {
 
     pub fn sliced(&self) -> Vec<Term> {
         [&self.own[..], &self.relevant].concat()
+    }
+
+    /// `claim`, the assumptions without quantifiers, and the others that are about what it mentions.
+    pub fn core(&self, store: &Store, claim: Term) -> Vec<Term> {
+        let symbols = store.reachable_symbols(&[claim]);
+        let is_table = |it: &Symbol| !store.symbol(*it).levels.is_empty() && symbols.contains(it);
+        let matters = |&term: &Term| {
+            !store.has(term, Flags::QUANTIFIER | Flags::HIGHER_ORDER)
+                || store.symbols_in(&[term]).iter().any(is_table)
+        };
+        let background = self.groups.iter().flat_map(|group| group.within(&symbols));
+        self.assumed.iter().copied().filter(matters).chain([claim]).chain(background).collect()
     }
 
     /// `assumed`, `claim`, and the background that mentions nothing but what those do.

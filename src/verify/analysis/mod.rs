@@ -263,7 +263,7 @@ fn findings(
         chosen.truncate(FIRST_FEW);
     }
     let footprints = Footprints::of(spec);
-    let narrator = Narrator { engine, verdict, footprints: &footprints, depth: request.depth };
+    let narrator = Narrator::new(engine, verdict, &footprints, request.depth);
     let told = engine.map(&chosen, |&(severity, check)| {
         let story = narrator.tell(&verdict.checks[check]);
         let needs_remedy = severity == Severity::Conflict && request.stories != Stories::EachCheck;

@@ -63,7 +63,7 @@ pub fn dependencies(engine: &Engine) -> Listed<(OperationId, OperationId)> {
             without_lets(spec, operation, &preconditions[operation]),
             Frame::at(START).with_call(later),
         );
-        engine.ask(&query, Effort::Full)
+        engine.ask(&query, Effort::Moderate)
     })
 }
 
@@ -89,7 +89,7 @@ fn harmful_duplicate(engine: &Engine, id: OperationId) -> Answer {
     let mut at_once = obligation::enabled(spec, &[id]);
     let once = at_once.apply(REPEATED, START);
     prove_absorbed(&mut at_once, once);
-    let answer = engine.ask(&at_once, Effort::Full);
+    let answer = engine.ask(&at_once, Effort::Moderate);
     if !answer.is_impossible() {
         return answer;
     }
@@ -108,13 +108,13 @@ fn harmful_duplicate(engine: &Engine, id: OperationId) -> Answer {
             continue;
         }
         query.assumptions.extend(Frame::at(START).claims(lasting.iter().copied()));
-        let answer = engine.ask(&query, Effort::Full);
+        let answer = engine.ask(&query, Effort::Moderate);
         if !answer.is_impossible() {
             return answer;
         }
     }
     // Totality is checked only where the precondition holds.
-    engine.ask(&Query { needs_outcome: true, ..obligation::arrival(spec, id) }, Effort::Full)
+    engine.ask(&Query { needs_outcome: true, ..obligation::arrival(spec, id) }, Effort::Moderate)
 }
 
 /// Each way in which `variables` can change before the duplicate arrives, with the next state: by

@@ -9,13 +9,17 @@ use itertools::Itertools;
 
 use super::keys;
 use super::trial::Trial;
-use crate::prover::engine::Engine;
+use crate::prover::engine::{Effort, Engine};
 use crate::spec::coordination::lock::Key;
-use crate::spec::coordination::restriction::mirrored;
-use crate::spec::{BinaryOp, Expr, ExprKind, OperationId, Role, Side, Spec};
+use crate::spec::coordination::restriction::{mirrored, reads_state};
+use crate::spec::{BinaryOp, Expr, ExprKind, Operation, OperationId, Role, Side, Spec};
 
 const MAX_ATOMS: usize = 3;
 const MAX_CANDIDATES: usize = 20_000;
+/// A counterexample that more atoms than this rule out is exchanged for one that fewer do.
+const MAX_BRANCHES: usize = 16;
+/// An operation with more parameters than this has those left out that the state knows nothing of.
+const MANY_PARAMETERS: usize = 8;
 /// Candidates that the solver could not decide, before the search gives up.
 const MAX_UNKNOWNS: usize = 2;
 
@@ -141,6 +145,9 @@ pub fn alternatives(
             .into_iter()
             .flat_map(|is_equality| atoms(&parameters, is_equality))
             .collect();
+        // No lock can enforce these, so they are not worth a time-out.
+        let effort = trial.effort;
+        trial.effort = effort.min(Effort::Moderate);
         found.extend(ConditionSearch::run(
             engine,
             trial,
@@ -148,6 +155,7 @@ pub fn alternatives(
             &|atom| atom.is_equality,
             breadth == Breadth::ForLocks,
         ));
+        trial.effort = effort;
     }
     found.sort_by_key(Alternative::rank);
     found
@@ -156,7 +164,36 @@ pub fn alternatives(
 fn parameter_keys(spec: &Spec, id: OperationId) -> Vec<Key> {
     let operation = &spec.operations[id];
     let declared = operation.params.iter().positions(|param| !matches!(param.role, Role::Read(_)));
-    declared.map(|index| Key::of(operation.param(Side::First, index))).collect()
+    let mut declared = declared.collect_vec();
+    if declared.len() > MANY_PARAMETERS {
+        let tied = tied_to_state(operation);
+        declared.retain(|index| tied.contains(index));
+    }
+    declared.into_iter().map(|index| Key::of(operation.param(Side::First, index))).collect()
+}
+
+/// The parameters that share a clause with the state, or with another such parameter.
+fn tied_to_state(operation: &Operation) -> BTreeSet<usize> {
+    let clauses =
+        operation.requires.iter().chain(&operation.origin_requires).chain(&operation.ensures);
+    let mut tied = BTreeSet::new();
+    loop {
+        let known = tied.len();
+        for clause in clauses.clone() {
+            let mut mentioned = BTreeSet::new();
+            clause.walk(&mut |part| {
+                if let ExprKind::Param(_, index) = part.kind {
+                    mentioned.insert(index);
+                }
+            });
+            if reads_state(clause) || !mentioned.is_disjoint(&tied) {
+                tied.append(&mut mentioned);
+            }
+        }
+        if tied.len() == known {
+            return tied;
+        }
+    }
 }
 
 struct ConditionSearch<'a> {
@@ -169,6 +206,8 @@ struct ConditionSearch<'a> {
     sufficient: Vec<BTreeSet<usize>>,
     seen: BTreeSet<BTreeSet<usize>>,
     unknowns: usize,
+    /// Otherwise half the atoms rule out any counterexample.
+    are_all_disequalities: bool,
 }
 
 impl ConditionSearch<'_> {
@@ -181,9 +220,18 @@ impl ConditionSearch<'_> {
         smallest_only: bool,
     ) -> Vec<Alternative> {
         let exprs = atoms.iter().map(Atom::expr).collect();
+        let are_all_disequalities = atoms.iter().all(|atom| !atom.is_equality);
         let (ruled_out_by, sufficient, seen) = Default::default();
-        let mut search =
-            ConditionSearch { engine, trial, exprs, ruled_out_by, sufficient, seen, unknowns: 0 };
+        let mut search = ConditionSearch {
+            engine,
+            trial,
+            exprs,
+            ruled_out_by,
+            sufficient,
+            seen,
+            unknowns: 0,
+            are_all_disequalities,
+        };
         let mut found = Vec::new();
         for size in (1..=MAX_ATOMS).filter(|_| atoms.iter().any(is_new)) {
             search.seen.clear();
@@ -218,6 +266,20 @@ impl ConditionSearch<'_> {
             .cloned()
     }
 
+    /// Looks for a counterexample that meets `met` and as many of `atoms` as it can, by halves.
+    fn widen(&mut self, met: &mut Vec<Expr>, atoms: &[usize]) {
+        let known = met.len();
+        met.extend(atoms.iter().map(|&at| self.exprs[at].clone()));
+        if !self.trial.is_refuted(self.engine, met) {
+            met.truncate(known);
+            if atoms.len() > 1 {
+                let (some, others) = atoms.split_at(atoms.len() / 2);
+                self.widen(met, some);
+                self.widen(met, others);
+            }
+        }
+    }
+
     fn extend(&mut self, set: &BTreeSet<usize>, size: usize) {
         let is_spent = self.seen.len() >= MAX_CANDIDATES || self.unknowns >= MAX_UNKNOWNS;
         if is_spent
@@ -234,6 +296,15 @@ impl ConditionSearch<'_> {
             }
             obstacle = self.obstacle(set);
             self.unknowns += usize::from(obstacle.is_none());
+        }
+        let has_many = |atoms: &&Vec<usize>| atoms.len() > MAX_BRANCHES && set.len() < size;
+        if let Some(atoms) =
+            obstacle.as_ref().filter(has_many).filter(|_| self.are_all_disequalities)
+        {
+            let met = (0..self.exprs.len()).filter(|at| !atoms.contains(at));
+            let mut met = met.map(|at| self.exprs[at].clone()).collect();
+            self.widen(&mut met, atoms);
+            obstacle = self.obstacle(set);
         }
         for atom in obstacle.into_iter().flatten().filter(|_| set.len() < size) {
             self.extend(&set.iter().copied().chain([atom]).collect(), size);

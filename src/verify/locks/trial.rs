@@ -53,6 +53,15 @@ impl Trial {
     /// Whether the restriction removes the conflict; `None` if that stays unknown. Its terms are
     /// read at the start. That they stay the same is for the checks of the restricted spec.
     pub fn suffices(&mut self, engine: &Engine, restriction: &[Expr]) -> Option<bool> {
+        self.judge(engine, restriction, self.effort)
+    }
+
+    /// Whether a counterexample that the restriction allows is quickly found.
+    pub fn is_refuted(&mut self, engine: &Engine, restriction: &[Expr]) -> bool {
+        self.judge(engine, restriction, Effort::Minimal) == Some(false)
+    }
+
+    fn judge(&mut self, engine: &Engine, restriction: &[Expr], effort: Effort) -> Option<bool> {
         if self.counterexamples.iter().any(|model| self.allows(engine, restriction, model)) {
             return Some(false);
         }
@@ -60,7 +69,7 @@ impl Trial {
         for query in &self.open {
             let mut query = query.clone();
             query.assumptions.extend(self.claims(restriction));
-            match engine.ask(&query, self.effort) {
+            match engine.ask(&query, effort) {
                 Answer::Impossible => {}
                 Answer::Found(found) => {
                     self.counterexamples.push(found.into_model());
@@ -81,7 +90,7 @@ impl Trial {
 
     /// Whether two enabled calls can meet the restriction. If not, it is a lock on everything.
     pub fn can_hold(&self, engine: &Engine, restriction: &[Expr]) -> bool {
-        engine.ask(&self.under(engine, restriction), Effort::Full).is_possible()
+        engine.ask(&self.under(engine, restriction), Effort::Moderate).is_possible()
     }
 
     /// Whether `weaker` allows all that `stronger` does, and more.
@@ -89,7 +98,7 @@ impl Trial {
         let implies = |premise: &[Expr], conclusion: &[Expr]| {
             let mut query = self.under(engine, premise);
             query.goals.extend(self.claims(conclusion));
-            engine.ask(&query, Effort::Full)
+            engine.ask(&query, Effort::Moderate)
         };
         implies(stronger, weaker).is_impossible() && implies(weaker, stronger).is_possible()
     }

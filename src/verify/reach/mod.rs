@@ -4,10 +4,12 @@ mod queries;
 #[cfg(test)]
 mod tests;
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeSet;
 
+use itertools::Itertools;
 use typed_index_collections::TiVec;
 
+use super::memo::Memo;
 use crate::prover::engine::{Answer, Effort, Engine, Search};
 use crate::spec::history::causal::{CausalAction, CausalHistory, Replica};
 use crate::spec::history::{Call, History};
@@ -34,22 +36,28 @@ pub enum Reach {
 /// The replica that makes, in turn, the calls that lead up to a failure.
 pub const LEAD_UP: Replica = Replica(0);
 
+/// What the searches in one spec have learnt: whether some calls can be made in turn from a start
+/// state, and a last one then be enabled. `None` is undecided.
+#[derive(Default)]
+pub struct KnownRuns(Memo<(Vec<OperationId>, Option<OperationId>), Option<bool>>);
+
 /// The shortest sequence of at most `depth` calls, each made after the one before, from a `@start`
 /// state to one in which `failure` has a model. State 0 of `failure` is where it begins.
-pub fn history(engine: &Engine, failure: &Query, depth: usize) -> Reach {
+pub fn history(engine: &Engine, runs: &KnownRuns, failure: &Query, depth: usize) -> Reach {
     if engine.spec.start.is_none() || failure.goals.is_empty() {
         return Reach::Undecided;
     }
-    let mut search = HistorySearch::new(engine, failure);
-    let mut level = vec![Sequence { calls: Vec::new(), reads: search.reads.clone() }];
+    let mut search = HistorySearch::new(engine, runs, failure);
+    let mut level = vec![Vec::new()];
     for length in 0..=depth {
         match search.try_all(&level) {
             Ok(Some(found)) => return found,
+            Ok(None) if length == depth => break,
             Ok(None) => {}
             Err(GaveUp) => return length.checked_sub(1).map_or(Reach::Undecided, Reach::NotWithin),
         }
         level = level.iter().flat_map(|rest| search.longer(rest)).take(MAX_SEQUENCES + 1).collect();
-        level.sort_by(|a, b| a.calls.cmp(&b.calls));
+        level.sort_unstable();
         match level.len() {
             0 => break,
             1..=MAX_SEQUENCES => {}
@@ -62,11 +70,7 @@ pub fn history(engine: &Engine, failure: &Query, depth: usize) -> Reach {
 type Variables = BTreeSet<VariableId>;
 
 /// Calls that come just before the failure.
-struct Sequence {
-    calls: Vec<OperationId>,
-    /// What they and the failure depend on.
-    reads: Variables,
-}
+type Sequence = Vec<OperationId>;
 
 struct GaveUp;
 
@@ -79,8 +83,11 @@ struct HistorySearch<'a> {
     valid: Vec<Expr>,
     /// What each operation reads or writes.
     touches: TiVec<OperationId, Variables>,
-    /// Whether some calls can be made in turn from a start state.
-    can_run: BTreeMap<Vec<OperationId>, bool>,
+    runs: &'a KnownRuns,
+    /// The operations that are enabled where the failure begins.
+    enabled: Vec<OperationId>,
+    /// The beginnings that this search has counted.
+    begun: BTreeSet<Vec<OperationId>>,
     queries: usize,
 }
 
@@ -91,7 +98,7 @@ fn touched_by(operation: &Operation) -> Variables {
 }
 
 impl<'a> HistorySearch<'a> {
-    fn new(engine: &'a Engine<'a>, failure: &'a Query) -> HistorySearch<'a> {
+    fn new(engine: &'a Engine<'a>, runs: &'a KnownRuns, failure: &'a Query) -> HistorySearch<'a> {
         let spec = &engine.spec;
         let touches: TiVec<OperationId, _> = spec.operations.iter().map(touched_by).collect();
         let claims = failure.assumptions.iter().chain(&failure.goals);
@@ -99,13 +106,20 @@ impl<'a> HistorySearch<'a> {
         reads.extend(failure.calls.iter().flat_map(|&operation| &touches[operation]));
         let valid = spec.invariant.iter().filter(|part| part.variables().is_subset(&reads));
         let valid = valid.cloned().collect();
+        let is_assumed = |fact: &Expr| {
+            failure.assumptions.iter().any(|claim| claim.expr == *fact && claim.frame.now == START)
+        };
+        let is_enabled = |id: &OperationId| spec.operations[*id].requires.iter().all(is_assumed);
+        let enabled = failure.calls.iter().copied().take(2).filter(is_enabled).dedup().collect();
         HistorySearch {
             engine,
             failure,
             reads,
             valid,
             touches,
-            can_run: BTreeMap::new(),
+            runs,
+            enabled,
+            begun: BTreeSet::new(),
             queries: 0,
         }
     }
@@ -117,9 +131,11 @@ impl<'a> HistorySearch<'a> {
     /// `rest` after each call that can matter to it. Of two calls that ignore each other, one
     /// order is enough, unless the states between them count.
     fn longer<'s>(&'s self, rest: &'s Sequence) -> impl Iterator<Item = Sequence> + 's {
+        let mut reads = self.reads.clone();
+        reads.extend(rest.iter().flat_map(|&operation| &self.touches[operation]));
         let may_swap = queries::origin_states(self.failure).next().is_none();
         let is_out_of_order = move |first: OperationId| {
-            rest.calls.first().is_some_and(|&next| {
+            rest.first().is_some_and(|&next| {
                 may_swap
                     && first > next
                     && !self.writes_any(first, &self.touches[next])
@@ -128,20 +144,21 @@ impl<'a> HistorySearch<'a> {
         };
         self.touches
             .keys()
-            .filter(move |&first| self.writes_any(first, &rest.reads) && !is_out_of_order(first))
-            .map(|first| Sequence {
-                calls: [&[first], &rest.calls[..]].concat(),
-                reads: &rest.reads | &self.touches[first],
-            })
+            .filter(move |&first| self.writes_any(first, &reads) && !is_out_of_order(first))
+            .map(|first| [&[first], &rest[..]].concat())
     }
 
     fn try_all(&mut self, level: &[Sequence]) -> Result<Option<Reach>, GaveUp> {
-        for Sequence { calls, .. } in level {
+        for calls in level {
             if !self.can_begin(calls)? {
                 continue;
             }
+            self.count()?;
+            if self.enabled.iter().any(|&id| self.can_run(calls, Some(id)) == Some(false)) {
+                continue;
+            }
             let query = queries::ending_in(&self.engine.spec, calls, self.failure, &self.valid);
-            if self.is_possible(&query)? {
+            if self.is_possible(&query).ok_or(GaveUp)? {
                 let found = self.engine.find(&query, &Search::SMALLEST).ok_or(GaveUp)?;
                 return Ok(Some(Reach::Found(Box::new(self.history(&query, found.model())?))));
             }
@@ -197,25 +214,39 @@ impl<'a> HistorySearch<'a> {
     /// Whether all but the last of the calls can be made. Many sequences share the answers.
     fn can_begin(&mut self, calls: &[OperationId]) -> Result<bool, GaveUp> {
         for beginning in (1..calls.len()).map(|length| &calls[..length]) {
-            if !self.can_run.contains_key(beginning) {
-                let can = self.is_possible(&queries::run(&self.engine.spec, &[], beginning))?;
-                self.can_run.insert(beginning.to_vec(), can);
+            if !self.begun.contains(beginning) {
+                self.begun.insert(beginning.to_vec());
+                self.count()?;
             }
-            if !self.can_run[beginning] {
+            if !self.can_run(beginning, None).ok_or(GaveUp)? {
                 return Ok(false);
             }
         }
         Ok(true)
     }
 
-    fn is_possible(&mut self, query: &Query) -> Result<bool, GaveUp> {
+    fn can_run(&self, calls: &[OperationId], then_enabled: Option<OperationId>) -> Option<bool> {
+        self.runs.0.get((calls.to_vec(), then_enabled), || {
+            let spec = &*self.engine.spec;
+            let mut query = queries::run(spec, &[], calls);
+            if let Some(operation) = then_enabled {
+                let frame = Frame::at(calls.len().into()).with_call(query.add_call(operation));
+                query.assumptions.extend(frame.claims(&spec.operations[operation].requires));
+            }
+            self.is_possible(&query)
+        })
+    }
+
+    /// A question counts even if another search has answered it, so that their order changes nothing.
+    fn count(&mut self) -> Result<(), GaveUp> {
         self.queries += 1;
-        if self.queries > MAX_QUERIES {
-            return Err(GaveUp);
-        }
+        if self.queries > MAX_QUERIES { Err(GaveUp) } else { Ok(()) }
+    }
+
+    fn is_possible(&self, query: &Query) -> Option<bool> {
         match self.engine.ask(query, Effort::Quick) {
-            Answer::Unknown(_) => Err(GaveUp),
-            answer => Ok(answer.is_possible()),
+            Answer::Unknown(_) => None,
+            answer => Some(answer.is_possible()),
         }
     }
 }

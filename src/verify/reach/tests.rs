@@ -12,7 +12,8 @@ fn reach(text: &str, kind: Kind, operations: &[&str], depth: usize) -> String {
     let engine = Engine::new(&prover, spec);
     let ids = operations.iter().map(|name| engine.spec.operation_named(name).unwrap());
     let check = Checker::new(&engine, Effort::Full).check(&Subject::new(kind, &ids.collect_vec()));
-    match history(&engine, &check.failure().unwrap().obligation.query, depth) {
+    match history(&engine, &KnownRuns::default(), &check.failure().unwrap().obligation.query, depth)
+    {
         Reach::Found(history) => {
             let (lead_up, failing): (Vec<_>, Vec<_>) =
                 history.calls().partition(|it| it.replica == LEAD_UP);

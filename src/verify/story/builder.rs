@@ -73,7 +73,7 @@ impl Narrator<'_> {
     /// How a failure of `query` is reached from `@start`, if the spec has one.
     pub(super) fn reach(&self, query: &Query) -> Option<Reach> {
         let is_wanted = self.engine.spec.start.is_some() && self.depth > 0;
-        is_wanted.then(|| reach::history(self.engine, query, self.depth))
+        is_wanted.then(|| reach::history(self.engine, &self.runs, query, self.depth))
     }
 }
 

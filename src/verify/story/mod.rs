@@ -17,7 +17,10 @@ pub use counterexample::{
     StateRole,
 };
 
+use super::memo::Memo;
+use super::reach::KnownRuns;
 use crate::prover::engine::{Engine, Search};
+use crate::spec::OperationId;
 use crate::text::diagnostic::Label;
 use crate::verify::check::{Check, Footprints, Kind, Results};
 use crate::verify::reach::Reach;
@@ -53,9 +56,24 @@ pub struct Narrator<'a> {
     pub footprints: &'a Footprints,
     /// How many calls from `@start` to look for a way to the failure.
     pub depth: usize,
+    runs: KnownRuns,
+    /// For a call in flight and one made meanwhile, whether the second could bring harm about.
+    closers: Memo<(OperationId, OperationId), bool>,
+    /// Whether an operation's effect has an outcome wherever it arrives.
+    always_applies: Memo<OperationId, bool>,
 }
 
-impl Narrator<'_> {
+impl<'a> Narrator<'a> {
+    pub fn new(
+        engine: &'a Engine<'a>,
+        verdict: &'a Results,
+        footprints: &'a Footprints,
+        depth: usize,
+    ) -> Narrator<'a> {
+        let (runs, closers, always_applies) = Default::default();
+        Narrator { engine, verdict, footprints, depth, runs, closers, always_applies }
+    }
+
     /// The story of a check that is refuted or unknown.
     pub fn tell(&self, check: &Check) -> Story {
         let Some(failure) = check.failure() else { return doubt::tell(&self.engine.spec, check) };

@@ -239,7 +239,7 @@ impl Narrator<'_> {
     /// The followers that could turn a race that is harmless so far into harm.
     fn closers(&self, race: &Race) -> Vec<OperationId> {
         let spec = &*self.engine.spec;
-        let may_close = |&id: &OperationId| {
+        let may_close = |id: OperationId| {
             let mut query = arrival(spec, race.in_flight());
             let (late, call) = (CallId::FIRST, query.add_call(id));
             query.assume_made_at(spec, call, START);
@@ -256,7 +256,9 @@ impl Narrator<'_> {
             !query.goals.is_empty() && self.may_happen(&query)
         };
         let interfering = |&id: &OperationId| self.footprints.interfere(id, race.in_flight());
-        self.followers(race).filter(interfering).filter(may_close).collect()
+        let is_closer =
+            |&id: &OperationId| self.closers.get((race.in_flight(), id), || may_close(id));
+        self.followers(race).filter(interfering).filter(is_closer).collect()
     }
 
     /// Whether both effects have an outcome wherever they arrive. If not, it means little that no
@@ -264,7 +266,7 @@ impl Narrator<'_> {
     fn always_applies(&self, race: &Race) -> bool {
         race.query.calls.iter().dedup().all(|&id| {
             let query = Query { needs_outcome: true, ..arrival(&self.engine.spec, id) };
-            self.engine.ask(&query, Effort::Full).is_impossible()
+            self.always_applies.get(id, || self.engine.ask(&query, Effort::Full).is_impossible())
         })
     }
 }

@@ -40,12 +40,25 @@ pub struct Bounds {
 /// A value for some of the constants of a restricted problem.
 pub type Valuation = FxHashMap<Symbol, Term>;
 
+/// Restrictions that are the same in every problem with the same bounds.
+#[derive(Default)]
+pub struct Shared {
+    terms: FxHashMap<Term, Term>,
+    elements: FxHashMap<Sort, Vec<(Term, Term)>>,
+    /// That a constant is one of the first so many elements.
+    domains: FxHashMap<(Symbol, Option<usize>), Term>,
+}
+
 pub struct Finite<'a> {
     pub store: &'a mut Store,
     bounds: &'a Bounds,
     /// With a valuation every term becomes a literal; a constant that it lacks has the least value.
     valuation: Option<&'a Valuation>,
+    pub shared: Shared,
+    /// The restrictions that hold only of this problem.
     memo: FxHashMap<(Term, u32), Term>,
+    /// Grows whenever one of those is used.
+    particulars: usize,
     /// How many of the first elements a constant may be; see [`Finite::break_symmetry`].
     caps: FxHashMap<Symbol, usize>,
     conditions: Vec<Term>,
@@ -76,12 +89,14 @@ impl<'a> Finite<'a> {
         valuation: Option<&'a Valuation>,
     ) -> Finite<'a> {
         let limit = store.size() + BUDGET;
-        let (memo, caps, conditions) = Default::default();
+        let (shared, memo, caps, conditions) = Default::default();
         Finite {
             store,
             bounds,
             valuation,
+            shared,
             memo,
+            particulars: 0,
             caps,
             conditions,
             depth: 0,
@@ -102,15 +117,8 @@ impl<'a> Finite<'a> {
         }
         restricted.append(&mut self.conditions);
         for symbol in self.store.symbols_in(&restricted) {
-            let constant = self.store.apply_symbol(symbol, &[]);
-            let sort = self.store.sort(constant);
-            if self.store.is_opaque(sort) {
-                let options = self.values_of(constant).into_iter().map(|(element, exists)| {
-                    let same = self.store.eq(constant, element);
-                    self.store.and([same, exists])
-                });
-                let options = options.collect_vec();
-                restricted.push(self.store.or(options));
+            if self.store.is_opaque(self.store.symbol(symbol).result) {
+                restricted.push(self.domain(symbol));
             }
         }
         for symbol in self.store.symbols_in(&restricted) {
@@ -123,6 +131,22 @@ impl<'a> Finite<'a> {
         }
         restricted.retain(|&term| term != Term::TRUE);
         (!self.is_exhausted()).then_some(restricted)
+    }
+
+    fn domain(&mut self, symbol: Symbol) -> Term {
+        let key = (symbol, self.caps.get(&symbol).copied());
+        if let Some(&known) = self.shared.domains.get(&key) {
+            return known;
+        }
+        let constant = self.store.apply_symbol(symbol, &[]);
+        let options = self.values_of(constant).into_iter().map(|(element, exists)| {
+            let same = self.store.eq(constant, element);
+            self.store.and([same, exists])
+        });
+        let options = options.collect_vec();
+        let domain = self.store.or(options);
+        self.shared.domains.insert(key, domain);
+        domain
     }
 
     /// Unnamed elements are interchangeable. So the first constant of a sort may as well be the first
@@ -185,6 +209,9 @@ impl<'a> Finite<'a> {
         if sort == Sort::BOOL {
             return vec![(Term::FALSE, Term::TRUE), (Term::TRUE, Term::TRUE)];
         }
+        if let Some(known) = self.shared.elements.get(&sort) {
+            return known.clone();
+        }
         let ((least, most), size) = (self.bounds.range(self.store.type_of(sort)), self.size(sort));
         let mut elements = Vec::new();
         for index in 0..most {
@@ -194,6 +221,7 @@ impl<'a> Finite<'a> {
                 elements.push((self.store.element(sort, index), exists));
             }
         }
+        self.shared.elements.insert(sort, elements.clone());
         elements
     }
 
@@ -204,11 +232,16 @@ impl<'a> Finite<'a> {
     /// `term`, which has no loose variable, over tables.
     pub fn term(&mut self, term: Term) -> Term {
         let key = (term, if self.store.has(term, Flags::RECURSIVE) { self.depth } else { 0 });
-        if let Some(&done) = self.memo.get(&key) {
+        if let Some(&done) = self.shared.terms.get(&term) {
+            return done;
+        } else if let Some(&done) = self.memo.get(&key) {
+            self.particulars += 1;
             return done;
         } else if self.is_exhausted() {
+            self.particulars += 1;
             return term;
         }
+        let before = (self.particulars, self.conditions.len());
         let result = match self.store.head(term) {
             Head::Apply(symbol) => self.application(term, symbol),
             Head::Forall(sort) => self.forall(term, sort),
@@ -223,7 +256,17 @@ impl<'a> Finite<'a> {
             Head::Map => term,
             _ => map_args(self, term, |finite, arg, _| finite.term(arg)),
         };
-        self.memo.insert(key, result);
+        let is_capped =
+            matches!(self.store.head(term), Head::Apply(it) if self.caps.contains_key(&it));
+        if before == (self.particulars, self.conditions.len())
+            && !(is_capped || self.is_partial || self.store.has(term, Flags::RECURSIVE))
+            && !self.is_exhausted()
+        {
+            self.shared.terms.insert(term, result);
+        } else {
+            self.particulars += 1;
+            self.memo.insert(key, result);
+        }
         result
     }
 

@@ -3,6 +3,8 @@
 //! Unknown integers are bounded, so that there is no solution shows less than it would with Z3.
 
 mod gates;
+#[cfg(test)]
+mod tests;
 
 use batsat::Lit;
 use itertools::Itertools;
