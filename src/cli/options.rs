@@ -22,7 +22,7 @@ pub enum BackendName {
     /// Ask Z3 directly
     #[default]
     Z3,
-    /// Accept only Boogie's proofs; counterexamples still come from Z3
+    /// Accept only Boogie's proofs; counterexamples are found as usual
     Boogie,
     /// Run both, and fail if they contradict each other
     Both,

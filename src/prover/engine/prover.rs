@@ -18,7 +18,7 @@ pub enum Backend {
     /// Ask Z3 directly
     #[default]
     Z3,
-    /// Accept only Boogie's proofs; counterexamples still come from Z3
+    /// Accept only Boogie's proofs; counterexamples are found as usual
     Boogie,
     /// Run both, and fail if they contradict each other
     Both,
