@@ -14,6 +14,8 @@ pub mod smt;
 mod sum;
 mod symbol;
 mod term;
+#[cfg(test)]
+mod tests;
 
 pub use symbol::{Root, Sort, Symbol, Symbols};
 pub use term::{Flags, Head, Store, Term, map_args};

@@ -10,6 +10,8 @@ mod problem;
 mod readout;
 mod recursion;
 mod relation;
+#[cfg(test)]
+mod tests;
 
 use std::sync::Arc;
 
