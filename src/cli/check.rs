@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use super::files::UsedFiles;
-use super::folders::{self, Wanted};
+use super::folders::{self, FileKinds};
 use super::invocation::{IgnoredFlag, Invocation, ignored};
 use super::options::CoordinationArgs;
 use super::output::{self, Stream};
@@ -41,7 +41,7 @@ pub struct Args {
 impl Invocation for Args {
     fn files(&self) -> UsedFiles {
         // `run` reports a folder that cannot be listed.
-        let specs = folders::expand(&self.specs, Wanted::SpecsAndLibraries).unwrap_or_default();
+        let specs = folders::expand(&self.specs, FileKinds::SpecsAndLibraries).unwrap_or_default();
         self.session.common.files().reading(specs).reading(self.coordination.paths())
     }
 
@@ -71,7 +71,7 @@ pub fn run(args: Args) -> Exit {
 }
 
 fn check(session: &Session, args: &Args) -> Exit {
-    let (specs, format) = (folders::expand(&args.specs, Wanted::Specs)?, args.session.format);
+    let (specs, format) = (folders::expand(&args.specs, FileKinds::Specs)?, args.session.format);
     if specs.len() > 1 && matches!(format, Format::Dot | Format::Mermaid) {
         return Err(Stop::Usage(format!("a graph shows one spec, and these are {}", specs.len())));
     }

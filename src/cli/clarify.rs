@@ -8,7 +8,7 @@ use super::input::ValidSpec;
 use super::invocation::{IgnoredFlag, Invocation};
 use super::options::{CommonArgs, PlainFormat};
 use super::{Exit, Stop, output};
-use crate::assist::clarify::{self, Answer, Question, Questionnaire};
+use crate::assist::clarify::{self, PossibleOutcome, Question, Questionnaire};
 use crate::assist::variants::{EditableSpec, SpecVersion};
 use crate::prover::engine::Engine;
 use crate::report::clarify as report;
@@ -78,9 +78,9 @@ pub(super) fn present(
         }
         output::print(&report::question(at + 1, question))?;
         let answer = match ask(question)? {
-            Reply::Answer(answer) => answer,
-            Reply::Skip => continue,
-            Reply::Quit => break,
+            UserReply::Answer(answer) => answer,
+            UserReply::Skip => continue,
+            UserReply::Quit => break,
         };
         needs_repair |= question.open || !answer.as_written;
         contradicted.extend((!answer.as_written).then_some(&question.operation));
@@ -93,22 +93,22 @@ pub(super) fn present(
     output::print(&report::saved(&path.display().to_string(), examples.len(), needs_repair))
 }
 
-enum Reply<'a> {
-    Answer(&'a Answer),
+enum UserReply<'a> {
+    Answer(&'a PossibleOutcome),
     Skip,
     Quit,
 }
 
-fn ask(question: &Question) -> Result<Reply<'_>, Stop> {
+fn ask(question: &Question) -> Result<UserReply<'_>, Stop> {
     loop {
         output::print(&report::prompt(question))?;
-        let Some(Ok(line)) = io::stdin().lines().next() else { return Ok(Reply::Quit) };
+        let Some(Ok(line)) = io::stdin().lines().next() else { return Ok(UserReply::Quit) };
         output::print("\n")?;
         let chosen = line.trim().parse::<usize>().ok().and_then(|number| number.checked_sub(1));
         match (chosen.and_then(|at| question.outcomes.get(at)), line.trim()) {
-            (Some(answer), _) => return Ok(Reply::Answer(answer)),
-            (_, "s" | "") => return Ok(Reply::Skip),
-            (_, "q") => return Ok(Reply::Quit),
+            (Some(answer), _) => return Ok(UserReply::Answer(answer)),
+            (_, "s" | "") => return Ok(UserReply::Skip),
+            (_, "q") => return Ok(UserReply::Quit),
             _ => {}
         }
     }

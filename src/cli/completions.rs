@@ -9,7 +9,7 @@ use clap_mangen::Man;
 use super::{Cli, Exit, Stop, output};
 
 #[derive(Clone, Copy, clap::ValueEnum)]
-enum Target {
+enum CompletionTarget {
     Bash,
     Zsh,
     Fish,
@@ -23,17 +23,17 @@ enum Target {
 pub struct Args {
     /// A shell, or `man`
     #[arg(value_enum, value_name = "SHELL")]
-    target: Target,
+    target: CompletionTarget,
 }
 
 pub fn run(args: Args) -> Exit {
     let text = match args.target {
-        Target::Bash => script(Shell::Bash),
-        Target::Zsh => script(Shell::Zsh),
-        Target::Fish => script(Shell::Fish),
-        Target::Elvish => script(Shell::Elvish),
-        Target::Powershell => script(Shell::PowerShell),
-        Target::Man => {
+        CompletionTarget::Bash => script(Shell::Bash),
+        CompletionTarget::Zsh => script(Shell::Zsh),
+        CompletionTarget::Fish => script(Shell::Fish),
+        CompletionTarget::Elvish => script(Shell::Elvish),
+        CompletionTarget::Powershell => script(Shell::PowerShell),
+        CompletionTarget::Man => {
             man_page().map_err(|error| Stop::Usage(format!("cannot make the man page: {error}")))?
         }
     };

@@ -8,7 +8,7 @@ use super::files::UsedFiles;
 use super::invocation::{IgnoredFlag, Invocation};
 use super::options::{CommonArgs, PlainFormat};
 use super::{Exit, Stop, output};
-use crate::assist::draft::chat::{Chat, Settings};
+use crate::assist::draft::chat::{Chat, ChatSettings};
 use crate::assist::draft::{Application, Drafter, MOST_ROUNDS};
 use crate::assist::variants::EditableSpec;
 use crate::assist::{clarify, repair};
@@ -138,7 +138,7 @@ impl Args {
     fn chat(&self) -> Result<Chat, Stop> {
         let key =
             std::env::var_os("CEC_API_KEY").map(|key| key.to_string_lossy().trim().to_owned());
-        let settings = Settings {
+        let settings = ChatSettings {
             endpoint: self.endpoint.clone(),
             model: self.model.clone(),
             key: key.filter(|key| !key.is_empty()),

@@ -4,7 +4,7 @@ use super::options::PlainFormat;
 use super::{Exit, Stop, output};
 use crate::language::typing::nearest;
 use crate::report::explain as report;
-use crate::text::diagnostic::catalogue::{self, Entry};
+use crate::text::diagnostic::catalogue::{self, CataloguePage};
 use crate::text::english::quoted;
 
 #[derive(clap::Args)]
@@ -29,7 +29,7 @@ pub fn run(args: Args) -> Exit {
 }
 
 /// Takes a code as a message prints it too: `error[missing-modifies]`.
-fn find(given: &str) -> Result<&'static Entry, Stop> {
+fn find(given: &str) -> Result<&'static CataloguePage, Stop> {
     let inside = given.split_once('[').map_or(given, |(_, rest)| rest.trim_end_matches([']', ':']));
     let code = inside.trim().to_lowercase().replace(['_', ' '], "-");
     catalogue::lookup(&code).ok_or_else(|| {

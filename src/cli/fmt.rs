@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use super::files::UsedFiles;
-use super::folders::{self, Wanted};
+use super::folders::{self, FileKinds};
 use super::invocation::{IgnoredFlag, Invocation};
 use super::{Exit, Stop, output};
 use crate::language::syntax::format::format;
@@ -24,7 +24,7 @@ pub struct Args {
 impl Invocation for Args {
     fn files(&self) -> UsedFiles {
         // `run` reports a folder that cannot be listed.
-        let files = folders::expand(&self.files, Wanted::SpecsAndLibraries).unwrap_or_default();
+        let files = folders::expand(&self.files, FileKinds::SpecsAndLibraries).unwrap_or_default();
         UsedFiles::default().reading(files)
     }
 
@@ -35,7 +35,7 @@ impl Invocation for Args {
 
 pub fn run(args: Args) -> Exit {
     let mut worst = 0;
-    for path in folders::expand(&args.files, Wanted::SpecsAndLibraries)? {
+    for path in folders::expand(&args.files, FileKinds::SpecsAndLibraries)? {
         worst = worst.max(lay_out(&path, args.check).unwrap_or_else(Stop::report));
     }
     Ok(worst)

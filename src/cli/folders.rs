@@ -11,13 +11,13 @@ use crate::language::syntax;
 use crate::text::source;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Wanted {
+pub enum FileKinds {
     Specs,
     SpecsAndLibraries,
 }
 
 /// Replaces each folder by the `.spec` files in and below it, sorted. Other paths stay.
-pub fn expand(paths: &[PathBuf], wanted: Wanted) -> Result<Vec<PathBuf>, Stop> {
+pub fn expand(paths: &[PathBuf], wanted: FileKinds) -> Result<Vec<PathBuf>, Stop> {
     let mut files = Vec::new();
     for path in paths {
         if path == Path::new("-") || !path.is_dir() {
@@ -25,7 +25,7 @@ pub fn expand(paths: &[PathBuf], wanted: Wanted) -> Result<Vec<PathBuf>, Stop> {
             continue;
         }
         let mut found = spec_files_in(path)?;
-        found.retain(|file| wanted == Wanted::SpecsAndLibraries || !is_library(file));
+        found.retain(|file| wanted == FileKinds::SpecsAndLibraries || !is_library(file));
         if found.is_empty() {
             return Err(Stop::Usage(format!(
                 "there is no spec in the folder `{}`; a spec's name ends in `.spec`",

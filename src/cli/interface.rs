@@ -10,9 +10,9 @@ use super::invocation::{IgnoredFlag, Invocation, ignored};
 use super::options::{BackendName, CommonArgs, PlainFormat};
 use super::{Exit, Stop, output, session};
 use crate::assist::interface::{
-    self, CheckedLog, Interface, Monitor, NoInterface, Options, Permissive,
+    self, CheckedLog, Interface, InterfaceOptions, Monitor, NoInterface, Permissive,
 };
-use crate::assist::trace::Reader;
+use crate::assist::trace::LogReader;
 use crate::prover::engine::Engine;
 use crate::report::interface::{self as report, graph, text};
 use crate::spec::Spec;
@@ -28,13 +28,13 @@ pub struct Args {
     trace: Option<PathBuf>,
     /// How to show the automaton
     #[arg(long, value_enum, default_value_t)]
-    format: Format,
+    format: InterfaceFormat,
     #[command(flatten)]
     common: CommonArgs,
 }
 
 #[derive(Clone, Copy, Default, PartialEq, clap::ValueEnum)]
-enum Format {
+enum InterfaceFormat {
     #[default]
     Text,
     Json,
@@ -61,7 +61,8 @@ pub fn run(args: Args) -> Exit {
         ));
     }
     let prover = args.common.solver.start()?;
-    let plain = if args.format == Format::Json { PlainFormat::Json } else { PlainFormat::Text };
+    let plain =
+        if args.format == InterfaceFormat::Json { PlainFormat::Json } else { PlainFormat::Text };
     let ValidSpec { loaded, mut spec, .. } =
         ValidSpec::load(&args.spec, &args.common.libraries, plain)?;
     let options = args.question.options(&loaded, &mut spec)?;
@@ -76,17 +77,20 @@ pub fn run(args: Args) -> Exit {
         .zip(log.as_ref())
         .map(|(path, log)| text::render_log(&path.display().to_string(), log));
     match args.format {
-        Format::Json => output::print(&report::json(&engine.spec, &interface, log.as_ref()))?,
-        Format::Text => {
+        InterfaceFormat::Json => {
+            output::print(&report::json(&engine.spec, &interface, log.as_ref()))?
+        }
+        InterfaceFormat::Text => {
             let verdict = verdict.map(|verdict| format!("\n{verdict}")).unwrap_or_default();
             output::print(&(text::render(&engine.spec, &interface) + &verdict))?
         }
-        Format::Html => {
+        InterfaceFormat::Html => {
             session::print_page_with(&prover, loaded, &report::protocol(&engine.spec, &interface))?;
             output::complain(&verdict.unwrap_or_default());
         }
-        Format::Dot | Format::Mermaid => {
-            let draw = if args.format == Format::Dot { graph::dot } else { graph::mermaid };
+        InterfaceFormat::Dot | InterfaceFormat::Mermaid => {
+            let draw =
+                if args.format == InterfaceFormat::Dot { graph::dot } else { graph::mermaid };
             output::print(&draw(&interface))?;
             output::complain(&verdict.unwrap_or_default());
         }
@@ -101,10 +105,10 @@ fn check_log(
     path: &Path,
     spec: &Spec,
     interface: &Interface,
-    options: &Options,
+    options: &InterfaceOptions,
 ) -> Result<CheckedLog, Stop> {
     let mut log = CheckedLog::default();
-    let mut reader = Reader::new(spec, open_log(path)?);
+    let mut reader = LogReader::new(spec, open_log(path)?);
     let mut monitor = Monitor::new(spec, interface, options);
     while let Some(entry) = reader.next() {
         // After a call that could not be read, any verdict on later ones might be wrong.

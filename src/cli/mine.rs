@@ -12,7 +12,7 @@ use super::{Exit, Stop, output};
 use crate::assist::mine;
 use crate::assist::random_runs::RunOptions;
 use crate::prover::engine::Engine;
-use crate::report::mine::Report;
+use crate::report::mine::MineReport;
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -70,7 +70,7 @@ pub fn run(args: Args) -> Exit {
         Stop::Solver("no start state was found; `cec check` shows whether there is one".into())
     })?;
     let names = args.trace.iter().map(|path| path.display().to_string()).collect_vec();
-    let report = Report { spec: &engine.spec, findings: &findings, logs: &names };
+    let report = MineReport { spec: &engine.spec, findings: &findings, logs: &names };
     report.errors().iter().for_each(|error| output::remark(&format!("error: {error}")));
     match args.format {
         PlainFormat::Text => output::print(&report.text())?,

@@ -7,7 +7,7 @@ use super::input::ValidSpec;
 use super::invocation::{IgnoredFlag, Invocation, ignored};
 use super::options::{CommonArgs, PlainFormat};
 use super::{Exit, Stop, output};
-use crate::assist::repair::{self, Options, Order, Outcome, Strategy};
+use crate::assist::repair::{self, Order, RepairOptions, RepairOutcome, Strategy};
 use crate::prover::engine::Engine;
 use crate::report::repair::{self as report, Measurements};
 
@@ -67,7 +67,7 @@ pub fn run(args: Args) -> Exit {
         Some(OrderName::Random) => Order::Random,
     };
     let strategy = Strategy { order, stops_at_first: args.count_calls.is_some() };
-    let options = Options { may_edit_invariant: args.invariant, strategy };
+    let options = RepairOptions { may_edit_invariant: args.invariant, strategy };
     let findings = repair::repair(&engine, source, &options)?;
     let solver_calls = args.count_calls.map(|_| prover.queries());
     let changes = repair::conflict_changes(&engine, source, &findings)?;
@@ -91,8 +91,8 @@ pub fn run(args: Args) -> Exit {
         output::complain(&report::applied(source));
     }
     Ok(match findings.outcome(spec) {
-        Outcome::Repaired | Outcome::NotFaulty => 0,
-        Outcome::NoRepair => 1,
-        Outcome::Unknown => 3,
+        RepairOutcome::Repaired | RepairOutcome::NotFaulty => 0,
+        RepairOutcome::NoRepair => 1,
+        RepairOutcome::Unknown => 3,
     })
 }

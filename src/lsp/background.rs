@@ -6,7 +6,7 @@ use std::sync::Arc;
 use std::sync::mpsc::{self, Sender};
 use std::thread::{self, Scope};
 
-use super::Event;
+use super::ServerEvent;
 use crate::language::load::Loaded;
 use crate::prover::engine::{Prover, STACK_SIZE};
 use crate::prover::solver::Cancel;
@@ -14,7 +14,7 @@ use crate::verify::analysis::{self, Analysis, DEFAULT_DEPTH, Request, Stories};
 use crate::verify::check::{Options, Verdict};
 
 /// The analysis, or why there is none.
-pub type Outcome = Result<Analysis, String>;
+pub type AnalysisResult = Result<Analysis, String>;
 
 struct Job {
     loaded: Loaded,
@@ -28,18 +28,18 @@ pub struct Background {
 }
 
 impl Background {
-    /// Each job ends in one [`Event::Checked`].
+    /// Each job ends in one [`ServerEvent::Checked`].
     pub fn start<'scope>(
         scope: &'scope Scope<'scope, '_>,
         prover: &'scope Prover,
-        events: Sender<Event>,
+        events: Sender<ServerEvent>,
     ) -> io::Result<Background> {
         let (jobs, queue) = mpsc::channel::<Job>();
         thread::Builder::new().stack_size(STACK_SIZE).spawn_scoped(scope, move || {
             queue.into_iter().try_for_each(|job| {
                 let outcome = catch_unwind(AssertUnwindSafe(|| job.run(prover)))
                     .unwrap_or_else(|_| Err("cec has a bug, and reached no verdict".into()));
-                events.send(Event::Checked(Box::new(outcome))).ok()
+                events.send(ServerEvent::Checked(Box::new(outcome))).ok()
             })
         })?;
         Ok(Background { jobs, running: None })
@@ -72,7 +72,7 @@ impl Drop for Background {
 }
 
 impl Job {
-    fn run(self, prover: &Prover) -> Outcome {
+    fn run(self, prover: &Prover) -> AnalysisResult {
         let Job { loaded, earlier, cancel } = self;
         let request = Request {
             options: Options {

@@ -33,7 +33,8 @@ pub fn after_checks(
 ) -> Vec<lsp_types::Diagnostic> {
     // Faults often cause conflicts of their own, so they are mended first.
     let is_due = |finding: &&Finding| {
-        analysis.conclusion != Conclusion::Faulty || finding.severity == analysis::Severity::Fault
+        analysis.conclusion != Conclusion::Faulty
+            || finding.severity == analysis::FindingKind::Fault
     };
     let findings = analysis.checked.iter().flat_map(|checked| {
         let due = checked.findings.iter().filter(is_due);
@@ -125,9 +126,13 @@ fn of_finding(
         message: format!("the other call is of `{}`", other.name.text),
     });
     let severity = match finding.severity {
-        analysis::Severity::Fault => DiagnosticSeverity::ERROR,
-        analysis::Severity::Conflict | analysis::Severity::Unknown => DiagnosticSeverity::WARNING,
-        analysis::Severity::Waived | analysis::Severity::Warning => DiagnosticSeverity::INFORMATION,
+        analysis::FindingKind::Fault => DiagnosticSeverity::ERROR,
+        analysis::FindingKind::Conflict | analysis::FindingKind::Unknown => {
+            DiagnosticSeverity::WARNING
+        }
+        analysis::FindingKind::Waived | analysis::FindingKind::Warning => {
+            DiagnosticSeverity::INFORMATION
+        }
     };
     let (code, rest) =
         (subject.kind.to_string(), timeline(&checked.spec, story) + &remarks(checked, finding));

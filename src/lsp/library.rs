@@ -22,14 +22,14 @@ pub fn load(name: &str, text: &str, libraries: &Libraries) -> (Loaded, Option<Li
     let import = |library: LibraryFile| Import { span: library.name.span, library };
     let (file, mut imports) = (SpecFile::default(), Vec::from_iter(tree.clone().map(import)));
     loop {
-        let input = typing::Input {
+        let input = typing::TypingInput {
             file: &file,
             imports: &imports,
             lacks_library: false,
             diagnostics: mistakes.clone(),
             exports: &|| others.iter().flat_map(|(_, other)| Export::all_of(other)).collect(),
         };
-        let typing::Checked { scope, index, diagnostics, .. } =
+        let typing::TypedSpec { scope, index, diagnostics, .. } =
             typing::check(sources.clone(), input);
         let missing = diagnostics.iter().filter(|found| found.code == "missing-import");
         let provider = missing.filter_map(Diagnostic::span).find_map(|span| {

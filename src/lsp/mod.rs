@@ -22,7 +22,7 @@ pub use library_files::LibraryFiles;
 
 use crate::prover::engine::Prover;
 use crate::prover::solver::Missing;
-use background::{Background, Outcome};
+use background::{AnalysisResult, Background};
 use server::Server;
 use wire::{Client, Incoming};
 
@@ -32,9 +32,9 @@ pub enum Ending {
     Abrupt,
 }
 
-enum Event {
+enum ServerEvent {
     Editor(io::Result<Incoming>),
-    Checked(Box<Outcome>),
+    Checked(Box<AnalysisResult>),
 }
 
 /// Serves one editor until it leaves. Without a prover, specs are not checked.
@@ -51,7 +51,7 @@ pub fn serve(
         loop {
             let incoming = wire::read(&mut input);
             let is_last = matches!(incoming, Err(_) | Ok(Incoming::End));
-            if from_editor.send(Event::Editor(incoming)).is_err() || is_last {
+            if from_editor.send(ServerEvent::Editor(incoming)).is_err() || is_last {
                 break;
             }
         }

@@ -16,10 +16,10 @@ use lsp_types::{Diagnostic, PublishDiagnosticsParams, Uri};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use super::background::{Background, Outcome};
+use super::background::{AnalysisResult, Background};
 use super::document::Document;
 use super::wire::{Client, Incoming, RequestError};
-use super::{Ending, Event, LibraryFiles, diagnostics, requests};
+use super::{Ending, LibraryFiles, ServerEvent, diagnostics, requests};
 use crate::prover::solver::Missing;
 use crate::report::wording;
 use crate::text::english::count;
@@ -88,12 +88,12 @@ impl<'a> Server<'a> {
         Server { client, library_files, background, phase, open: Vec::new(), patient_until: None }
     }
 
-    pub fn run(mut self, events: &Receiver<Event>) -> io::Result<Ending> {
+    pub fn run(mut self, events: &Receiver<ServerEvent>) -> io::Result<Ending> {
         loop {
             let now = Instant::now();
             let wait = self.patient_until.map(|until| until.saturating_duration_since(now));
             match events.recv_timeout(wait.unwrap_or(Duration::MAX)) {
-                Ok(Event::Editor(incoming)) => match incoming? {
+                Ok(ServerEvent::Editor(incoming)) => match incoming? {
                     Incoming::Message(Message::Request(request)) => self.respond(request)?,
                     Incoming::Message(Message::Notification(notification)) => {
                         if notification.method == Exit::METHOD {
@@ -106,7 +106,7 @@ impl<'a> Server<'a> {
                     Incoming::Garbled(error) => self.complain_of_message(&error)?,
                     Incoming::End => break,
                 },
-                Ok(Event::Checked(outcome)) => self.conclude_checks(*outcome)?,
+                Ok(ServerEvent::Checked(outcome)) => self.conclude_checks(*outcome)?,
                 Err(RecvTimeoutError::Timeout) => self.lose_patience()?,
                 Err(RecvTimeoutError::Disconnected) => break,
             }
@@ -293,7 +293,7 @@ impl<'a> Server<'a> {
         self.client.begin_progress()
     }
 
-    fn conclude_checks(&mut self, outcome: Outcome) -> io::Result<()> {
+    fn conclude_checks(&mut self, outcome: AnalysisResult) -> io::Result<()> {
         let is_wanted = self.background.as_mut().is_ok_and(Background::finish);
         let Some(at) = self.next_to_check().filter(|_| is_wanted) else { return Ok(()) };
         match outcome {

@@ -3,14 +3,14 @@
 use itertools::Itertools;
 
 use super::json::document;
-use crate::assist::clarify::{Answer, Question, Questionnaire};
+use crate::assist::clarify::{PossibleOutcome, Question, Questionnaire};
 use crate::text::diagnostic::printable;
 use crate::text::english::count;
 
 /// How many of the readings behind one outcome are named.
 const MOST_NAMED: usize = 2;
 
-fn origin(answer: &Answer) -> String {
+fn origin(answer: &PossibleOutcome) -> String {
     let unnamed = answer.readings.len().saturating_sub(MOST_NAMED);
     let own = answer.as_written.then(|| "as written".to_owned());
     let others = answer.readings.iter().take(MOST_NAMED).cloned();

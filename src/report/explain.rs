@@ -4,19 +4,19 @@ use itertools::Itertools;
 use serde::Serialize;
 
 use super::json::document;
-use crate::text::diagnostic::catalogue::{self, Entry};
+use crate::text::diagnostic::catalogue::{self, CataloguePage};
 use crate::text::english::first_sentence;
 
 #[derive(Serialize)]
 struct Document<'a> {
-    entries: &'a [Entry],
+    entries: &'a [CataloguePage],
 }
 
-pub fn json(entries: &[Entry]) -> String {
+pub fn json(entries: &[CataloguePage]) -> String {
     document(&Document { entries })
 }
 
-pub fn page(entry: &Entry) -> String {
+pub fn page(entry: &CataloguePage) -> String {
     let indented = |line: &str| if line.is_empty() { "\n".into() } else { format!("    {line}\n") };
     let examples = [("Wrong", &entry.wrong), ("Right", &entry.right)].map(|(title, spec)| {
         let shown =
@@ -30,7 +30,7 @@ pub fn page(entry: &Entry) -> String {
 pub fn list() -> String {
     const WIDTH: usize = 100;
     let column = catalogue::all().iter().map(|entry| entry.code.len() + 2).max().unwrap_or(0);
-    let line = |entry: &Entry| {
+    let line = |entry: &CataloguePage| {
         let mut line = format!("{:column$}{}", entry.code, first_sentence(&entry.explanation));
         while line.chars().count() > WIDTH
             && let Some((start, _)) = line.rsplit_once(' ')

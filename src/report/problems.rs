@@ -68,13 +68,13 @@ fn of_finding(checked: &Checked, finding: &Finding) -> Problem {
     let (spec, check) = (&*checked.spec, checked.check(finding));
     let labels = own_labels(&finding.story.labels, &spec.sources);
     let header = check.subject.operations.first().map(|&id| spec.operations[id].span);
-    let is_waived = finding.severity == analysis::Severity::Waived;
+    let is_waived = finding.severity == analysis::FindingKind::Waived;
     let waiver = check.subject.conflict().and_then(|pair| checked.waivers.get(&pair));
     let headline = &finding.story.headline;
     Problem {
         severity: match finding.severity {
-            analysis::Severity::Waived => Severity::Note,
-            analysis::Severity::Warning => Severity::Warning,
+            analysis::FindingKind::Waived => Severity::Note,
+            analysis::FindingKind::Warning => Severity::Warning,
             _ => Severity::Error,
         },
         code: match check.status() {

@@ -5,7 +5,7 @@ use serde::Serialize;
 use similar::TextDiff;
 
 use super::json::document;
-use crate::assist::repair::{Activity, ConflictChanges, Outcome, Repair, RepairAttempt};
+use crate::assist::repair::{Activity, ConflictChanges, Repair, RepairAttempt, RepairOutcome};
 use crate::assist::variants::EditableSpec;
 use crate::spec::Spec;
 use crate::text::diagnostic::printable;
@@ -69,14 +69,16 @@ pub fn text(source: EditableSpec, findings: &RepairAttempt, changes: &[ConflictC
         lines.extend(cautions(repair).iter().map(|caution| format!("Caution: {caution}.")));
     }
     lines.extend(match (findings.outcome(spec), &findings.stubborn) {
-        (Outcome::Repaired, _) => None,
-        (Outcome::NotFaulty, _) => Some(format!("{} has no fault to repair.", source.name())),
-        (Outcome::Unknown, _) => Some("A check is undecided; `cec check` says which.".into()),
-        (Outcome::NoRepair, Some(fault)) => Some(format!(
+        (RepairOutcome::Repaired, _) => None,
+        (RepairOutcome::NotFaulty, _) => Some(format!("{} has no fault to repair.", source.name())),
+        (RepairOutcome::Unknown, _) => Some("A check is undecided; `cec check` says which.".into()),
+        (RepairOutcome::NoRepair, Some(fault)) => Some(format!(
             "No small edit mends {}; `cec check` shows what goes wrong.",
             fault.title(spec)
         )),
-        (Outcome::NoRepair, None) => Some("No small edit is proved to pass every check.".into()),
+        (RepairOutcome::NoRepair, None) => {
+            Some("No small edit is proved to pass every check.".into())
+        }
     });
     lines.iter().map(|line| printable(line) + "\n").collect()
 }
@@ -90,7 +92,7 @@ pub struct Measurements {
 
 #[derive(Serialize)]
 struct Document<'a> {
-    result: Outcome,
+    result: RepairOutcome,
     faults: Vec<String>,
     repairs: Vec<RepairEntry<'a>>,
     #[serde(skip_serializing_if = "Option::is_none")]

@@ -7,7 +7,7 @@ use super::style::{Style, Tone, columns, wrapped};
 use super::{history, wording};
 use crate::spec::Spec;
 use crate::text::diagnostic::{printable_lines, render_labels};
-use crate::verify::analysis::{Checked, Finding, Severity};
+use crate::verify::analysis::{Checked, Finding, FindingKind};
 use crate::verify::story::Story;
 
 /// Entries share a line while they are this short together.
@@ -56,12 +56,12 @@ pub fn notes(spec: &Spec, story: &Story) -> Vec<String> {
 pub fn remarks(checked: &Checked, finding: &Finding) -> String {
     let notes =
         notes(&checked.spec, &finding.story).into_iter().map(|note| wrapped("  note: ", &note));
-    let lead = if finding.severity == Severity::Waived { "  note: " } else { "  help: " };
+    let lead = if finding.severity == FindingKind::Waived { "  note: " } else { "  help: " };
     notes.chain(wording::help(checked, finding).map(|help| wrapped(lead, &help))).collect()
 }
 
 pub fn finding(checked: &Checked, finding: &Finding, style: Style) -> String {
-    let tone = if finding.severity <= Severity::Conflict { Tone::Bad } else { Tone::Doubtful };
+    let tone = if finding.severity <= FindingKind::Conflict { Tone::Bad } else { Tone::Doubtful };
     let (word, story) = (style.paint(tone, wording::severity(finding.severity)), &finding.story);
     let source = if story.labels.is_empty() {
         String::new()

@@ -4,7 +4,7 @@ use super::style::{Style, Tone, wrapped};
 use super::{locks, matrix, story, wording};
 use crate::text::diagnostic;
 use crate::text::english::count;
-use crate::verify::analysis::{Analysis, Severity};
+use crate::verify::analysis::{Analysis, FindingKind};
 use crate::verify::check::Conclusion;
 
 pub fn render(analysis: &Analysis, style: Style) -> String {
@@ -38,7 +38,7 @@ pub fn render(analysis: &Analysis, style: Style) -> String {
         } else {
             // The conflicts of a faulty spec mostly come from its faults.
             let tells_conflicts = analysis.conclusion != Conclusion::Faulty
-                || checked.findings.iter().any(|finding| finding.severity == Severity::Conflict);
+                || checked.findings.iter().any(|finding| finding.severity == FindingKind::Conflict);
             if tells_conflicts && checked.spec.operations.len() > 1 {
                 blocks.push(matrix::table(checked));
             }

@@ -5,7 +5,7 @@ use itertools::Itertools;
 use crate::spec::coordination::restriction::by_name;
 use crate::spec::{Expr, OperationId, Role, Spec};
 use crate::text::english::count;
-use crate::verify::analysis::{Analysis, Checked, Finding, Severity};
+use crate::verify::analysis::{Analysis, Checked, Finding, FindingKind};
 use crate::verify::check::{Conclusion, Kind, Pair};
 
 /// What every proof takes for granted.
@@ -30,13 +30,13 @@ pub fn restriction(spec: &Spec, pair: Pair, conjuncts: &[Expr]) -> String {
 }
 
 /// The word before a finding's headline.
-pub fn severity(severity: Severity) -> &'static str {
+pub fn severity(severity: FindingKind) -> &'static str {
     match severity {
-        Severity::Fault => "fault",
-        Severity::Conflict => "conflict",
-        Severity::Unknown => "unknown",
-        Severity::Waived => "waived",
-        Severity::Warning => "warning",
+        FindingKind::Fault => "fault",
+        FindingKind::Conflict => "conflict",
+        FindingKind::Unknown => "unknown",
+        FindingKind::Waived => "waived",
+        FindingKind::Warning => "warning",
     }
 }
 

@@ -30,11 +30,11 @@ pub struct Question {
     pub open: bool,
     /// With `expect ?;` for its outcome.
     pub example: String,
-    pub outcomes: Vec<Answer>,
+    pub outcomes: Vec<PossibleOutcome>,
 }
 
 #[derive(Serialize)]
-pub struct Answer {
+pub struct PossibleOutcome {
     /// `refused;`, or some `expect` clauses.
     pub outcome: String,
     /// Whether the spec allows it.
@@ -59,7 +59,7 @@ pub struct Questionnaire {
 }
 
 /// The readings of one operation, and where they part.
-struct Survey<'p> {
+struct OperationReadings<'p> {
     id: OperationId,
     is_complete: bool,
     readings: Vec<Reading<'p>>,
@@ -107,16 +107,16 @@ fn survey<'p>(
     verdict: &Results,
     id: OperationId,
     alternatives: &[SpecVersion],
-) -> Survey<'p> {
+) -> OperationReadings<'p> {
     let subject = Subject::new(Kind::Completeness, &[id]);
     let check = verdict.checks.iter().find(|check| check.subject == subject);
     let incomplete = check.and_then(|check| check.failure());
     let readings = readings::readings(engine, source, verdict, id, alternatives);
     let probes = probes::probes(engine, id, incomplete, &readings);
-    Survey { id, is_complete: incomplete.is_none(), readings, probes }
+    OperationReadings { id, is_complete: incomplete.is_none(), readings, probes }
 }
 
-impl Survey<'_> {
+impl OperationReadings<'_> {
     /// Each time, the probe whose answer rules out the most among the readings that are left.
     fn by_worth(&self) -> impl Iterator<Item = (u32, &Probe)> {
         let mut left = BTreeSet::from_iter(0..self.readings.len());
@@ -167,7 +167,7 @@ impl Survey<'_> {
         sketch.trim(&cases);
 
         let answers = groups.iter().zip(&outcomes).enumerate();
-        let answers = answers.map(|(at, ((_, readings), outcome))| Answer {
+        let answers = answers.map(|(at, ((_, readings), outcome))| PossibleOutcome {
             outcome: sketch.clauses(outcome).join(" "),
             as_written: at < probe.as_written.len(),
             readings: readings.iter().map(|reading| reading.summary.clone()).unique().collect(),

@@ -19,7 +19,7 @@ const SHORTEST_SECRET: usize = 8;
 
 #[derive(Clone, Copy, Serialize)]
 #[serde(rename_all = "lowercase")]
-pub enum Role {
+pub enum Speaker {
     System,
     User,
     Assistant,
@@ -27,12 +27,12 @@ pub enum Role {
 
 #[derive(Serialize)]
 pub struct Message {
-    role: Role,
+    role: Speaker,
     content: String,
 }
 
 impl Message {
-    pub fn new(role: Role, content: impl Into<String>) -> Message {
+    pub fn new(role: Speaker, content: impl Into<String>) -> Message {
         Message { role, content: content.into() }
     }
 }
@@ -43,7 +43,7 @@ pub struct Reply {
     pub is_truncated: bool,
 }
 
-pub struct Settings {
+pub struct ChatSettings {
     pub endpoint: String,
     pub model: String,
     pub key: Option<String>,
@@ -54,7 +54,7 @@ pub struct Settings {
 pub struct Chat {
     agent: ureq::Agent,
     url: Uri,
-    settings: Settings,
+    settings: ChatSettings,
 }
 
 enum ChatError {
@@ -65,7 +65,7 @@ enum ChatError {
 
 impl Chat {
     /// Fails, with the reason, on an endpoint or a key that no request could carry.
-    pub fn new(settings: Settings) -> Result<Chat, &'static str> {
+    pub fn new(settings: ChatSettings) -> Result<Chat, &'static str> {
         let url = format!("{}/chat/completions", settings.endpoint.trim_end_matches('/'));
         let url = (url.parse::<Uri>().ok())
             .filter(|url| matches!(url.scheme_str(), Some("http" | "https")))
@@ -87,7 +87,7 @@ impl Chat {
 
     /// The model's next message, or why there is none. `progress` is told of each retry.
     pub fn reply(&self, messages: &[Message], progress: &dyn Fn(&str)) -> Result<Reply, String> {
-        let Settings { model, max_tokens, .. } = &self.settings;
+        let ChatSettings { model, max_tokens, .. } = &self.settings;
         let mut body = json!({ "model": model, "temperature": TEMPERATURE, "messages": messages });
         if let Some(limit) = max_tokens {
             body["max_tokens"] = (*limit).into();

@@ -17,7 +17,7 @@ use crate::prover::engine::{Engine, Prover};
 use crate::prover::solver::Fault;
 use crate::spec::Spec;
 use crate::verify::story::Story;
-use chat::{Chat, Message, Reply, Role};
+use chat::{Chat, Message, Reply, Speaker};
 use review::{Distance, Objection};
 
 pub const MOST_ROUNDS: u8 = 10;
@@ -76,7 +76,7 @@ impl Drafter<'_> {
             (self.progress)(&format!("{name}: {}", objection.headline));
             // Some servers refuse a conversation with an empty message in it.
             let said = if reply.text.trim().is_empty() { "(nothing)" } else { &reply.text };
-            messages.push(Message::new(Role::Assistant, said));
+            messages.push(Message::new(Speaker::Assistant, said));
             messages.push(prompt::feedback(&objection.complaint));
             failed.push((objection, text.clone()));
             draft.alternatives.push(SpecVersion { name, text });

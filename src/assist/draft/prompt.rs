@@ -2,7 +2,7 @@
 
 use itertools::Itertools;
 
-use super::chat::{Message, Role};
+use super::chat::{Message, Speaker};
 use crate::verify::check::Kind;
 
 const INSTRUCTIONS: &str = include_str!("instructions.txt");
@@ -33,20 +33,21 @@ fn request(description: &str) -> String {
 }
 
 pub fn opening(application: &Application) -> Vec<Message> {
-    let mut messages = vec![Message::new(Role::System, INSTRUCTIONS)];
+    let mut messages = vec![Message::new(Speaker::System, INSTRUCTIONS)];
     for (comment, spec) in WORKED_EXAMPLES.iter().filter_map(|text| text.split_once("\n\n")) {
         let description = comment.lines().map(|line| line.trim_start_matches("// ")).join(" ");
-        messages.push(Message::new(Role::User, request(&description)));
-        messages.push(Message::new(Role::Assistant, format!("```cec\n{spec}```")));
+        messages.push(Message::new(Speaker::User, request(&description)));
+        messages.push(Message::new(Speaker::Assistant, format!("```cec\n{spec}```")));
     }
     let code =
         application.sources.iter().map(|(name, text)| format!("\n\nIts code, {name}:\n\n{text}"));
-    messages.push(Message::new(Role::User, request(&application.description) + &{ code }.join("")));
+    messages
+        .push(Message::new(Speaker::User, request(&application.description) + &{ code }.join("")));
     messages
 }
 
 pub fn feedback(complaint: &str) -> Message {
-    Message::new(Role::User, format!("{complaint}\n\nReply with the whole spec, corrected."))
+    Message::new(Speaker::User, format!("{complaint}\n\nReply with the whole spec, corrected."))
 }
 
 /// What usually mends a refuted check of this kind.

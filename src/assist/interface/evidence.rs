@@ -9,7 +9,7 @@ use super::formula::with_sign;
 use super::knowledge::Gap;
 use super::result::{Uncallable, label};
 use super::system::{StepId, System};
-use super::{Options, Round};
+use super::{InterfaceOptions, Round};
 use crate::prover::engine::{Effort, Search};
 use crate::spec::Expr;
 use crate::spec::history::{Call, History};
@@ -27,7 +27,7 @@ pub struct FailingRun {
 }
 
 /// The runs that follow `history` with no free call, and their last state.
-fn runs(system: &System, history: &[Letter], options: &Options) -> (Query, StateId) {
+fn runs(system: &System, history: &[Letter], options: &InterfaceOptions) -> (Query, StateId) {
     let (mut query, mut state) = (system.initial(), START);
     for letter in history {
         state = system.take(&mut query, letter.step, state);
@@ -39,7 +39,7 @@ fn runs(system: &System, history: &[Letter], options: &Options) -> (Query, State
     (query, state)
 }
 
-fn labels(system: &System, history: &[Letter], options: &Options) -> Vec<String> {
+fn labels(system: &System, history: &[Letter], options: &InterfaceOptions) -> Vec<String> {
     let count = options.observations.len();
     history.iter().map(|letter| label(&system.name(letter.step), &letter.observed(count))).collect()
 }
@@ -48,7 +48,7 @@ fn labels(system: &System, history: &[Letter], options: &Options) -> Vec<String>
 pub(super) fn forbidden_but_safe(
     round: &Round,
     finer: Option<&Round>,
-    options: &Options,
+    options: &InterfaceOptions,
 ) -> Option<Vec<String>> {
     let (system, automaton) = (round.abstraction.system, &round.automaton);
     // One query cannot cover any number of free calls.
@@ -88,7 +88,7 @@ pub(super) fn forbidden_but_safe(
 }
 
 /// The operations that the automaton allows nowhere, each with the reason.
-pub(super) fn uncallable(round: &mut Round, options: &Options) -> Vec<Uncallable> {
+pub(super) fn uncallable(round: &mut Round, options: &InterfaceOptions) -> Vec<Uncallable> {
     let system = round.abstraction.system;
     let is_allowed =
         |step: StepId| (0..round.automaton.rows.len()).any(|at| round.automaton.allows(at, step));
@@ -99,7 +99,7 @@ pub(super) fn uncallable(round: &mut Round, options: &Options) -> Vec<Uncallable
 fn explain(
     Round { abstraction, knowledge, .. }: &mut Round,
     step: StepId,
-    options: &Options,
+    options: &InterfaceOptions,
 ) -> Uncallable {
     let (system, histories) = (abstraction.system, knowledge.graph.histories());
     let guard = &system.steps[step].guard;
@@ -160,7 +160,7 @@ fn run_against(
     abstraction: &Abstraction,
     history: &[Letter],
     need: &Expr,
-    options: &Options,
+    options: &InterfaceOptions,
 ) -> Option<FailingRun> {
     let system = abstraction.system;
     if system.doubt().is_some() {

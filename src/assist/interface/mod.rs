@@ -38,7 +38,7 @@ pub const DEFAULT_REFINEMENTS: usize = 8;
 
 /// The spans of its expressions must lie in the spec's sources.
 #[derive(Clone, Debug)]
-pub struct Options {
+pub struct InterfaceOptions {
     /// Stands for the one object that is followed. The expressions below may mention it.
     pub object: Option<Local>,
     /// If there are none, they come from the preconditions and `@start`.
@@ -49,10 +49,10 @@ pub struct Options {
     pub refinements: usize,
 }
 
-impl Default for Options {
-    fn default() -> Options {
+impl Default for InterfaceOptions {
+    fn default() -> InterfaceOptions {
         let (object, predicates, observations) = Default::default();
-        Options { object, predicates, observations, refinements: DEFAULT_REFINEMENTS }
+        InterfaceOptions { object, predicates, observations, refinements: DEFAULT_REFINEMENTS }
     }
 }
 
@@ -93,7 +93,7 @@ impl<'a> Round<'a> {
 }
 
 /// The interface of the engine's spec. It is always safe, whatever the solver leaves undecided.
-pub fn synthesise(engine: &Engine, options: &Options) -> Result<Interface, NoInterface> {
+pub fn synthesise(engine: &Engine, options: &InterfaceOptions) -> Result<Interface, NoInterface> {
     let start = engine.spec.start.as_ref().ok_or(NoInterface::NoStart)?;
     let system = System::new(engine, start, options);
     if system.ask(None, &system.initial()).is_impossible() {
@@ -154,7 +154,7 @@ const OUTGROWN: &str = "the abstraction grew too large";
 /// The first round, and whether predicates had to be dropped to keep it small.
 fn first_round<'a>(
     system: &'a System,
-    options: &Options,
+    options: &InterfaceOptions,
 ) -> Result<(Round<'a>, bool), NoInterface> {
     let mut predicates = Predicates::default();
     predicates.add(system, options.observations.iter().cloned());
@@ -177,7 +177,7 @@ fn first_round<'a>(
 fn next_round<'a>(
     system: &'a System,
     last: &Round,
-    options: &Options,
+    options: &InterfaceOptions,
 ) -> Result<Round<'a>, &'static str> {
     let gaps = last.gaps.as_ref().ok_or(OUTGROWN)?;
     let predicates = last
@@ -188,7 +188,11 @@ fn next_round<'a>(
     Round::with(system, predicates, &options.observations).map_err(|TooLarge| OUTGROWN)
 }
 
-fn transitions(system: &System, automaton: &Automaton, options: &Options) -> Vec<Transition> {
+fn transitions(
+    system: &System,
+    automaton: &Automaton,
+    options: &InterfaceOptions,
+) -> Vec<Transition> {
     let rows = automaton.rows.iter().enumerate();
     let all = rows.flat_map(|(from, row)| row.iter().map(move |(letter, &to)| (from, letter, to)));
     all.map(|(from, letter, to)| Transition {

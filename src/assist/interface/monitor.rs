@@ -7,8 +7,8 @@ use serde::Serialize;
 
 use super::result::label;
 use super::step::subject;
-use super::{Interface, Options, Transition};
-use crate::assist::trace::{Entry, Names, Partial};
+use super::{Interface, InterfaceOptions, Transition};
+use crate::assist::trace::{ElementNames, LogEntry, Partial};
 use crate::spec::eval::{Env, Evaluator};
 use crate::spec::rewrite::inline;
 use crate::spec::{Expr, ExprKind, Local, Spec, Universe, Value, World};
@@ -46,10 +46,14 @@ pub struct Monitor<'a> {
 }
 
 impl<'a> Monitor<'a> {
-    pub fn new(spec: &'a Spec, interface: &'a Interface, options: &'a Options) -> Monitor<'a> {
+    pub fn new(
+        spec: &'a Spec,
+        interface: &'a Interface,
+        options: &'a InterfaceOptions,
+    ) -> Monitor<'a> {
         let mut transitions = vec![Vec::new(); interface.states];
         interface.transitions.iter().for_each(|it| transitions[it.from].push(it));
-        let mut names = Names::new(spec);
+        let mut names = ElementNames::new(spec);
         let constants = spec.constants.iter().map(|constant| {
             (constant.unique && constant.ty.is_opaque())
                 .then(|| names.element(&constant.ty, &constant.name))
@@ -70,7 +74,7 @@ impl<'a> Monitor<'a> {
     }
 
     /// Takes the next call of the log. `names` are those of the log's reader.
-    pub fn follow(&mut self, entry: &Entry, names: &Names) -> Option<Illegal> {
+    pub fn follow(&mut self, entry: &LogEntry, names: &ElementNames) -> Option<Illegal> {
         if let Some(start) = &entry.start {
             self.positions.clear();
             let constants =
@@ -121,9 +125,9 @@ impl<'a> Monitor<'a> {
     fn observe(
         &self,
         observation: &Expr,
-        entry: &Entry,
+        entry: &LogEntry,
         object: Option<&Value>,
-        names: &Names,
+        names: &ElementNames,
     ) -> Option<bool> {
         let state = entry.state.as_ref()?;
         let is_missing = |part: &Expr| match part.kind {

@@ -38,7 +38,7 @@ pub fn gaps(
 ) -> Result<Vec<Gap>, TooLarge> {
     let mut gaps = Vec::new();
     for steering in [Steering::None, Steering::Own, Steering::OwnAndFree] {
-        gaps = Proof { abstraction, knowledge, observations, steering }.gaps()?;
+        gaps = PermissivenessProof { abstraction, knowledge, observations, steering }.gaps()?;
         if gaps.is_empty() {
             break;
         }
@@ -46,14 +46,14 @@ pub fn gaps(
     Ok(gaps)
 }
 
-struct Proof<'a, 's> {
+struct PermissivenessProof<'a, 's> {
     abstraction: &'a mut Abstraction<'s>,
     knowledge: &'a Knowledge,
     observations: &'a [Expr],
     steering: Steering,
 }
 
-impl Proof<'_, '_> {
+impl PermissivenessProof<'_, '_> {
     fn gaps(&mut self) -> Result<Vec<Gap>, TooLarge> {
         let graph = &self.knowledge.graph;
         let first = self

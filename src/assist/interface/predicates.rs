@@ -21,7 +21,7 @@ const MOST_ADDED_AT_ONCE: usize = 6;
 
 /// What a condition amounts to in every valid state.
 #[derive(Clone, Copy)]
-enum Meaning {
+enum ConditionMeaning {
     Constant(bool),
     /// It holds exactly if this predicate has this value.
     Predicate(usize, bool),
@@ -31,7 +31,7 @@ enum Meaning {
 pub struct Predicates {
     pub list: Vec<Expr>,
     /// Of each condition that has been added.
-    meanings: Vec<(Expr, Meaning)>,
+    meanings: Vec<(Expr, ConditionMeaning)>,
 }
 
 impl Predicates {
@@ -41,25 +41,27 @@ impl Predicates {
             if let Some(meaning) = self.equivalent(system, &condition) {
                 self.meanings.push((condition, meaning));
             } else if self.list.len() < MOST_PREDICATES {
-                self.meanings.push((condition.clone(), Meaning::Predicate(self.list.len(), true)));
+                self.meanings
+                    .push((condition.clone(), ConditionMeaning::Predicate(self.list.len(), true)));
                 self.list.push(condition);
             }
         }
     }
 
     /// Each counterexample to one candidate rules out many others.
-    fn equivalent(&self, system: &System, condition: &Expr) -> Option<Meaning> {
+    fn equivalent(&self, system: &System, condition: &Expr) -> Option<ConditionMeaning> {
         let signs = [true, false];
         let literals = (0..self.list.len())
             .cartesian_product(signs)
-            .map(|(at, sign)| Meaning::Predicate(at, sign));
-        let mut candidates = signs.map(Meaning::Constant).into_iter().chain(literals).collect_vec();
+            .map(|(at, sign)| ConditionMeaning::Predicate(at, sign));
+        let mut candidates =
+            signs.map(ConditionMeaning::Constant).into_iter().chain(literals).collect_vec();
         let all = [&self.list[..], std::slice::from_ref(condition)].concat();
         while !candidates.is_empty() {
             let candidate = candidates.remove(0);
             let other = match candidate {
-                Meaning::Constant(value) => Expr::bool(value),
-                Meaning::Predicate(at, sign) => with_sign(&self.list[at], sign),
+                ConditionMeaning::Constant(value) => Expr::bool(value),
+                ConditionMeaning::Predicate(at, sign) => with_sign(&self.list[at], sign),
             };
             let mut query = system.state(&[]);
             query.prove(Expr::binary(BinaryOp::Iff, condition.clone(), other), Frame::at(START));
@@ -79,8 +81,9 @@ impl Predicates {
     pub fn truncated(&self, count: usize) -> Predicates {
         let mut kept = self.clone();
         kept.list.truncate(count);
-        kept.meanings
-            .retain(|(.., meaning)| !matches!(meaning, Meaning::Predicate(at, _) if *at >= count));
+        kept.meanings.retain(
+            |(.., meaning)| !matches!(meaning, ConditionMeaning::Predicate(at, _) if *at >= count),
+        );
         kept
     }
 
@@ -144,11 +147,11 @@ impl Predicates {
     }
 }
 
-impl Meaning {
+impl ConditionMeaning {
     fn value(self, cube: Cube) -> bool {
         match self {
-            Meaning::Constant(value) => value,
-            Meaning::Predicate(at, sign) => (cube >> at & 1 == 1) == sign,
+            ConditionMeaning::Constant(value) => value,
+            ConditionMeaning::Predicate(at, sign) => (cube >> at & 1 == 1) == sign,
         }
     }
 }

@@ -5,7 +5,7 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 
 use itertools::Itertools;
 
-use super::Options;
+use super::InterfaceOptions;
 use super::step::{SymbolicStep, Target, subject};
 use crate::prover::engine::{Answer, Doubt, Effort, Engine, Found, Reason};
 use crate::spec::eval::{Env, locals_of};
@@ -35,7 +35,7 @@ pub struct System<'p> {
 pub type StepId = usize;
 
 impl<'p> System<'p> {
-    pub fn new(engine: &Engine<'p>, start: &[Expr], options: &Options) -> System<'p> {
+    pub fn new(engine: &Engine<'p>, start: &[Expr], options: &InterfaceOptions) -> System<'p> {
         let mut spec = Spec::clone(&engine.spec);
         // An engine knows only the types that its spec uses. Nothing here reads this `@start`.
         spec.start = Some([start, &options.predicates, &options.observations].concat());

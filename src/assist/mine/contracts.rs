@@ -6,7 +6,7 @@ use super::dependencies::{Dependencies, Known};
 use super::prove;
 use super::rows::encode;
 use super::shapes::number;
-use super::terms::{Kind, constant};
+use super::terms::{TermKind, constant};
 use super::vocabulary::Vocabulary;
 use crate::assist::interpreter::{Interpreter, with_call};
 use crate::prover::engine::Engine;
@@ -21,7 +21,7 @@ const MAX_TERMS: usize = 32;
 const LEAST_SUPPORT: u64 = 5;
 
 /// The values of an operation's terms at one moment.
-pub type Reading = Vec<Option<i128>>;
+pub type TermValues = Vec<Option<i128>>;
 
 #[derive(Clone, Copy)]
 enum Operand {
@@ -31,7 +31,7 @@ enum Operand {
 }
 
 /// `left op right + step`, or `- step`.
-struct Guess {
+struct ClauseTemplate {
     left: Operand,
     op: BinaryOp,
     right: Operand,
@@ -45,13 +45,13 @@ pub struct Contract {
     terms: Vec<(Expr, Dependencies)>,
     params: usize,
     first_entry: usize,
-    guesses: Vec<Guess>,
+    guesses: Vec<ClauseTemplate>,
     /// Whether a call has changed each term; `None` until one shows both its values.
     has_changed: Vec<Option<bool>>,
     pub calls: u64,
 }
 
-pub struct Clause {
+pub struct ContractClause {
     pub expr: Expr,
     pub is_effect: bool,
     /// Whether it follows from the operation's own clauses and the proved invariants.
@@ -67,7 +67,7 @@ impl Contract {
         let mut terms =
             params.map(|index| operation.param(Side::First, index)).take(MAX_TERMS).collect_vec();
         let params = terms.len();
-        let places = words.terms.iter().filter(|term| term.kind == Kind::Place);
+        let places = words.terms.iter().filter(|term| term.kind == TermKind::Place);
         let is_hidden = |name: &str| operation.params.iter().any(|param| param.name == name);
         let can_be_written = |term: &Expr| {
             !term.contains(&|part| match part.kind {
@@ -113,7 +113,7 @@ impl Contract {
         right: Operand,
         step: Option<(BinaryOp, Operand)>,
     ) {
-        self.guesses.push(Guess { left, op, right, step, support: 0 });
+        self.guesses.push(ClauseTemplate { left, op, right, step, support: 0 });
     }
 
     fn guess_preconditions(&mut self) {
@@ -176,7 +176,7 @@ impl Contract {
         state: &State,
         arguments: &[Value],
         known: Option<&Known>,
-    ) -> Reading {
+    ) -> TermValues {
         let read = |(term, needs): &(Expr, Dependencies)| {
             known.is_none_or(|known| known.covers(needs)).then_some(())?;
             encode(&interpreter.evaluator.value(term, with_call(state, arguments)).ok()?)
@@ -185,7 +185,7 @@ impl Contract {
     }
 
     /// Takes a call, from readings before and after it.
-    pub fn add(&mut self, before: &Reading, after: &Reading) {
+    pub fn add(&mut self, before: &TermValues, after: &TermValues) {
         self.calls += 1;
         for at in self.first_entry..self.terms.len() {
             let (Some(old), Some(new)) = (before[at], after[at]) else { continue };
@@ -202,17 +202,17 @@ impl Contract {
     }
 
     /// The guesses that stand, less those that follow from `facts` and from each other.
-    pub fn clauses(&self, engine: &Engine, facts: &[Expr]) -> Vec<Clause> {
+    pub fn clauses(&self, engine: &Engine, facts: &[Expr]) -> Vec<ContractClause> {
         let (whole, after) = prove::step(&engine.spec, facts, self.operation);
-        let claim = |clause: &Clause| {
+        let claim = |clause: &ContractClause| {
             let now = if clause.is_effect { after } else { START };
             Claim { expr: clause.expr.clone(), frame: Frame::between(START, now) }
         };
         let mut clauses = Vec::new();
-        let is_idle = |guess: &Guess| matches!(guess.left, Operand::After(at) if self.has_changed[at] != Some(true));
+        let is_idle = |guess: &ClauseTemplate| matches!(guess.left, Operand::After(at) if self.has_changed[at] != Some(true));
         for guess in self.guesses.iter().filter(|guess| guess.support > 0 && !is_idle(guess)) {
             let is_effect = matches!(guess.left, Operand::After(_));
-            let mut clause = Clause {
+            let mut clause = ContractClause {
                 expr: self.expr(guess),
                 is_effect,
                 is_proved: false,
@@ -239,7 +239,7 @@ impl Contract {
         clauses
     }
 
-    fn expr(&self, guess: &Guess) -> Expr {
+    fn expr(&self, guess: &ClauseTemplate) -> Expr {
         let (Operand::Before(subject) | Operand::After(subject)) = guess.left else {
             return Expr::bool(true);
         };
@@ -260,8 +260,8 @@ impl Contract {
     }
 }
 
-impl Guess {
-    fn holds(&self, before: &Reading, after: &Reading) -> Option<bool> {
+impl ClauseTemplate {
+    fn holds(&self, before: &TermValues, after: &TermValues) -> Option<bool> {
         let value = |operand| match operand {
             Operand::Before(at) => before[at],
             Operand::After(at) => after[at],

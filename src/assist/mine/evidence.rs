@@ -25,17 +25,17 @@ const MAX_KEPT: usize = 400;
 const LEAST_SUPPORT: u32 = 5;
 
 /// Where a state comes from: the index of a log, and a line.
-pub type Position = (usize, usize);
+pub type LogPosition = (usize, usize);
 
 pub struct Evidence {
     pub words: Vocabulary,
     pub pool: Pool,
     pub states: u64,
     /// The clauses whose first refutation is of interest, and where that is.
-    pub watched: BTreeMap<Clause, Option<Position>>,
+    pub watched: BTreeMap<Clause, Option<LogPosition>>,
     shapes: Shapes,
     rows: Rows,
-    positions: Vec<Position>,
+    positions: Vec<LogPosition>,
     /// The first batch, by which support is judged.
     first: Option<Rows>,
     /// Whole states, on which a candidate is tried at every key before it is shown.
@@ -72,7 +72,7 @@ impl Evidence {
 
     /// Takes the state after a call with these arguments. Costly terms are evaluated ever more
     /// rarely, unless the sample insists.
-    pub fn add(&mut self, mut sample: Sample, arguments: &[Value], position: Position) {
+    pub fn add(&mut self, mut sample: Sample, arguments: &[Value], position: LogPosition) {
         self.states += 1;
         let gap = self.states.next_power_of_two()
             / if is_small(sample.interpreter.world) { 256 } else { 1 };

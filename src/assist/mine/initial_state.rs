@@ -8,7 +8,7 @@ use super::dependencies::{Dependencies, Known};
 use super::prove;
 use super::terms::constant;
 use crate::assist::start_state::StartState;
-use crate::assist::trace::{Names, Partial, Start};
+use crate::assist::trace::{ElementNames, Partial, Start};
 use crate::prover::engine::Engine;
 use crate::spec::effect::unchanged;
 use crate::spec::eval::{Env, Evaluator};
@@ -33,7 +33,7 @@ impl InitialState {
         let mut known = Known::all(spec);
         known.functions = false;
         let mut world = start_state.world.clone();
-        let mut names = Names::new(spec);
+        let mut names = ElementNames::new(spec);
         for (id, declared) in spec.constants.iter_enumerated() {
             if declared.unique && declared.ty.is_opaque() {
                 world.constants[id] = names.element(&declared.ty, &declared.name);

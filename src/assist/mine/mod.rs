@@ -26,10 +26,10 @@ pub use order::{Mention, Rule, Slot, deviations};
 pub use replay::{Audit, Breach, Forbidden, MAX_LISTED};
 
 use contracts::Contract;
-use evidence::{Evidence, Position};
+use evidence::{Evidence, LogPosition};
 use houdini::Houdini;
 use pool::Clause;
-use replay::Replay;
+use replay::LogReplay;
 use rows::Sample;
 use vocabulary::Vocabulary;
 
@@ -51,7 +51,7 @@ pub struct MinedFacts {
     /// How many states the likely ones have held in.
     pub states: u64,
     /// By operation: how many calls were seen, and what they had in common.
-    pub contracts: TiVec<OperationId, (u64, Vec<contracts::Clause>)>,
+    pub contracts: TiVec<OperationId, (u64, Vec<contracts::ContractClause>)>,
     pub rules: Vec<Rule>,
     /// Present if there were logs.
     pub audit: Option<Audit>,
@@ -61,16 +61,16 @@ pub struct MinedFacts {
 
 pub struct Invariant {
     pub expr: Expr,
-    pub status: Status,
+    pub status: CandidateStatus,
     pub is_stated: bool,
     /// Whether the stated conjuncts that are proved need it to be inductive.
     pub strengthens: bool,
     /// The first logged call after which it is false.
-    pub broken_at: Option<Position>,
+    pub broken_at: Option<LogPosition>,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub enum Status {
+pub enum CandidateStatus {
     /// It holds at the start, and every call keeps all the proved ones together.
     Proved(UnderConcurrency),
     /// No sample refutes it, and that is all.
@@ -115,7 +115,7 @@ pub fn run(
     if !logs.is_empty() {
         let watched = proved.iter().chain(&stated).copied();
         let mut replay =
-            Replay::new(&runnable, &start_state, Evidence::new(evidence.words, watched));
+            LogReplay::new(&runnable, &start_state, Evidence::new(evidence.words, watched));
         logs.into_iter().enumerate().for_each(|(index, log)| replay.follow(index, log));
         replay.evidence.finish(&bare);
         (evidence, contracts) = (replay.evidence, replay.contracts);
@@ -126,24 +126,27 @@ pub fn run(
     let mut statuses = proved
         .iter()
         .copied()
-        .zip(concurrency::fates(&bare, &facts).into_iter().map(Status::Proved))
+        .zip(concurrency::fates(&bare, &facts).into_iter().map(CandidateStatus::Proved))
         .collect_vec();
     for &clause in stated.iter().filter(|clause| !proved.contains(clause)) {
         let status = match simulated[&clause].or(broken_at(&clause)) {
-            Some(_) => Status::Refuted,
-            None if evidence.confirms(&bare, &clause.formula(&evidence.words)) => Status::Likely,
-            None => Status::Untested,
+            Some(_) => CandidateStatus::Refuted,
+            None if evidence.confirms(&bare, &clause.formula(&evidence.words)) => {
+                CandidateStatus::Likely
+            }
+            None => CandidateStatus::Untested,
         };
         statuses.push((clause, status));
     }
-    let standing =
-        statuses.iter().filter(|(_, status)| matches!(status, Status::Proved(_) | Status::Likely));
+    let standing = statuses.iter().filter(|(_, status)| {
+        matches!(status, CandidateStatus::Proved(_) | CandidateStatus::Likely)
+    });
     let likely = likely(&runnable, &evidence, &standing.map(|(clause, _)| *clause).collect_vec());
     statuses.extend(
         likely
             .into_iter()
             .filter(|clause| !stated.contains(clause))
-            .map(|clause| (clause, Status::Likely)),
+            .map(|clause| (clause, CandidateStatus::Likely)),
     );
     let invariants = statuses.into_iter().enumerate().map(|(at, (clause, status))| Invariant {
         expr: clause.formula(&evidence.words),
@@ -177,10 +180,14 @@ fn sample_runs(
         .collect::<TiVec<_, _>>();
     random_runs::run(runnable, options, &mut |interpreter, step| match step {
         RunEvent::Start(state) => {
-            evidence.add(Sample::whole(interpreter, state), &[], Position::default())
+            evidence.add(Sample::whole(interpreter, state), &[], LogPosition::default())
         }
         RunEvent::Call { call, before, after } => {
-            evidence.add(Sample::whole(interpreter, after), &call.arguments, Position::default());
+            evidence.add(
+                Sample::whole(interpreter, after),
+                &call.arguments,
+                LogPosition::default(),
+            );
             let contract = &mut contracts[call.operation];
             let [before, after] = [before, after]
                 .map(|state| contract.read(interpreter, state, &call.arguments, None));

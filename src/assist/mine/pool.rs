@@ -5,7 +5,7 @@ use itertools::Itertools;
 use rustc_hash::FxHashSet;
 
 use super::rows::FalseRows;
-use super::terms::Kind;
+use super::terms::TermKind;
 use super::vocabulary::{Literal, LiteralId, Rank, Test, Vocabulary};
 use crate::spec::{BinaryOp, Expr, ExprKind, UnaryOp};
 
@@ -41,7 +41,7 @@ impl Clause {
 
     /// Whether it is a whole candidate, and not made of literals.
     pub fn is_law(&self, words: &Vocabulary) -> bool {
-        let is_law = |id: usize| words.terms[id].kind == Kind::Law;
+        let is_law = |id: usize| words.terms[id].kind == TermKind::Law;
         self.literals(words).all(|it| matches!(it.test, Test::Holds(term) if is_law(term)))
     }
 

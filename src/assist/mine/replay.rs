@@ -8,13 +8,13 @@ use typed_index_collections::{TiVec, ti_vec};
 
 use super::contracts::Contract;
 use super::dependencies::{Dependencies, Known};
-use super::evidence::{Evidence, Position};
+use super::evidence::{Evidence, LogPosition};
 use super::initial_state::{self, InitialState};
 use super::order::{Mention, Orders};
 use super::rows::Sample;
 use crate::assist::interpreter::{Interpreter, RunnableSpec, with_call};
 use crate::assist::start_state::StartState;
-use crate::assist::trace::{Entry, Malformed, Names, Partial, Reader};
+use crate::assist::trace::{ElementNames, LogEntry, LogReader, MalformedLine, Partial};
 use crate::spec::eval::{Env, Evaluator};
 use crate::spec::{
     Expr, ExprKind, Operation, OperationId, Role, Spec, State, Time, Type, Value, VariableId,
@@ -44,14 +44,14 @@ pub struct Audit {
     pub forbidden: Vec<Forbidden>,
     pub forbidden_count: u64,
     /// Each with the index of its log.
-    pub malformed: Vec<(usize, Malformed)>,
+    pub malformed: Vec<(usize, MalformedLine)>,
     pub malformed_count: u64,
     /// The operations of which some precondition could not be checked.
     pub unchecked: BTreeSet<OperationId>,
 }
 
 impl Audit {
-    fn add_malformed(&mut self, log: usize, malformed: Malformed) {
+    fn add_malformed(&mut self, log: usize, malformed: MalformedLine) {
         self.malformed_count += 1;
         if self.malformed.len() < MAX_LISTED {
             self.malformed.push((log, malformed));
@@ -60,7 +60,7 @@ impl Audit {
 }
 
 /// An expression of an operation, with what it depends on.
-struct Part {
+struct TrackedExpr {
     expr: Expr,
     needs: Dependencies,
     params: Vec<usize>,
@@ -68,20 +68,20 @@ struct Part {
     reads: [Vec<VariableId>; 2],
 }
 
-struct Parts {
-    lets: Vec<Part>,
-    requires: Vec<Part>,
-    origin_requires: Vec<Part>,
-    ensures: Vec<Part>,
+struct TrackedClauses {
+    lets: Vec<TrackedExpr>,
+    requires: Vec<TrackedExpr>,
+    origin_requires: Vec<TrackedExpr>,
+    ensures: Vec<TrackedExpr>,
 }
 
-pub struct Replay<'a> {
+pub struct LogReplay<'a> {
     runnable: &'a RunnableSpec<'a>,
     opening: InitialState,
     /// The types of which a log may name ever more elements.
     open_types: Vec<Type>,
     enumerations: Vec<Type>,
-    parts: TiVec<OperationId, Parts>,
+    parts: TiVec<OperationId, TrackedClauses>,
     pub evidence: Evidence,
     pub contracts: TiVec<OperationId, Contract>,
     pub orders: Orders,
@@ -97,27 +97,28 @@ struct Run {
     is_serial: bool,
 }
 
-impl Part {
-    fn new(spec: &Spec, expr: &Expr) -> Part {
+impl TrackedExpr {
+    fn new(spec: &Spec, expr: &Expr) -> TrackedExpr {
         let (mut params, mut reads) = (Vec::new(), [Vec::new(), Vec::new()]);
         expr.walk(&mut |part| match part.kind {
             ExprKind::Param(_, index) => params.push(index),
             ExprKind::Variable(id, time) => reads[usize::from(time == Time::Old)].push(id),
             _ => {}
         });
-        Part { expr: expr.clone(), needs: Dependencies::of(spec, expr), params, reads }
+        TrackedExpr { expr: expr.clone(), needs: Dependencies::of(spec, expr), params, reads }
     }
 }
 
-impl Parts {
-    fn of(spec: &Spec, operation: &Operation) -> Parts {
-        let all =
-            |clauses: &[Expr]| clauses.iter().map(|clause| Part::new(spec, clause)).collect_vec();
+impl TrackedClauses {
+    fn of(spec: &Spec, operation: &Operation) -> TrackedClauses {
+        let all = |clauses: &[Expr]| {
+            clauses.iter().map(|clause| TrackedExpr::new(spec, clause)).collect_vec()
+        };
         let lets = operation.params.iter().filter_map(|param| match &param.role {
-            Role::Read(read) => Some(Part::new(spec, read)),
+            Role::Read(read) => Some(TrackedExpr::new(spec, read)),
             _ => None,
         });
-        Parts {
+        TrackedClauses {
             lets: lets.collect(),
             requires: all(&operation.requires),
             origin_requires: all(&operation.origin_requires),
@@ -133,29 +134,33 @@ struct Arguments {
 }
 
 impl Arguments {
-    fn cover(&self, part: &Part) -> bool {
+    fn cover(&self, part: &TrackedExpr) -> bool {
         part.params.iter().all(|index| !self.unknown.contains(index))
     }
 }
 
-impl<'a> Replay<'a> {
+impl<'a> LogReplay<'a> {
     pub fn new(
         runnable: &'a RunnableSpec<'a>,
         start_state: &StartState,
         evidence: Evidence,
-    ) -> Replay<'a> {
+    ) -> LogReplay<'a> {
         let spec = &*runnable.engine.spec;
         let types = start_state
             .world
             .sizes
             .keys()
             .filter(|ty| initial_state::is_open(spec, &start_state.world, ty));
-        Replay {
+        LogReplay {
             runnable,
             opening: InitialState::of(runnable.engine, start_state),
             open_types: types.cloned().collect(),
             enumerations: initial_state::enumerations(runnable.engine),
-            parts: spec.operations.iter().map(|operation| Parts::of(spec, operation)).collect(),
+            parts: spec
+                .operations
+                .iter()
+                .map(|operation| TrackedClauses::of(spec, operation))
+                .collect(),
             contracts: spec
                 .operations
                 .keys()
@@ -170,8 +175,8 @@ impl<'a> Replay<'a> {
     /// Follows one log, which begins a new run.
     pub fn follow(&mut self, log: usize, input: impl BufRead) {
         let runnable = self.runnable;
-        let mut reader =
-            Reader::new(&runnable.engine.spec, input).with_enumerations(self.enumerations.clone());
+        let mut reader = LogReader::new(&runnable.engine.spec, input)
+            .with_enumerations(self.enumerations.clone());
         let mut current: Option<(World, Run)> = None;
         while let Some(entry) = reader.next() {
             let entry = match entry {
@@ -202,9 +207,9 @@ impl<'a> Replay<'a> {
     }
 
     /// Takes a `start` line: its state is a sample, and its constants must meet the axioms.
-    fn begin(&mut self, interpreter: Interpreter, run: &Run, (log, line): Position) {
+    fn begin(&mut self, interpreter: Interpreter, run: &Run, (log, line): LogPosition) {
         let is_broken = |axiom: &&Expr| {
-            let part = Part::new(interpreter.spec, axiom);
+            let part = TrackedExpr::new(interpreter.spec, axiom);
             run.known.covers(&part.needs)
                 && !part.needs.is_costly
                 && self.judge(interpreter, &part, Env::at(&run.state)) == Some(false)
@@ -212,7 +217,7 @@ impl<'a> Replay<'a> {
         if let Some(axiom) = interpreter.spec.axioms.iter().find(is_broken) {
             let axiom = print::expr(interpreter.spec, axiom, &|_, _| String::new());
             let message = format!("the constants break the axiom `{axiom}`");
-            self.audit.add_malformed(log, Malformed { line, message });
+            self.audit.add_malformed(log, MalformedLine { line, message });
         }
         let sample = Sample { known: Some(&run.known), ..Sample::whole(interpreter, &run.state) };
         self.evidence.add(sample, &[], (log, line));
@@ -235,9 +240,9 @@ impl<'a> Replay<'a> {
         &mut self,
         interpreter: Interpreter,
         run: &mut Run,
-        entry: &Entry,
+        entry: &LogEntry,
         log: usize,
-        names: &Names,
+        names: &ElementNames,
     ) {
         let (id, line) = (entry.operation, entry.line);
         let mention = || {
@@ -286,7 +291,7 @@ impl<'a> Replay<'a> {
         }
     }
 
-    fn arguments(&self, interpreter: Interpreter, run: &Run, entry: &Entry) -> Arguments {
+    fn arguments(&self, interpreter: Interpreter, run: &Run, entry: &LogEntry) -> Arguments {
         let mut arguments = Arguments { values: entry.arguments.clone(), unknown: Vec::new() };
         for (read, logged) in self.parts[entry.operation].lets.iter().zip(&entry.reads) {
             let value = logged.clone().or_else(|| {
@@ -310,7 +315,7 @@ impl<'a> Replay<'a> {
         id: OperationId,
         arguments: &Arguments,
     ) -> Option<Breach> {
-        let Parts { requires, origin_requires, .. } = &self.parts[id];
+        let TrackedClauses { requires, origin_requires, .. } = &self.parts[id];
         let env = with_call(&run.state, &arguments.values);
         let at_origin = origin_requires
             .iter()
@@ -327,7 +332,7 @@ impl<'a> Replay<'a> {
     }
 
     /// A clause is false only if it stays so with keys that the log has not named yet.
-    fn judge(&self, interpreter: Interpreter, part: &Part, env: Env) -> Option<bool> {
+    fn judge(&self, interpreter: Interpreter, part: &TrackedExpr, env: Env) -> Option<bool> {
         let holds = interpreter.evaluator.holds(&part.expr, env).ok()?;
         if holds || !part.needs.is_costly {
             return Some(holds);
@@ -376,7 +381,7 @@ impl<'a> Replay<'a> {
         let is_known_now = |id: &VariableId| {
             logged[id.index()].is_some() || (known.variables[*id] && !modifies.contains(id))
         };
-        let is_broken = |part: &&Part| {
+        let is_broken = |part: &&TrackedExpr| {
             part.reads[0].iter().all(is_known_now)
                 && part.reads[1].iter().all(|&id| known.variables[id])
                 && known.covers_world(&part.needs)

@@ -7,7 +7,7 @@ use num_integer::Integer;
 use num_rational::BigRational;
 
 use super::rows::{PARTS, Rows};
-use super::terms::Kind;
+use super::terms::TermKind;
 use super::vocabulary::{TermId, Vocabulary};
 use crate::spec::{BinaryOp, Expr, ExprKind, Type, Value};
 
@@ -36,7 +36,7 @@ impl Shapes {
         let amounts = words.terms.iter().enumerate().filter(|(_, term)| {
             let is_named = matches!(term.expr.kind, ExprKind::Constant(_));
             term.expr.ty.is_number()
-                && (is_named || matches!(term.kind, Kind::Place | Kind::Derived))
+                && (is_named || matches!(term.kind, TermKind::Place | TermKind::Derived))
         });
         let scopes = amounts.clone().map(|(_, term)| (term.keys, &term.expr.ty)).unique();
         let spaces = scopes.map(|(keys, ty)| {
@@ -48,7 +48,7 @@ impl Shapes {
         });
         let entries = amounts
             .clone()
-            .filter(|(_, term)| term.kind == Kind::Place && term.expr.ty == Type::Int);
+            .filter(|(_, term)| term.kind == TermKind::Place && term.expr.ty == Type::Int);
         Shapes {
             spaces: spaces.collect(),
             values: entries.map(|(id, _)| (id, BTreeSet::new())).collect(),
@@ -129,7 +129,7 @@ impl Space {
     fn equation(&self, words: &Vocabulary, factors: &[i128]) -> Option<Expr> {
         let terms = self.terms.iter().map(|&id| &words.terms[id]).zip(&factors[1..]);
         let terms = terms.filter(|(_, factor)| **factor != 0).collect_vec();
-        let leading = terms.iter().find(|(term, _)| term.kind != Kind::Fixed)?.1.signum();
+        let leading = terms.iter().find(|(term, _)| term.kind != TermKind::Fixed)?.1.signum();
         if terms.len() > MAX_TERMS || terms.iter().any(|(_, factor)| factor.abs() > MAX_FACTOR) {
             return None;
         }

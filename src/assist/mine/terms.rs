@@ -18,15 +18,15 @@ const MAX_LEVELS: usize = 5;
 const MAX_VARIANTS: usize = 24;
 
 #[derive(Clone, Debug)]
-pub struct Term {
+pub struct MinedTerm {
     pub expr: Expr,
-    pub kind: Kind,
+    pub kind: TermKind,
     pub keys: KeySet,
     pub needs: Dependencies,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Kind {
+pub enum TermKind {
     /// A quantified variable.
     Key,
     /// A constant or a number.
@@ -43,9 +43,9 @@ pub enum Kind {
     Law,
 }
 
-impl Term {
-    pub fn new(spec: &Spec, keys: &Keys, expr: Expr, kind: Kind) -> Term {
-        Term { keys: keys.of(&expr), needs: Dependencies::of(spec, &expr), expr, kind }
+impl MinedTerm {
+    pub fn new(spec: &Spec, keys: &Keys, expr: Expr, kind: TermKind) -> MinedTerm {
+        MinedTerm { keys: keys.of(&expr), needs: Dependencies::of(spec, &expr), expr, kind }
     }
 
     /// Whether it sums up a whole variable.
@@ -59,7 +59,7 @@ pub fn constant(spec: &Spec, id: ConstantId) -> Expr {
 }
 
 /// The simplest first.
-pub fn all(spec: &Spec, universe: &Universe, keys: &mut Keys) -> Vec<Term> {
+pub fn all(spec: &Spec, universe: &Universe, keys: &mut Keys) -> Vec<MinedTerm> {
     let mut found = Vec::new();
     for id in spec.variables.keys() {
         descend(spec, universe, keys, spec.variable(id, Time::Now), MAX_LEVELS, &mut found);
@@ -88,19 +88,19 @@ pub fn all(spec: &Spec, universe: &Universe, keys: &mut Keys) -> Vec<Term> {
     composed.extend(places.iter().filter_map(|place| somewhere(keys, place)));
     let laws = places.iter().flat_map(|place| laws_of_relation(keys, place)).collect_vec();
     let groups = [
-        (Kind::Key, keys.locals.iter().map(Local::expr).collect()),
-        (Kind::Fixed, constants),
-        (Kind::Place, places),
-        (Kind::Derived, derived),
-        (Kind::Twice, twice),
-        (Kind::Law, laws),
-        (Kind::Composed, composed),
+        (TermKind::Key, keys.locals.iter().map(Local::expr).collect()),
+        (TermKind::Fixed, constants),
+        (TermKind::Place, places),
+        (TermKind::Derived, derived),
+        (TermKind::Twice, twice),
+        (TermKind::Law, laws),
+        (TermKind::Composed, composed),
     ];
     let terms =
         groups.into_iter().flat_map(|(kind, exprs)| exprs.into_iter().map(move |e| (e, kind)));
     terms
-        .map(|(expr, kind)| Term::new(spec, keys, expr, kind))
-        .filter(|term| term.kind == Kind::Key || keys.is_canonical(term.keys))
+        .map(|(expr, kind)| MinedTerm::new(spec, keys, expr, kind))
+        .filter(|term| term.kind == TermKind::Key || keys.is_canonical(term.keys))
         .collect()
 }
 

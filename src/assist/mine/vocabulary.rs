@@ -8,7 +8,7 @@ use itertools::Itertools;
 use super::dependencies::Dependencies;
 use super::keys::{KeySet, Keys};
 use super::rows::{Rows, Sample};
-use super::terms::{self, Kind, Term};
+use super::terms::{self, MinedTerm, TermKind};
 use crate::assist::interpreter::Interpreter;
 use crate::spec::{BinaryOp, Expr, KeysWhere, Spec, Type, Value};
 
@@ -59,7 +59,7 @@ pub struct Literal {
 #[derive(Clone, Default)]
 pub struct Vocabulary {
     pub keys: Keys,
-    pub terms: Vec<Term>,
+    pub terms: Vec<MinedTerm>,
     pub literals: Vec<Literal>,
     /// Whether some templates were left out for their number.
     pub is_cut: bool,
@@ -96,25 +96,29 @@ impl Vocabulary {
         }
         let mut seen = BTreeSet::new();
         let terms = std::mem::take(&mut self.terms).into_iter().zip(rows.columns);
-        let is_new = |(term, column): &(Term, Vec<Option<i128>>)| {
+        let is_new = |(term, column): &(MinedTerm, Vec<Option<i128>>)| {
             let is_first = seen.insert((term.expr.ty.clone(), term.keys, column.clone()));
-            is_first || matches!(term.kind, Kind::Key | Kind::Fixed | Kind::Place | Kind::Law)
+            is_first
+                || matches!(
+                    term.kind,
+                    TermKind::Key | TermKind::Fixed | TermKind::Place | TermKind::Law
+                )
         };
         self.terms = terms.filter(is_new).map(|(term, _)| term).collect();
     }
 
-    fn add_term(&mut self, spec: &Spec, expr: Expr, kind: Kind) -> TermId {
+    fn add_term(&mut self, spec: &Spec, expr: Expr, kind: TermKind) -> TermId {
         let known =
-            self.terms.iter().position(|term| kind == Kind::Fixed && term.expr.same_as(&expr));
+            self.terms.iter().position(|term| kind == TermKind::Fixed && term.expr.same_as(&expr));
         known.unwrap_or_else(|| {
-            self.terms.push(Term::new(spec, &self.keys, expr, kind));
+            self.terms.push(MinedTerm::new(spec, &self.keys, expr, kind));
             self.terms.len() - 1
         })
     }
 
     /// Adds a whole candidate, which may mention keys.
     pub fn add_law(&mut self, spec: &Spec, body: Expr) -> LiteralId {
-        let term = self.add_term(spec, body, Kind::Law);
+        let term = self.add_term(spec, body, TermKind::Law);
         self.push(Test::Holds(term), true, Rank::Alone);
         (self.literals.len() - 1) as LiteralId
     }
@@ -134,7 +138,7 @@ impl Vocabulary {
         let (ids, expr) = match test {
             Test::Holds(a) => (vec![a], of(a)),
             Test::Equal(a, b) => (vec![a, b], Expr::binary(BinaryOp::Eq, of(a), of(b))),
-            Test::AtMost(a, b) if self.terms[a].kind == Kind::Fixed => {
+            Test::AtMost(a, b) if self.terms[a].kind == TermKind::Fixed => {
                 (vec![a, b], Expr::binary(BinaryOp::Ge, of(b), of(a)))
             }
             Test::AtMost(a, b) => (vec![a, b], Expr::binary(BinaryOp::Le, of(a), of(b))),
@@ -149,11 +153,11 @@ impl Vocabulary {
         };
         let terms = ids.iter().map(|&id| &self.terms[id]);
         let cost = terms.clone().map(|term| match term.kind {
-            Kind::Key | Kind::Fixed => 1,
-            Kind::Place => 3,
-            Kind::Derived => 4,
-            Kind::Twice | Kind::Composed => 6,
-            Kind::Law => 10,
+            TermKind::Key | TermKind::Fixed => 1,
+            TermKind::Place => 3,
+            TermKind::Derived => 4,
+            TermKind::Twice | TermKind::Composed => 6,
+            TermKind::Law => 10,
         });
         self.literals.push(Literal {
             test,
@@ -177,24 +181,25 @@ impl Vocabulary {
 
     /// Truth, bounds and uniqueness.
     fn add_tests_of(&mut self, spec: &Spec, id: TermId) {
-        let Term { expr, kind, needs, .. } = self.terms[id].clone();
+        let MinedTerm { expr, kind, needs, .. } = self.terms[id].clone();
         let [guard, conclusion] = [Rank::Guard, Rank::Conclusion].map(Some);
         match (&expr.ty, kind) {
-            (Type::Bool, Kind::Twice) => self.add(Test::Holds(id), [None, guard]),
-            (Type::Bool, Kind::Law) => self.add(Test::Holds(id), [Some(Rank::Alone), None]),
-            (Type::Bool, Kind::Composed) => self.add(Test::Holds(id), [conclusion; 2]),
+            (Type::Bool, TermKind::Twice) => self.add(Test::Holds(id), [None, guard]),
+            (Type::Bool, TermKind::Law) => self.add(Test::Holds(id), [Some(Rank::Alone), None]),
+            (Type::Bool, TermKind::Composed) => self.add(Test::Holds(id), [conclusion; 2]),
             (Type::Bool, _) => self.add(Test::Holds(id), [guard; 2]),
-            (ty, Kind::Key) if ty.is_number() => {
+            (ty, TermKind::Key) if ty.is_number() => {
                 let zero = Expr::literal(Value::default_of(ty), ty.clone());
-                let zero = self.add_term(spec, zero, Kind::Fixed);
+                let zero = self.add_term(spec, zero, TermKind::Fixed);
                 self.add(Test::AtMost(zero, id), [guard; 2]);
             }
-            (ty, Kind::Place | Kind::Derived | Kind::Composed) if ty.is_number() => {
+            (ty, TermKind::Place | TermKind::Derived | TermKind::Composed) if ty.is_number() => {
                 let (numbers, is_counted) = thresholds(spec, &needs, ty);
-                let is_status = kind == Kind::Place && !is_counted && numbers.len() > 1;
+                let is_status = kind == TermKind::Place && !is_counted && numbers.len() > 1;
                 for number in numbers {
-                    let is_sign = kind != Kind::Composed && number == Value::default_of(ty);
-                    let fixed = self.add_term(spec, Expr::literal(number, ty.clone()), Kind::Fixed);
+                    let is_sign = kind != TermKind::Composed && number == Value::default_of(ty);
+                    let fixed =
+                        self.add_term(spec, Expr::literal(number, ty.clone()), TermKind::Fixed);
                     let rank = if is_sign { Some(Rank::WeakGuard) } else { conclusion };
                     self.add(
                         Test::Equal(id, fixed),
@@ -209,9 +214,9 @@ impl Vocabulary {
             }
             _ => {}
         }
-        if kind == Kind::Place && expr.ty != Type::Bool {
+        if kind == TermKind::Place && expr.ty != Type::Bool {
             for (_, twin) in self.keys.twins(&expr) {
-                let twin = self.add_term(spec, twin, Kind::Twice);
+                let twin = self.add_term(spec, twin, TermKind::Twice);
                 self.add(Test::Equal(id, twin), [conclusion; 2]);
                 if expr.ty.is_number() {
                     self.add(Test::AtMost(id, twin), [conclusion; 2]);
@@ -220,7 +225,7 @@ impl Vocabulary {
             }
             let names = spec.constants.keys_where(|it| it.unique && it.ty == expr.ty);
             for name in names.take(MAX_THRESHOLDS) {
-                let name = self.add_term(spec, terms::constant(spec, name), Kind::Fixed);
+                let name = self.add_term(spec, terms::constant(spec, name), TermKind::Fixed);
                 self.add_twice(spec, id, name);
             }
         }
@@ -230,7 +235,7 @@ impl Vocabulary {
     fn add_twice(&mut self, spec: &Spec, place: TermId, status: TermId) {
         let [place, status] = [place, status].map(|id| self.terms[id].expr.clone());
         for twice in terms::twice(&self.keys, &Expr::binary(BinaryOp::Eq, place, status)) {
-            let twice = self.add_term(spec, twice, Kind::Twice);
+            let twice = self.add_term(spec, twice, TermKind::Twice);
             self.add(Test::Holds(twice), [None, Some(Rank::Guard)]);
         }
     }
@@ -239,7 +244,7 @@ impl Vocabulary {
     fn add_comparison(&mut self, a: TermId, b: TermId) {
         let (one, other) = (&self.terms[a], &self.terms[b]);
         let (ty, keys) = (&one.expr.ty, one.keys | other.keys);
-        let is_nested = keys == one.keys || keys == other.keys || one.kind == Kind::Key;
+        let is_nested = keys == one.keys || keys == other.keys || one.kind == TermKind::Key;
         // How an entry compares with a grand total is seldom more than an accident.
         let is_lopsided = keys != 0 && (one.is_total() || other.is_total());
         if *ty != other.expr.ty
@@ -252,21 +257,21 @@ impl Vocabulary {
         }
         let conclusion = Some(Rank::Conclusion);
         match (one.kind, other.kind) {
-            (Kind::Fixed, Kind::Fixed) | (Kind::Composed, Kind::Composed) => {}
+            (TermKind::Fixed, TermKind::Fixed) | (TermKind::Composed, TermKind::Composed) => {}
             // What holds of two equal keys is better said of one.
-            (Kind::Key, Kind::Key) if ty.is_opaque() => {
+            (TermKind::Key, TermKind::Key) if ty.is_opaque() => {
                 self.add(Test::Equal(a, b), [Some(Rank::Guard), None]);
             }
-            (Kind::Key, Kind::Fixed) if ty.is_opaque() => {
+            (TermKind::Key, TermKind::Fixed) if ty.is_opaque() => {
                 self.add(Test::Equal(a, b), [Some(Rank::Guard); 2]);
             }
-            (Kind::Fixed, Kind::Place) if ty.is_opaque() => {
+            (TermKind::Fixed, TermKind::Place) if ty.is_opaque() => {
                 self.add(Test::Equal(b, a), [Some(Rank::Guard); 2])
             }
             _ if ty.is_opaque() => self.add(Test::Equal(b, a), [conclusion; 2]),
             (first, _) => {
                 let equal =
-                    if first == Kind::Fixed { Test::Equal(b, a) } else { Test::Equal(a, b) };
+                    if first == TermKind::Fixed { Test::Equal(b, a) } else { Test::Equal(a, b) };
                 self.add(equal, [conclusion, None]);
                 self.add(Test::AtMost(a, b), [conclusion; 2]);
                 self.add(Test::AtMost(b, a), [conclusion; 2]);
@@ -279,7 +284,7 @@ impl Vocabulary {
         let is_amount = |&&id: &&TermId| {
             let term = &self.terms[id];
             term.expr.ty.is_number()
-                && matches!(term.kind, Kind::Place | Kind::Derived | Kind::Fixed)
+                && matches!(term.kind, TermKind::Place | TermKind::Derived | TermKind::Fixed)
         };
         let amounts = ids.iter().filter(is_amount).copied().collect_vec();
         for ([&a, &b], &c) in amounts.iter().array_combinations().cartesian_product(&amounts) {
@@ -304,7 +309,7 @@ impl Vocabulary {
                 .positions(|it| it.kind == kind && it.expr.ty.is_number())
                 .collect_vec()
         };
-        let (places, fixed) = (numbers(Kind::Place), numbers(Kind::Fixed));
+        let (places, fixed) = (numbers(TermKind::Place), numbers(TermKind::Fixed));
         for ((&a, &c), &b) in places.iter().cartesian_product(&places).cartesian_product(&fixed) {
             let [one, margin, other] = [a, b, c].map(|id| &self.terms[id]);
             let ty = &margin.expr.ty;

@@ -13,7 +13,7 @@ use itertools::Itertools;
 
 pub use activity::Activity;
 pub use conflicts::{ConflictChanges, conflict_changes};
-pub use outcome::Outcome;
+pub use outcome::RepairOutcome;
 pub use search::{Order, Strategy};
 
 use crate::assist::variants::{Edit, EditableSpec, OperationDiff, edit};
@@ -22,12 +22,12 @@ use crate::prover::solver::Fault;
 use crate::spec::{Expr, Spec};
 use crate::verify::check::{self, Check, Kind, Results, Subject};
 use activity::ActivityProfile;
-use places::{Place, Task};
+use places::{EditSite, RepairTask};
 
 const MOST_REPAIRS: usize = 3;
 
 #[derive(Clone, Copy, Debug, Default)]
-pub struct Options {
+pub struct RepairOptions {
     pub may_edit_invariant: bool,
     pub strategy: Strategy,
 }
@@ -59,7 +59,7 @@ type Choices = Vec<(u32, Vec<Edit>)>;
 pub fn repair(
     engine: &Engine,
     source: EditableSpec,
-    options: &Options,
+    options: &RepairOptions,
 ) -> Result<RepairAttempt, Fault> {
     let verdict = find_faults(engine)?;
     let faults = verdict.checks.iter().filter(|check| check.is_fault()).collect_vec();
@@ -100,7 +100,7 @@ enum Progress {
 struct Mender<'a> {
     engine: &'a Engine<'a>,
     source: EditableSpec<'a>,
-    options: &'a Options,
+    options: &'a RepairOptions,
     activity: ActivityProfile,
 }
 
@@ -118,8 +118,8 @@ impl Mender<'_> {
                 return Ok(Progress::Done(best.map(Box::new), stages));
             };
             let engine = &self.engine.for_spec(spec.clone());
-            let task = Task { source, settled, engine, verdict, fault, options, activity };
-            let invariant = options.may_edit_invariant.then_some(Place::Invariant);
+            let task = RepairTask { source, settled, engine, verdict, fault, options, activity };
+            let invariant = options.may_edit_invariant.then_some(EditSite::Invariant);
             let places = places::blamed_for(fault, spec).into_iter().chain(invariant);
             let mends = places
                 .filter(|place| !edited.contains(place))

@@ -5,7 +5,7 @@ use crate::spec::Spec;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Serialize)]
 #[serde(rename_all = "snake_case")]
-pub enum Outcome {
+pub enum RepairOutcome {
     Repaired,
     NotFaulty,
     NoRepair,
@@ -14,17 +14,17 @@ pub enum Outcome {
 }
 
 impl RepairAttempt {
-    pub fn outcome(&self, spec: &Spec) -> Outcome {
+    pub fn outcome(&self, spec: &Spec) -> RepairOutcome {
         if !self.repairs.is_empty() {
-            Outcome::Repaired
+            RepairOutcome::Repaired
         } else if self.stubborn.is_some() {
-            Outcome::NoRepair
+            RepairOutcome::NoRepair
         } else if self.verdict.checks.iter().any(|check| check.leaves_verdict_open(spec)) {
-            Outcome::Unknown
+            RepairOutcome::Unknown
         } else if self.faults(spec).is_empty() {
-            Outcome::NotFaulty
+            RepairOutcome::NotFaulty
         } else {
-            Outcome::NoRepair
+            RepairOutcome::NoRepair
         }
     }
 

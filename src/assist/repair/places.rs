@@ -4,7 +4,7 @@ use itertools::Itertools;
 
 use super::activity::ActivityProfile;
 use super::search::{GRAVE, Mend, Ruling, search};
-use super::{Options, rank};
+use super::{RepairOptions, rank};
 use crate::assist::variants::usefulness::still_acts;
 use crate::assist::variants::{Edit, EditableSpec, Mutator, VariantChecker, Variants, edit};
 use crate::language::syntax::tree::{self, DeclarationKind};
@@ -13,7 +13,7 @@ use crate::spec::{Function, OperationId, Outcome, Spec};
 use crate::verify::check::{self, Check, Checker, Kind, OPERATION_KINDS, Part, Results, Status};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Place {
+pub enum EditSite {
     Axioms,
     Equals,
     Invariant,
@@ -22,26 +22,26 @@ pub enum Place {
 }
 
 /// Where an edit could remove a fault, the invariant aside.
-pub fn blamed_for(fault: &Check, spec: &Spec) -> Vec<Place> {
+pub fn blamed_for(fault: &Check, spec: &Spec) -> Vec<EditSite> {
     let part = fault.failure().map(|failure| failure.obligation.part);
     match (fault.subject.kind, fault.subject.example, part) {
-        (Kind::Axioms, ..) => vec![Place::Axioms],
-        (Kind::Start, ..) => vec![Place::Start],
+        (Kind::Axioms, ..) => vec![EditSite::Axioms],
+        (Kind::Start, ..) => vec![EditSite::Start],
         (_, _, Some(Part::PreconditionAgrees(id) | Part::EffectAgrees(id))) => {
-            vec![Place::Equals, Place::Operation(id)]
+            vec![EditSite::Equals, EditSite::Operation(id)]
         }
-        (Kind::Equals, ..) => vec![Place::Equals],
+        (Kind::Equals, ..) => vec![EditSite::Equals],
         (_, Some(_), Some(Part::Exists)) => Vec::new(),
         (_, Some(example), _) => {
             let called = spec.examples[example].calls.iter().rev().map(|(id, _)| *id);
-            called.unique().map(Place::Operation).collect()
+            called.unique().map(EditSite::Operation).collect()
         }
-        _ => fault.subject.operations.iter().copied().map(Place::Operation).collect(),
+        _ => fault.subject.operations.iter().copied().map(EditSite::Operation).collect(),
     }
 }
 
 /// One fault of a spec in which earlier faults are mended already.
-pub struct Task<'a, 'p> {
+pub struct RepairTask<'a, 'p> {
     /// The spec as its author wrote it, to which all edits refer.
     pub source: EditableSpec<'a>,
     pub settled: &'a [Edit],
@@ -49,14 +49,14 @@ pub struct Task<'a, 'p> {
     pub engine: &'a Engine<'p>,
     pub verdict: &'a Results,
     pub fault: &'a Check,
-    pub options: &'a Options,
+    pub options: &'a RepairOptions,
     pub activity: &'a ActivityProfile,
 }
 
-impl<'p> Task<'_, 'p> {
-    pub fn mends(&self, place: Place) -> Vec<Mend<Engine<'p>>> {
+impl<'p> RepairTask<'_, 'p> {
+    pub fn mends(&self, place: EditSite) -> Vec<Mend<Engine<'p>>> {
         match place {
-            Place::Operation(id) if self.fault.subject.kind != Kind::Equals => {
+            EditSite::Operation(id) if self.fault.subject.kind != Kind::Equals => {
                 let (mends, had_doubts) = self.in_operation(id, Effort::Moderate);
                 if mends.is_empty() && had_doubts {
                     self.in_operation(id, Effort::Full).0
@@ -119,7 +119,7 @@ impl<'p> Task<'_, 'p> {
     }
 
     /// An edit here can change any check, so each is judged on the whole spec.
-    fn in_whole_text(&self, place: Place) -> Vec<Mend<Engine<'p>>> {
+    fn in_whole_text(&self, place: EditSite) -> Vec<Mend<Engine<'p>>> {
         let text = self.source.text();
         let judge = |edits: &[&Edit]| {
             let edits = self.settled.iter().chain(edits.iter().copied());
@@ -131,8 +131,8 @@ impl<'p> Task<'_, 'p> {
                 (Status::Unknown, _) => Ruling::GiveUp,
                 (Status::Refuted, _) => Ruling::Fails,
                 _ if !self.leaves_all_else(&engine) => Ruling::Fails,
-                (_, Place::Operation(id)) => self.rule(engine, id, Effort::Full),
-                (_, Place::Axioms) if !all_still_act(&engine) => Ruling::Fails,
+                (_, EditSite::Operation(id)) => self.rule(engine, id, Effort::Full),
+                (_, EditSite::Axioms) if !all_still_act(&engine) => Ruling::Fails,
                 _ => Ruling::Works(0, engine),
             }
         };
@@ -157,11 +157,11 @@ impl<'p> Task<'_, 'p> {
         faults.all(|it| it.subject != self.fault.subject && (was_there(it) || was_hidden(it)))
     }
 
-    fn edits_in(&self, place: Place) -> Vec<Edit> {
+    fn edits_in(&self, place: EditSite) -> Vec<Edit> {
         let EditableSpec { spec, syntax, .. } = self.source;
         let written: Vec<&tree::Expr> = match place {
-            Place::Operation(id) => return all_edits(&Variants::of(self.source, id)),
-            Place::Axioms => (syntax.init.iter())
+            EditSite::Operation(id) => return all_edits(&Variants::of(self.source, id)),
+            EditSite::Axioms => (syntax.init.iter())
                 .flat_map(|declaration| match &declaration.kind {
                     DeclarationKind::Axiom(axiom) if !defines_function(spec, axiom) => vec![axiom],
                     DeclarationKind::Constants { bindings, .. } => {
@@ -170,9 +170,9 @@ impl<'p> Task<'_, 'p> {
                     _ => Vec::new(),
                 })
                 .collect(),
-            Place::Equals => syntax.equals.iter().map(|equals| &equals.body).collect(),
-            Place::Invariant => syntax.invariant.iter().collect(),
-            Place::Start => syntax.start.iter().collect(),
+            EditSite::Equals => syntax.equals.iter().map(|equals| &equals.body).collect(),
+            EditSite::Invariant => syntax.invariant.iter().collect(),
+            EditSite::Start => syntax.start.iter().collect(),
         };
         let typed = spec.axioms.iter().chain(&spec.invariant).chain(spec.start.iter().flatten());
         let mut mutator = Mutator::new(spec, &[], typed);

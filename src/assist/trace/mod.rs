@@ -10,8 +10,8 @@ use std::io::{BufRead, Read};
 
 use serde_json::Value as Json;
 
-pub use names::Names;
-use values::{Values, excerpt};
+pub use names::ElementNames;
+use values::{ValueReader, excerpt};
 
 use crate::spec::{OperationId, Spec, Type, Universe, Value};
 
@@ -23,7 +23,7 @@ pub type Partial = Vec<Option<Value>>;
 
 /// One logged call.
 #[derive(Clone, Debug, PartialEq)]
-pub struct Entry {
+pub struct LogEntry {
     /// Counted from 1.
     pub line: usize,
     pub operation: OperationId,
@@ -48,27 +48,27 @@ pub struct Start {
 
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 #[error("line {line}: {message}")]
-pub struct Malformed {
+pub struct MalformedLine {
     pub line: usize,
     pub message: String,
 }
 
 /// Yields a log's calls one by one, and goes on after a malformed line. It keeps only the ids.
-pub struct Reader<'s, R> {
+pub struct LogReader<'s, R> {
     spec: &'s Spec,
     /// `None` once reading has failed.
     input: Option<R>,
     text: Vec<u8>,
     line: usize,
-    values: Values,
+    values: ValueReader,
     start: Option<Start>,
 }
 
-impl<'s, R: BufRead> Reader<'s, R> {
-    pub fn new(spec: &'s Spec, input: R) -> Reader<'s, R> {
-        let (names, universe) = (Names::new(spec), Universe::of(spec));
-        let values = Values { names, universe, enumerations: Vec::new() };
-        Reader { spec, input: Some(input), text: Vec::new(), line: 0, values, start: None }
+impl<'s, R: BufRead> LogReader<'s, R> {
+    pub fn new(spec: &'s Spec, input: R) -> LogReader<'s, R> {
+        let (names, universe) = (ElementNames::new(spec), Universe::of(spec));
+        let values = ValueReader { names, universe, enumerations: Vec::new() };
+        LogReader { spec, input: Some(input), text: Vec::new(), line: 0, values, start: None }
     }
 
     /// Refuses any value of these types that is none of their unique constants.
@@ -78,7 +78,7 @@ impl<'s, R: BufRead> Reader<'s, R> {
     }
 
     /// The ids read since the run began. To use it between calls, loop with `while let`.
-    pub fn names(&self) -> &Names {
+    pub fn names(&self) -> &ElementNames {
         &self.values.names
     }
 
@@ -101,7 +101,7 @@ impl<'s, R: BufRead> Reader<'s, R> {
     }
 
     /// Nothing for a blank line or a `start` line.
-    fn parse_line(&mut self) -> Result<Option<Entry>, String> {
+    fn parse_line(&mut self) -> Result<Option<LogEntry>, String> {
         // Logs that were joined have a byte order mark on later lines too.
         let text = self.text.strip_prefix("\u{feff}".as_bytes()).unwrap_or(&self.text).trim_ascii();
         if text.is_empty() {
@@ -115,7 +115,7 @@ impl<'s, R: BufRead> Reader<'s, R> {
         match (&json["operation"], &json["start"]) {
             (Json::String(name), _) => self.call(name, &json).map(Some),
             (Json::Null, start @ Json::Object(_)) => {
-                self.values.names = Names::new(self.spec);
+                self.values.names = ElementNames::new(self.spec);
                 let constants = self.spec.constants.iter().map(|c| (&*c.name, &c.ty));
                 let constants = self.partial(&start["constants"], "constant", constants)?;
                 let state = self.state(&start["state"])?;
@@ -126,7 +126,7 @@ impl<'s, R: BufRead> Reader<'s, R> {
         }
     }
 
-    fn call(&mut self, name: &str, json: &Json) -> Result<Entry, String> {
+    fn call(&mut self, name: &str, json: &Json) -> Result<LogEntry, String> {
         let id = self.spec.operation_named(name);
         let id =
             id.ok_or_else(|| format!("the spec has no operation {}", excerpt(&name.into())))?;
@@ -158,7 +158,7 @@ impl<'s, R: BufRead> Reader<'s, R> {
         let state = Some(&json["state"]).filter(|state| !state.is_null());
         let state = state.map(|state| self.state(state)).transpose()?;
         let start = self.start.take();
-        Ok(Entry { line: self.line, operation: id, arguments, reads, replica, state, start })
+        Ok(LogEntry { line: self.line, operation: id, arguments, reads, replica, state, start })
     }
 
     fn state(&mut self, json: &Json) -> Result<Partial, String> {
@@ -187,8 +187,8 @@ impl<'s, R: BufRead> Reader<'s, R> {
     }
 }
 
-impl<R: BufRead> Iterator for Reader<'_, R> {
-    type Item = Result<Entry, Malformed>;
+impl<R: BufRead> Iterator for LogReader<'_, R> {
+    type Item = Result<LogEntry, MalformedLine>;
 
     fn next(&mut self) -> Option<Self::Item> {
         loop {
@@ -198,7 +198,7 @@ impl<R: BufRead> Iterator for Reader<'_, R> {
                 Err(message) => Err(message),
             };
             if let Some(entry) = parsed.transpose() {
-                return Some(entry.map_err(|message| Malformed { line: self.line, message }));
+                return Some(entry.map_err(|message| MalformedLine { line: self.line, message }));
             }
         }
     }

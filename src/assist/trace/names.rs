@@ -9,13 +9,13 @@ use crate::text::diagnostic::printable;
 
 /// Numbers the ids of each type in the order of their first use, after its unique constants.
 #[derive(Clone, Debug, Default)]
-pub struct Names {
+pub struct ElementNames {
     by_type: BTreeMap<Type, IndexSet<Box<str>>>,
 }
 
-impl Names {
-    pub fn new(spec: &Spec) -> Names {
-        let mut names = Names::default();
+impl ElementNames {
+    pub fn new(spec: &Spec) -> ElementNames {
+        let mut names = ElementNames::default();
         for constant in spec.constants.iter().filter(|c| c.unique && c.ty.is_opaque()) {
             names.element(&constant.ty, &constant.name);
         }

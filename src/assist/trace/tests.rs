@@ -14,7 +14,7 @@ fn spec() -> Spec {
 }
 
 fn problem(line: &str) -> String {
-    Reader::new(&spec(), line.as_bytes()).next().unwrap().unwrap_err().message
+    LogReader::new(&spec(), line.as_bytes()).next().unwrap().unwrap_err().message
 }
 
 #[test]
@@ -23,7 +23,7 @@ fn blank_lines_line_ends_and_a_byte_order_mark_are_fine() {
         {\"operation\":\"fill\",\"arguments\":{\"litres\":\"99999999999999999999\",\"tank\":\"7\"}}\n\
         oops\n{\"operation\":\"fill\",\"arguments\":[\"MAIN\",2],\"took\":\"3ms\"}";
     let spec = spec();
-    let mut reader = Reader::new(&spec, log.as_bytes());
+    let mut reader = LogReader::new(&spec, log.as_bytes());
     let (entries, errors): (Vec<_>, Vec<_>) = reader.by_ref().partition_result();
     assert_eq!(entries.iter().map(|entry| entry.line).collect_vec(), [1, 4, 6]);
     assert_eq!(errors[0].to_string(), "line 5: not JSON: expected value, at column 1");
@@ -36,7 +36,7 @@ fn blank_lines_line_ends_and_a_byte_order_mark_are_fine() {
 #[test]
 fn an_integer_may_have_a_point_unless_it_may_have_been_rounded() {
     let (spec, log) = (spec(), r#"{"operation":"fill","arguments":["a",20.0]}"#);
-    let entry = Reader::new(&spec, log.as_bytes()).next().unwrap().unwrap();
+    let entry = LogReader::new(&spec, log.as_bytes()).next().unwrap().unwrap();
     assert_eq!(entry.arguments[1], Value::Int(20.into()));
     assert!(problem(&log.replace("20.0", "1e17")).contains("expected an integer"));
 }
@@ -46,7 +46,7 @@ fn maps_are_read_in_both_forms() {
     let log = r#"{"start":{"state":{"level":{"MAIN":2.5e-1,"b":"1/3"}}}}
         {"operation":"fill","arguments":["b",1],"state":{"joined":{"entries":[{"key":["b","b"],"value":false}],"otherwise":true}}}"#;
     let spec = spec();
-    let entry = Reader::new(&spec, log.as_bytes()).next().unwrap().unwrap();
+    let entry = LogReader::new(&spec, log.as_bytes()).next().unwrap().unwrap();
     let show =
         |value: &Option<Value>| print::value(&spec, &World::default(), value.as_ref().unwrap());
     assert_eq!(show(&entry.start.unwrap().state[0]), "{Tank1: 0.25, Tank2: 1/3, else: 0.0}");

@@ -9,20 +9,20 @@ use num_rational::BigRational;
 use num_traits::Zero;
 use serde_json::Value as Json;
 
-use super::Names;
+use super::ElementNames;
 use crate::spec::{MapType, MapValue, Table, Type, Universe, Value};
 
 /// As many digits as a number in a spec may have.
 const MAX_DIGITS: usize = 10_000;
 
-pub struct Values {
-    pub names: Names,
+pub struct ValueReader {
+    pub names: ElementNames,
     pub universe: Universe,
     /// The types that have no values but their unique constants.
     pub enumerations: Vec<Type>,
 }
 
-impl Values {
+impl ValueReader {
     pub fn read(&mut self, json: &Json, ty: &Type) -> Result<Value, String> {
         let value = match (ty, json) {
             (Type::Map(map), Json::Object(_)) => return self.map(json, map),

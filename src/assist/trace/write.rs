@@ -1,4 +1,4 @@
-//! The parts of a log's lines, as [`super::Reader`] reads them.
+//! The parts of a log's lines, as [`super::LogReader`] reads them.
 
 use serde::Serialize;
 use serde_json::Value as Json;

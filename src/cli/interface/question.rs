@@ -2,7 +2,7 @@
 
 use itertools::Itertools;
 
-use crate::assist::interface::{DEFAULT_REFINEMENTS, MOST_OBSERVATIONS, Options};
+use crate::assist::interface::{DEFAULT_REFINEMENTS, InterfaceOptions, MOST_OBSERVATIONS};
 use crate::cli::{Stop, output};
 use crate::language::load::Loaded;
 use crate::language::syntax;
@@ -33,7 +33,7 @@ pub struct Args {
 
 impl Args {
     /// The texts of the expressions join the spec's sources.
-    pub fn options(&self, loaded: &Loaded, spec: &mut Spec) -> Result<Options, Stop> {
+    pub fn options(&self, loaded: &Loaded, spec: &mut Spec) -> Result<InterfaceOptions, Stop> {
         if self.observations.len() > MOST_OBSERVATIONS {
             return Err(Stop::Usage(format!(
                 "`--observe` may be given at most {MOST_OBSERVATIONS} times"
@@ -53,7 +53,7 @@ impl Args {
             };
             texts.iter().map(condition).collect::<Result<Vec<Expr>, Stop>>()
         };
-        Ok(Options {
+        Ok(InterfaceOptions {
             object,
             predicates: conditions("--predicate", &self.predicates)?,
             observations: conditions("--observe", &self.observations)?,

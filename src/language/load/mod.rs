@@ -73,8 +73,9 @@ pub fn load_text(name: &str, text: &str, libraries: &Libraries) -> Loaded {
     }
     let exports = &|| libraries.exports();
     let input =
-        typing::Input { file: &file, imports: &imports, lacks_library, diagnostics, exports };
-    let typing::Checked { spec, scope, index, diagnostics } = typing::check(sources.clone(), input);
+        typing::TypingInput { file: &file, imports: &imports, lacks_library, diagnostics, exports };
+    let typing::TypedSpec { spec, scope, index, diagnostics } =
+        typing::check(sources.clone(), input);
     let spec = (!diagnostics.iter().any(Diagnostic::is_error)).then_some(spec);
     Loaded { sources, diagnostics, spec, syntax: file, index, scope }
 }

@@ -16,11 +16,11 @@ pub struct Reference {
     pub kind: &'static str,
     pub file: String,
     pub doc: String,
-    pub declarations: Vec<Entry>,
+    pub declarations: Vec<ReferenceEntry>,
 }
 
 #[derive(Clone, Debug, Serialize)]
-pub struct Entry {
+pub struct ReferenceEntry {
     pub signature: String,
     pub doc: String,
 }
@@ -33,7 +33,7 @@ impl Library {
         let parsed = parsed.filter(|_| !found.iter().any(Diagnostic::is_error)).ok_or(found)?;
         let entries = parsed.declarations.iter().flat_map(|declaration| {
             let signatures = signatures(declaration, sources).into_iter();
-            signatures.map(|signature| Entry { signature, doc: declaration.doc.clone() })
+            signatures.map(|signature| ReferenceEntry { signature, doc: declaration.doc.clone() })
         });
         Ok(Reference {
             name: self.name.clone(),

@@ -2,7 +2,7 @@
 
 use itertools::Itertools;
 
-use super::checker::Checker;
+use super::checker::TypeChecker;
 use super::scope::{Meaning, Namespace};
 use super::unify::BROKEN;
 use crate::language::syntax::tree::{self, Name};
@@ -11,7 +11,7 @@ use crate::text::diagnostic::Diagnostic;
 use crate::text::english;
 use crate::text::source::Span;
 
-impl Checker<'_> {
+impl TypeChecker<'_> {
     pub fn call(&mut self, name: &Name, args: &[tree::Expr], span: Span) -> Expr {
         let args = args.iter().map(|arg| self.infer(arg)).collect();
         self.apply(name, args, span).unwrap_or_else(|| self.broken(span))

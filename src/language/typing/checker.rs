@@ -16,7 +16,7 @@ use crate::text::source::Span;
 
 /// Which states an expression may read.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) enum Place {
+pub(super) enum StateAccess {
     /// None; the text says what kind of place it is.
     Stateless(&'static str),
     State,
@@ -24,11 +24,11 @@ pub(super) enum Place {
     Transition,
 }
 
-pub(super) struct Checker<'a> {
+pub(super) struct TypeChecker<'a> {
     scope: &'a Scope,
     pub spec: &'a Spec,
     pub recorder: &'a mut Recorder,
-    pub place: Place,
+    pub place: StateAccess,
     pub time: Time,
     pub positions: &'a [Expr],
     /// `@this` and `@other`.
@@ -45,14 +45,14 @@ pub(super) struct Checker<'a> {
     pub failed: bool,
 }
 
-impl<'a> Checker<'a> {
+impl<'a> TypeChecker<'a> {
     pub fn new(
         scope: &'a Scope,
         spec: &'a Spec,
         recorder: &'a mut Recorder,
-        place: Place,
-    ) -> Checker<'a> {
-        Checker {
+        place: StateAccess,
+    ) -> TypeChecker<'a> {
+        TypeChecker {
             scope,
             spec,
             recorder,

@@ -3,10 +3,10 @@
 use itertools::Itertools;
 use rustc_hash::FxHashMap;
 
-use super::checker::Place;
+use super::checker::StateAccess;
 use super::index::DeclarationKind as Kind;
 use super::recorder::declared_twice;
-use super::scope::{Entry, Meaning, Namespace};
+use super::scope::{Meaning, Namespace, ScopeEntry};
 use super::types::written;
 use super::unify::BROKEN;
 use super::{Builder, Import, graph, signature, sums};
@@ -17,7 +17,7 @@ use crate::spec::{
 use crate::text::diagnostic::Diagnostic;
 
 /// Types mention no values, so the place is never shown.
-const SIGNATURE: Place = Place::Stateless("a declaration");
+const SIGNATURE: StateAccess = StateAccess::Stateless("a declaration");
 
 struct Synonym<'a> {
     name: &'a Name,
@@ -71,7 +71,7 @@ impl Builder<'_> {
     pub(super) fn enter(&mut self, namespace: Namespace, name: &Name, meaning: Meaning) {
         let names = self.scope.names_mut(namespace);
         let Some(first) = names.get_mut(&name.text) else {
-            names.insert(name.text.clone(), Entry { meaning, span: name.span });
+            names.insert(name.text.clone(), ScopeEntry { meaning, span: name.span });
             return;
         };
         first.meaning = Meaning::Disputed;
@@ -176,7 +176,7 @@ impl Builder<'_> {
     }
 
     fn axiom(&mut self, axiom: &tree::Expr, place: &'static str) {
-        let axiom = self.checker(Place::Stateless(place)).clause(axiom, Some(&Type::Bool));
+        let axiom = self.checker(StateAccess::Stateless(place)).clause(axiom, Some(&Type::Bool));
         self.spec.axioms.extend(axiom);
     }
 
@@ -216,7 +216,7 @@ impl Builder<'_> {
             Err(error) => self.recorder.report(*error),
         }
         let Some(body) = &source.body else { return };
-        let mut checker = self.checker(Place::Stateless("a function"));
+        let mut checker = self.checker(StateAccess::Stateless("a function"));
         let spans = source.type_params.iter().map(|name| name.span);
         checker.type_vars = function.type_params.iter().cloned().zip(spans).collect();
         for (param, _) in function.params.iter().zip(&source.params).filter(|(_, p)| p.0.is_some())

@@ -2,7 +2,7 @@
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::checker::Place;
+use super::checker::StateAccess;
 use super::scope::{Meaning, Namespace};
 use super::types::written;
 use super::unify::BROKEN;
@@ -12,11 +12,11 @@ use crate::spec::{BinaryOp, Expr, Local, Time, Type, VariableId};
 use crate::text::diagnostic::Diagnostic;
 use crate::text::source::{MAX_FILE_SIZE, Span};
 
-const PLACE: Place = Place::Stateless("an `@equals`");
+const PLACE: StateAccess = StateAccess::Stateless("an `@equals`");
 
 /// The spec's own clauses, by their type.
 #[derive(Default)]
-struct Clauses<'a> {
+struct EqualsClauses<'a> {
     as_written: FxHashMap<String, Vec<&'a Equals>>,
     expanded: FxHashMap<Type, Vec<&'a Equals>>,
 }
@@ -25,7 +25,7 @@ impl<'a> Builder<'a> {
     pub(super) fn equalities(&mut self) {
         let file = self.file;
         self.imports.iter().for_each(|import| self.check_datatype(import));
-        let mut clauses = Clauses::default();
+        let mut clauses = EqualsClauses::default();
         for clause in &file.equals {
             let ty = self.checker(PLACE).resolve_type(&clause.ty);
             self.check_alone(&clause.body, &ty);
@@ -65,7 +65,7 @@ impl<'a> Builder<'a> {
         &mut self,
         binding: &tree::Binding,
         ty: &Type,
-        clauses: &Clauses<'a>,
+        clauses: &EqualsClauses<'a>,
     ) -> Option<&'a tree::Expr> {
         let as_written = clauses.as_written.get(&written(&binding.ty));
         if as_written.is_none()

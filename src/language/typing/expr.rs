@@ -1,6 +1,6 @@
 //! Types expressions, from the leaves up.
 
-use super::checker::{Checker, Place};
+use super::checker::{StateAccess, TypeChecker};
 use super::scope::{Meaning, Namespace};
 use super::unify::BROKEN;
 use crate::language::syntax::tree::{self, Name};
@@ -9,7 +9,7 @@ use crate::text::diagnostic::Diagnostic;
 use crate::text::english;
 use crate::text::source::Span;
 
-impl Checker<'_> {
+impl TypeChecker<'_> {
     pub fn expect(&mut self, expr: &tree::Expr, expected: &Type) -> Expr {
         let typed = self.infer(expr);
         self.require(&typed, expected);
@@ -69,7 +69,7 @@ impl Checker<'_> {
                 Expr::new(ExprKind::Constant(id), self.spec.constants[id].ty.clone(), span)
             }
             Some(&Meaning::Variable(id)) => {
-                if let Place::Stateless(place) = self.place {
+                if let StateAccess::Stateless(place) = self.place {
                     let message = format!("{place} cannot read the state variable `{}`", name.text);
                     self.error(
                         Diagnostic::error("state-out-of-reach", message)
@@ -115,7 +115,7 @@ impl Checker<'_> {
     }
 
     fn old(&mut self, inner: &tree::Expr, span: Span) -> Expr {
-        if self.place != Place::Transition {
+        if self.place != StateAccess::Transition {
             let message = "`old` is allowed only in `ensures` and in an example's `expect`";
             self.error(
                 Diagnostic::error("misplaced-old", message)

@@ -29,7 +29,7 @@ use crate::language::syntax::tree::{LibraryFile, Section, SpecFile};
 use crate::spec::{Definition, Expr, ExprKind, FunctionId, Spec, Universe};
 use crate::text::diagnostic::Diagnostic;
 use crate::text::source::{Sources, Span};
-use checker::{Checker, Place};
+use checker::{StateAccess, TypeChecker};
 use recorder::Recorder;
 
 /// A library, and where the spec names it.
@@ -38,7 +38,7 @@ pub struct Import {
     pub span: Span,
 }
 
-pub struct Input<'a> {
+pub struct TypingInput<'a> {
     pub file: &'a SpecFile,
     pub imports: &'a [Import],
     /// Whether an import has failed, so that any unknown name may be a consequence.
@@ -49,7 +49,7 @@ pub struct Input<'a> {
     pub exports: &'a dyn Fn() -> Vec<Export>,
 }
 
-pub struct Checked {
+pub struct TypedSpec {
     /// Incomplete if there is an error.
     pub spec: Spec,
     pub scope: Scope,
@@ -67,8 +67,8 @@ struct Builder<'a> {
     recorder: Recorder,
 }
 
-pub fn check(sources: Sources, input: Input) -> Checked {
-    let Input { file, imports, lacks_library, diagnostics, exports } = input;
+pub fn check(sources: Sources, input: TypingInput) -> TypedSpec {
+    let TypingInput { file, imports, lacks_library, diagnostics, exports } = input;
     let was_broken = diagnostics.iter().any(Diagnostic::is_error);
     let mut builder = Builder {
         file,
@@ -91,12 +91,12 @@ pub fn check(sources: Sources, input: Input) -> Checked {
         recorder.excuse(skipped.chain(&file.skipped_names), lacks_library);
     }
     let (diagnostics, index) = recorder.finish(file, exports);
-    Checked { spec, scope, index, diagnostics }
+    TypedSpec { spec, scope, index, diagnostics }
 }
 
 impl Builder<'_> {
-    fn checker(&mut self, place: Place) -> Checker<'_> {
-        Checker::new(&self.scope, &self.spec, &mut self.recorder, place)
+    fn checker(&mut self, place: StateAccess) -> TypeChecker<'_> {
+        TypeChecker::new(&self.scope, &self.spec, &mut self.recorder, place)
     }
 
     fn attributes(&mut self) {
@@ -109,9 +109,9 @@ impl Builder<'_> {
 
     fn state_conditions(&mut self) {
         let file = self.file;
-        self.spec.invariant = self.checker(Place::State).conjuncts(&file.invariant);
+        self.spec.invariant = self.checker(StateAccess::State).conjuncts(&file.invariant);
         if file.sections.iter().any(|(section, _)| *section == Section::Start) {
-            self.spec.start = Some(self.checker(Place::State).conjuncts(&file.start));
+            self.spec.start = Some(self.checker(StateAccess::State).conjuncts(&file.start));
         }
     }
 

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use itertools::Itertools;
 
 use super::apply::wrong_argument_count;
-use super::checker::{Checker, Place};
+use super::checker::{StateAccess, TypeChecker};
 use super::index::DeclarationKind;
 use super::scope::{Meaning, Namespace};
 use super::types::written;
@@ -36,17 +36,17 @@ impl Builder<'_> {
                 name,
                 Meaning::Operation(self.spec.operations.next_key()),
             );
-            let operation = self.checker(Place::State).operation(procedure);
+            let operation = self.checker(StateAccess::State).operation(procedure);
             self.spec.operations.push(operation);
         }
         for example in &file.examples {
-            let example = self.checker(Place::State).example(example);
+            let example = self.checker(StateAccess::State).example(example);
             self.spec.examples.push(example);
         }
     }
 }
 
-impl Checker<'_> {
+impl TypeChecker<'_> {
     fn operation(&mut self, procedure: &Procedure) -> Operation {
         let mut operation = Operation {
             name: procedure.name.text.clone(),
@@ -71,7 +71,7 @@ impl Checker<'_> {
 
         let mut readings = readings.into_iter();
         for clause in &procedure.clauses {
-            self.place = Place::State;
+            self.place = StateAccess::State;
             match &clause.kind {
                 ClauseKind::Modifies(_) => {}
                 ClauseKind::Let(..) => operation.requires.extend(readings.next().flatten()),
@@ -83,7 +83,7 @@ impl Checker<'_> {
                     list.extend(self.conjuncts([condition]));
                 }
                 ClauseKind::Ensures(effect) => {
-                    self.place = Place::Transition;
+                    self.place = StateAccess::Transition;
                     operation.ensures.extend(self.conjuncts([effect]));
                 }
             }
@@ -219,7 +219,7 @@ impl Checker<'_> {
         let given = self.conjuncts(&example.given);
         let calls =
             example.calls.iter().filter_map(|(name, args)| self.example_call(name, args)).collect();
-        self.place = Place::Transition;
+        self.place = StateAccess::Transition;
         let outcome = match &example.outcome {
             tree::Outcome::Expect(expected) => Outcome::Expect(self.conjuncts(expected)),
             tree::Outcome::Refused => Outcome::Refused,

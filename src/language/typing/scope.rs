@@ -2,7 +2,7 @@
 
 use rustc_hash::FxHashMap;
 
-use super::checker::{Checker, Place};
+use super::checker::{StateAccess, TypeChecker};
 use super::limits::Costs;
 use super::recorder::Recorder;
 use super::sums::Sums;
@@ -38,7 +38,7 @@ pub(super) enum Meaning {
 }
 
 #[derive(Clone, Debug)]
-pub(super) struct Entry {
+pub(super) struct ScopeEntry {
     pub meaning: Meaning,
     pub span: Span,
 }
@@ -46,7 +46,7 @@ pub(super) struct Entry {
 /// What it takes to type one more expression against a loaded spec.
 #[derive(Clone, Debug, Default)]
 pub struct Scope {
-    namespaces: [FxHashMap<String, Entry>; 4],
+    namespaces: [FxHashMap<String, ScopeEntry>; 4],
     pub(super) costs: Costs,
     pub(super) sums: Sums,
 }
@@ -85,11 +85,11 @@ impl Namespace {
 }
 
 impl Scope {
-    pub(super) fn names(&self, namespace: Namespace) -> &FxHashMap<String, Entry> {
+    pub(super) fn names(&self, namespace: Namespace) -> &FxHashMap<String, ScopeEntry> {
         &self.namespaces[namespace as usize]
     }
 
-    pub(super) fn names_mut(&mut self, namespace: Namespace) -> &mut FxHashMap<String, Entry> {
+    pub(super) fn names_mut(&mut self, namespace: Namespace) -> &mut FxHashMap<String, ScopeEntry> {
         &mut self.namespaces[namespace as usize]
     }
 
@@ -101,7 +101,7 @@ impl Scope {
         context: &Context,
     ) -> Result<Expr, Vec<Diagnostic>> {
         let mut recorder = Recorder::default();
-        let mut checker = Checker::new(self, spec, &mut recorder, Place::State);
+        let mut checker = TypeChecker::new(self, spec, &mut recorder, StateAccess::State);
         checker.positions = &context.positions;
         context.names.iter().for_each(|(name, value)| checker.bind(name, value.clone()));
         let typed = checker.clause(expr, context.expected.as_ref());

@@ -2,7 +2,7 @@
 
 use itertools::Itertools;
 
-use super::checker::Checker;
+use super::checker::TypeChecker;
 use super::index::DeclarationKind;
 use super::limits;
 use super::scope::{Meaning, Namespace};
@@ -12,7 +12,7 @@ use crate::spec::{Type, TypeVar};
 use crate::text::diagnostic::Diagnostic;
 use crate::text::english;
 
-impl Checker<'_> {
+impl TypeChecker<'_> {
     /// [`BROKEN`] if any part of it has an error.
     pub fn resolve_type(&mut self, ty: &tree::Type) -> Type {
         let resolved = match &ty.kind {

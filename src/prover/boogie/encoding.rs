@@ -14,18 +14,18 @@ pub enum Encoding {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Effort {
+pub enum BoogieEffort {
     Quick,
     /// Finds more proofs, and is slow where there is none.
     Thorough,
 }
 
 impl Encoding {
-    pub fn flags(self, effort: Effort) -> &'static [&'static str] {
+    pub fn flags(self, effort: BoogieEffort) -> &'static [&'static str] {
         match self {
             Encoding::Predicates => &["/typeEncoding:p"],
             // Each version of Boogie ignores the other's spelling.
-            Encoding::Monomorphic if effort == Effort::Thorough => {
+            Encoding::Monomorphic if effort == BoogieEffort::Thorough => {
                 &["/typeEncoding:m", "/proverOpt:O:smt.mbqi=true", "/proverOpt:O:smt.MBQI=true"]
             }
             Encoding::Monomorphic => &["/typeEncoding:m"],

@@ -17,7 +17,7 @@ mod tree;
 
 pub use run::verify;
 
-use self::encoding::Effort;
+use self::encoding::BoogieEffort;
 use crate::spec::Spec;
 use crate::spec::query::Query;
 
@@ -35,5 +35,5 @@ pub struct Task<'a> {
 
 /// The program, for Boogie 2.4 and 3.
 pub fn program(spec: &Spec, tasks: &[Task]) -> String {
-    translate::program(spec, tasks, Effort::Thorough).to_string()
+    translate::program(spec, tasks, BoogieEffort::Thorough).to_string()
 }

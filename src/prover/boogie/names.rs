@@ -23,15 +23,15 @@ const TAKEN_BY_THE_PROVER: &str = "\
     tickleBool timeout";
 
 /// Hands out identifiers, none of which hides another that is in scope.
-pub struct Names {
+pub struct Identifiers {
     reserved: FxHashSet<&'static str>,
     in_scope: FxHashSet<String>,
 }
 
-impl Names {
-    pub fn new() -> Names {
+impl Identifiers {
+    pub fn new() -> Identifiers {
         let reserved = KEYWORDS.split(' ').chain(TAKEN_BY_THE_PROVER.split(' ')).collect();
-        Names { reserved, in_scope: FxHashSet::default() }
+        Identifiers { reserved, in_scope: FxHashSet::default() }
     }
 
     /// An identifier as close to `wish` as can be, which is taken until it is released.

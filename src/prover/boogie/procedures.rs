@@ -20,32 +20,32 @@ pub struct Procedure {
 
 /// What a clause reads, other than constants.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-enum Input {
+enum ClauseInput {
     Param(Side, usize),
     Variable(VariableId, Time),
 }
 
-impl Input {
-    fn of(expr: &Expr) -> Option<Input> {
+impl ClauseInput {
+    fn of(expr: &Expr) -> Option<ClauseInput> {
         match expr.kind {
-            ExprKind::Param(side, index) => Some(Input::Param(side, index)),
-            ExprKind::Variable(id, time) => Some(Input::Variable(id, time)),
+            ExprKind::Param(side, index) => Some(ClauseInput::Param(side, index)),
+            ExprKind::Variable(id, time) => Some(ClauseInput::Variable(id, time)),
             _ => None,
         }
     }
 }
 
 /// The invariant, and each equality, precondition and effect, as a call of a function.
-pub struct Clauses {
+pub struct ClauseFunctions {
     /// The user's spec with those functions added.
     pub spec: Spec,
     /// A clause's conjuncts and the call that stands for them, under the first conjunct.
     calls: FxHashMap<Expr, (Vec<Expr>, Expr)>,
 }
 
-impl Clauses {
-    pub fn of(spec: &Spec) -> Clauses {
-        let mut clauses = Clauses { spec: spec.clone(), calls: FxHashMap::default() };
+impl ClauseFunctions {
+    pub fn of(spec: &Spec) -> ClauseFunctions {
+        let mut clauses = ClauseFunctions { spec: spec.clone(), calls: FxHashMap::default() };
         for variable in &spec.variables {
             let name = format!("{}.equals", variable.name);
             clauses.define(name, std::slice::from_ref(&variable.equality), None);
@@ -68,7 +68,7 @@ impl Clauses {
         let whole = Expr::all(conjuncts.to_vec());
         let mut inputs = BTreeMap::new();
         let body = whole.replace(&mut |part| {
-            let input = Input::of(part)?;
+            let input = ClauseInput::of(part)?;
             let param = || Local::new(self.name_of(input, operation), part.ty.clone(), part.span);
             Some(inputs.entry(input).or_insert_with(|| (param(), part.clone())).0.expr())
         });
@@ -87,12 +87,12 @@ impl Clauses {
         self.calls.insert(first.clone(), (conjuncts.to_vec(), call));
     }
 
-    fn name_of(&self, input: Input, operation: Option<&Operation>) -> String {
+    fn name_of(&self, input: ClauseInput, operation: Option<&Operation>) -> String {
         match (input, operation) {
-            (Input::Param(_, index), Some(operation)) => operation.params[index].name.clone(),
-            (Input::Param(..), None) => "argument".to_owned(),
-            (Input::Variable(id, Time::Now), _) => self.spec.variables[id].name.clone(),
-            (Input::Variable(id, Time::Old), _) => {
+            (ClauseInput::Param(_, index), Some(operation)) => operation.params[index].name.clone(),
+            (ClauseInput::Param(..), None) => "argument".to_owned(),
+            (ClauseInput::Variable(id, Time::Now), _) => self.spec.variables[id].name.clone(),
+            (ClauseInput::Variable(id, Time::Old), _) => {
                 let role = if operation.is_some() { "old" } else { "other" };
                 format!("{}.{role}", self.spec.variables[id].name)
             }
@@ -120,7 +120,7 @@ impl Clauses {
         }
         assumptions.extend_from_slice(&query.assumptions);
 
-        let mut places = Places { spec: &self.spec, query, locals: BTreeMap::new() };
+        let mut places = ProcedureLocals { spec: &self.spec, query, locals: BTreeMap::new() };
         let assumptions = self.place(&assumptions, &mut places);
         let mut goals = self.place(&query.goals, &mut places);
         if goals.is_empty() {
@@ -131,7 +131,7 @@ impl Clauses {
     }
 
     /// The claims over locals. A run of them that makes up a whole clause becomes one call.
-    fn place(&self, mut claims: &[Claim], places: &mut Places) -> Vec<Expr> {
+    fn place(&self, mut claims: &[Claim], places: &mut ProcedureLocals) -> Vec<Expr> {
         let mut placed = Vec::new();
         while let Some(Claim { expr, frame }) = claims.first() {
             let run = claims.iter().take_while(|claim| claim.frame == *frame).map(|c| &c.expr);
@@ -139,7 +139,8 @@ impl Clauses {
                 Some((parts, call)) if run.take(parts.len()).eq(parts) => (parts.len(), call),
                 _ => (1, expr),
             };
-            placed.push(expr.replace(&mut |part| Some(places.read(Input::of(part)?, *frame))));
+            placed
+                .push(expr.replace(&mut |part| Some(places.read(ClauseInput::of(part)?, *frame))));
             claims = &claims[length..];
         }
         placed
@@ -147,33 +148,33 @@ impl Clauses {
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-enum Place {
+enum LocalKey {
     Argument(CallId, usize),
     Variable(StateId, VariableId),
 }
 
 /// The locals of one procedure, made as they are first read.
-struct Places<'a> {
+struct ProcedureLocals<'a> {
     spec: &'a Spec,
     query: &'a Query,
-    locals: BTreeMap<Place, Local>,
+    locals: BTreeMap<LocalKey, Local>,
 }
 
-impl Places<'_> {
-    fn read(&mut self, input: Input, frame: Frame) -> Expr {
+impl ProcedureLocals<'_> {
+    fn read(&mut self, input: ClauseInput, frame: Frame) -> Expr {
         let place = match input {
-            Input::Param(Side::First, index) => Place::Argument(frame.calls[0], index),
-            Input::Param(Side::Second, index) => Place::Argument(frame.calls[1], index),
-            Input::Variable(id, Time::Now) => self.last_write(id, frame.now),
-            Input::Variable(id, Time::Old) => self.last_write(id, frame.old),
+            ClauseInput::Param(Side::First, index) => LocalKey::Argument(frame.calls[0], index),
+            ClauseInput::Param(Side::Second, index) => LocalKey::Argument(frame.calls[1], index),
+            ClauseInput::Variable(id, Time::Now) => self.last_write(id, frame.now),
+            ClauseInput::Variable(id, Time::Old) => self.last_write(id, frame.old),
         };
         let declare = || {
             let (name, ty) = match place {
-                Place::Argument(call, index) => {
+                LocalKey::Argument(call, index) => {
                     let param = &self.spec.operations[self.query.calls[call]].params[index];
                     (format!("{}.call{call}", param.name), &param.ty)
                 }
-                Place::Variable(state, id) => {
+                LocalKey::Variable(state, id) => {
                     let variable = &self.spec.variables[id];
                     (format!("{}.s{state}", variable.name), &variable.ty)
                 }
@@ -184,12 +185,12 @@ impl Places<'_> {
     }
 
     /// What an operation does not modify is the same local before and after it.
-    fn last_write(&self, id: VariableId, mut state: StateId) -> Place {
+    fn last_write(&self, id: VariableId, mut state: StateId) -> LocalKey {
         while let StateOrigin::After { from, call } = self.query.states[state]
             && !self.spec.operations[self.query.calls[call]].modifies.contains(&id)
         {
             state = from;
         }
-        Place::Variable(state, id)
+        LocalKey::Variable(state, id)
     }
 }

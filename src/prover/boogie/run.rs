@@ -10,7 +10,7 @@ use std::time::Duration;
 
 use itertools::Itertools;
 
-use super::encoding::{Effort, Encoding};
+use super::encoding::{BoogieEffort, Encoding};
 use super::{Task, translate};
 use crate::prover::solver::{Cancel, Deadline, Fault, MEMORY_MEGABYTES, Process, Scratch, excerpt};
 use crate::spec::Spec;
@@ -48,7 +48,7 @@ pub fn verify(
         z3,
         spec,
         limit: limit.min(QUICK_LIMIT),
-        effort: Effort::Quick,
+        effort: BoogieEffort::Quick,
         jobs,
         cancel,
     };
@@ -56,7 +56,7 @@ pub fn verify(
 
     let missed = (0..tasks.len()).filter(|&at| tasks[at].expected_to_hold && !verified[at]);
     let (places, missed): (Vec<_>, Vec<_>) = missed.map(|at| (at, tasks[at].clone())).unzip();
-    match (Pass { limit, effort: Effort::Thorough, ..quick }).run(&missed) {
+    match (Pass { limit, effort: BoogieEffort::Thorough, ..quick }).run(&missed) {
         Ok(verdicts) => places.into_iter().zip(verdicts).for_each(|(at, is)| verified[at] = is),
         Err(Fault::Cancelled) => return Err(Fault::Cancelled),
         // The first pass stands.
@@ -71,7 +71,7 @@ struct Pass<'a> {
     z3: Option<&'a Path>,
     spec: &'a Spec,
     limit: Duration,
-    effort: Effort,
+    effort: BoogieEffort,
     jobs: usize,
     cancel: &'a Cancel,
 }

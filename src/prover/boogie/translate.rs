@@ -7,10 +7,10 @@ use rustc_hash::FxHashMap;
 use typed_index_collections::TiVec;
 
 use super::Task;
-use super::encoding::{Effort, Encoding};
+use super::encoding::{BoogieEffort, Encoding};
 use super::lemmas::{self, Lemma};
-use super::names::Names;
-use super::procedures::{Clauses, Procedure};
+use super::names::Identifiers;
+use super::procedures::{ClauseFunctions, Procedure};
 use super::rewrite::{Instance, Rewriter, generic, mentions};
 use super::tree::{
     self, Binding, Declaration, Level, Program, Signature, Statement, Term, Variable,
@@ -29,8 +29,8 @@ const REMINDER: &str = "\
 Without /typeEncoding:p, Boogie 3 takes \"all types\" to mean those at which a map is read.
 Nothing calls what follows; it only reads each polymorphic map at one more type.";
 
-pub fn program(spec: &Spec, tasks: &[Task], effort: Effort) -> Program {
-    let clauses = Clauses::of(spec);
+pub fn program(spec: &Spec, tasks: &[Task], effort: BoogieEffort) -> Program {
+    let clauses = ClauseFunctions::of(spec);
     let mut translator = Translator::new(&clauses.spec, Rewriter::new(spec));
     let constants = spec.constants.keys().map(|id| translator.constant(id)).collect_vec();
     let axioms = spec.axioms.iter().map(|axiom| translator.term(axiom)).collect_vec();
@@ -42,7 +42,7 @@ pub fn program(spec: &Spec, tasks: &[Task], effort: Effort) -> Program {
     let reminders = translator.reminders();
 
     let encoding = translator.encoding;
-    let flags = encoding.flags(Effort::Thorough).join(" ");
+    let flags = encoding.flags(BoogieEffort::Thorough).join(" ");
     let preamble = format!(
         "Verification conditions from cec. To check them:\n\n    boogie /timeLimit:10 {flags} FILE.bpl\n\n{LEGEND}"
     );
@@ -61,7 +61,7 @@ type Callee = (FunctionId, Vec<Type>);
 struct Translator<'a> {
     spec: &'a Spec,
     rewriter: Rewriter<'a>,
-    names: Names,
+    names: Identifiers,
     encoding: Encoding,
     /// Each type constructor's identifier and arity.
     types: IndexMap<String, (String, usize)>,
@@ -77,7 +77,7 @@ struct Translator<'a> {
 /// Declarations.
 impl<'a> Translator<'a> {
     fn new(spec: &'a Spec, rewriter: Rewriter<'a>) -> Self {
-        let mut names = Names::new();
+        let mut names = Identifiers::new();
         let types = spec.types.iter().map(|ty| (ty.name.clone(), (names.take(&ty.name), ty.arity)));
         Translator {
             spec,
@@ -116,7 +116,7 @@ impl<'a> Translator<'a> {
     }
 
     /// The functions called so far and those that they call, in the spec's order.
-    fn called_functions(&mut self, effort: Effort) -> Vec<Declaration> {
+    fn called_functions(&mut self, effort: BoogieEffort) -> Vec<Declaration> {
         let mut done = Vec::new();
         while let Some((callee, name)) = self.callees.get_index(done.len()) {
             done.push((callee.0, self.function(callee.clone(), name.clone(), effort)));
@@ -129,7 +129,7 @@ impl<'a> Translator<'a> {
         &mut self,
         (id, type_args): Callee,
         name: String,
-        effort: Effort,
+        effort: BoogieEffort,
     ) -> Vec<Declaration> {
         let function = &self.spec.functions[id];
         let types = function.type_params.iter().cloned().zip(type_args.clone()).collect();
@@ -149,7 +149,9 @@ impl<'a> Translator<'a> {
                 Vec::from_iter(lemmas::congruence(id, function))
             }
             // The laws hold only of finite key types, and they trigger each other without end.
-            (Definition::Sum, [map]) if still_generic.is_empty() && effort == Effort::Thorough => {
+            (Definition::Sum, [map])
+                if still_generic.is_empty() && effort == BoogieEffort::Thorough =>
+            {
                 lemmas::sum_laws(id, &type_args, map).unwrap_or_default()
             }
             _ => Vec::new(),

@@ -59,7 +59,7 @@ struct Occurrences {
     calls: Set<Term>,
 }
 
-struct Search<'a> {
+struct LemmaSearch<'a> {
     store: &'a mut Store,
     found: Occurrences,
     lemmas: Vec<Term>,
@@ -80,7 +80,7 @@ pub fn derive(store: &mut Store, assertions: &[Term], depth: Depth) -> Vec<Term>
     let (found, lemmas, visited, witnessed, instances, done) = Default::default();
     let limit = depth.instances * TERMS_PER_INSTANCE;
     let mut search =
-        Search { store, found, lemmas, visited, witnessed, instances, done, depth, limit };
+        LemmaSearch { store, found, lemmas, visited, witnessed, instances, done, depth, limit };
     assertions.iter().for_each(|&term| search.visit(term, POSITIVE));
     search.limit += search.visited.len();
     for _ in 0..depth.rounds {
@@ -95,7 +95,7 @@ pub fn derive(store: &mut Store, assertions: &[Term], depth: Depth) -> Vec<Term>
     search.lemmas
 }
 
-impl Search<'_> {
+impl LemmaSearch<'_> {
     fn is_spent(&self) -> bool {
         self.instances.len() >= self.depth.instances
             || self.visited.len() >= self.limit

@@ -28,11 +28,11 @@ use timeline::Timeline;
 #[derive(Template)]
 #[template(path = "page.html")]
 struct Page<'a> {
-    reports: Vec<Report<'a>>,
+    reports: Vec<SpecSection<'a>>,
     protocol: Option<protocol::ProtocolSection<'a>>,
 }
 
-struct Report<'a> {
+struct SpecSection<'a> {
     /// Starts every id in this spec's part of the page.
     id: String,
     name: &'a str,
@@ -79,7 +79,7 @@ fn prose(text: &str) -> Prose<'_> {
 
 /// `protocol` is shown with the first spec.
 pub fn page(analyses: &[Analysis], protocol: Option<&Protocol>) -> String {
-    let reports = analyses.iter().enumerate().map(|(at, it)| Report::of(it, at + 1)).collect();
+    let reports = analyses.iter().enumerate().map(|(at, it)| SpecSection::of(it, at + 1)).collect();
     printable_lines(
         &Page { reports, protocol: protocol.map(protocol::ProtocolSection::of) }.to_string(),
     ) + "\n"
@@ -96,8 +96,8 @@ fn tone(word: impl ToString) -> (&'static str, &'static str) {
     }
 }
 
-impl<'a> Report<'a> {
-    fn of(analysis: &'a Analysis, number: usize) -> Report<'a> {
+impl<'a> SpecSection<'a> {
+    fn of(analysis: &'a Analysis, number: usize) -> SpecSection<'a> {
         let (sources, checked) = (&analysis.sources, analysis.checked.as_ref());
         let unpaired = checked.into_iter().flat_map(|checked| {
             let findings = checked.findings.iter();
@@ -109,7 +109,7 @@ impl<'a> Report<'a> {
             let conclusion = checked.conclusion_with_locks()?;
             Some((conclusion, locks::summary(checked, checked.advice.as_ref()?, conclusion)))
         });
-        Report {
+        SpecSection {
             id: format!("spec{number}"),
             name: analysis.name(),
             conclusion: analysis.conclusion,

@@ -29,10 +29,10 @@ pub struct Pairs {
 
 pub struct Row {
     pub name: String,
-    pub cells: Vec<Option<Cell>>,
+    pub cells: Vec<Option<MatrixCell>>,
 }
 
-pub struct Cell {
+pub struct MatrixCell {
     pub panel: usize,
     pub pair: String,
     pub mark: Mark,
@@ -88,7 +88,7 @@ impl Pairs {
         let panel_of: BTreeMap<Pair, usize> = order.iter().copied().zip(0..).collect();
         let cell = |pair: Pair| {
             let (&panel, &mark) = panel_of.get(&pair).zip(marks.get(&pair))?;
-            Some(Cell { panel, pair: wording::pair(spec, pair), mark })
+            Some(MatrixCell { panel, pair: wording::pair(spec, pair), mark })
         };
         let rows = shown.iter().enumerate().map(|(at, id)| Row {
             name: name(id),

@@ -6,7 +6,7 @@ use serde::Serialize;
 
 use super::advice::AdviceFields;
 use super::counterexample::CounterexampleEntry;
-use super::{Clause, Position, document, names};
+use super::{ClauseExcerpt, Position, document, names};
 use crate::report::problems::severity_word;
 use crate::report::wording;
 use crate::spec::Spec;
@@ -72,7 +72,7 @@ struct StoryFields<'a> {
 #[derive(Serialize)]
 struct LabelEntry<'a> {
     #[serde(flatten)]
-    clause: Clause<'a>,
+    clause: ClauseExcerpt<'a>,
     message: &'a str,
 }
 
@@ -128,7 +128,7 @@ fn checks(checked: &Checked) -> Vec<CheckEntry<'_>> {
 fn story<'a>(spec: &'a Spec, check: &Check, finding: &'a Finding) -> StoryFields<'a> {
     let story = &finding.story;
     let clauses = story.labels.iter().map(|label| LabelEntry {
-        clause: Clause::at(&spec.sources, label.span),
+        clause: ClauseExcerpt::at(&spec.sources, label.span),
         message: &label.message,
     });
     let subjects = check.subject.operations.len();

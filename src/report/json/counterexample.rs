@@ -4,7 +4,7 @@ use itertools::Itertools;
 use serde::Serialize;
 use serde_json::{Map, Value as Json};
 
-use super::{Clause, Object};
+use super::{ClauseExcerpt, Object};
 use crate::spec::query::{CallId, StateId, StateOrigin};
 use crate::spec::{self, BinaryOp, Spec, Substitution, Type, Value, World};
 use crate::verify::story::Counterexample;
@@ -41,13 +41,13 @@ struct StateEntry<'a> {
     after: Vec<CallId>,
     variables: Values<'a>,
     #[serde(flatten)]
-    relation: Option<Relation>,
+    relation: Option<Derivation>,
 }
 
 /// How a state comes about, unless it is the first.
 #[derive(Serialize)]
 #[serde(rename_all = "snake_case")]
-enum Relation {
+enum Derivation {
     From(StateId),
     EqualTo(StateId),
     Origin(bool),
@@ -56,7 +56,7 @@ enum Relation {
 #[derive(Serialize)]
 struct ViolatedEntry<'a> {
     #[serde(flatten)]
-    clause: Clause<'a>,
+    clause: ClauseExcerpt<'a>,
     /// Of two variables with one name, the inner one is shown.
     #[serde(rename = "for")]
     bindings: Map<String, Json>,
@@ -82,7 +82,7 @@ impl<'a> CounterexampleEntry<'a> {
             later_calls,
             states: states(spec, found),
             violated: found.violated.map(|span| ViolatedEntry {
-                clause: Clause::at(&spec.sources, span),
+                clause: ClauseExcerpt::at(&spec.sources, span),
                 bindings: bindings.collect(),
             }),
         }
@@ -119,9 +119,9 @@ fn states<'a>(spec: &'a Spec, found: &Counterexample) -> Vec<StateEntry<'a>> {
             after: found.calls_before(id),
             variables: values(spec, &found.model.world, variables, state),
             relation: match found.query.states[id] {
-                StateOrigin::After { from, .. } => Some(Relation::From(from)),
-                StateOrigin::EqualTo(other) => Some(Relation::EqualTo(other)),
-                StateOrigin::Free => (id != StateId::FIRST).then_some(Relation::Origin(true)),
+                StateOrigin::After { from, .. } => Some(Derivation::From(from)),
+                StateOrigin::EqualTo(other) => Some(Derivation::EqualTo(other)),
+                StateOrigin::Free => (id != StateId::FIRST).then_some(Derivation::Origin(true)),
             },
         }
     });

@@ -58,15 +58,15 @@ impl<'a> Position<'a> {
 
 /// A piece of source, and where it starts.
 #[derive(Serialize)]
-struct Clause<'a> {
+struct ClauseExcerpt<'a> {
     text: &'a str,
     #[serde(flatten)]
     position: Position<'a>,
 }
 
-impl<'a> Clause<'a> {
-    fn at(sources: &'a Sources, span: Span) -> Clause<'a> {
-        Clause { text: sources.text(span), position: Position::of(sources, span) }
+impl<'a> ClauseExcerpt<'a> {
+    fn at(sources: &'a Sources, span: Span) -> ClauseExcerpt<'a> {
+        ClauseExcerpt { text: sources.text(span), position: Position::of(sources, span) }
     }
 }
 

@@ -2,9 +2,9 @@
 
 use serde::Serialize;
 
-use super::Report;
+use super::MineReport;
 use crate::assist::mine::{
-    Audit, Invariant, Mention, MinedFacts, Rule, Status, UnderConcurrency, deviations,
+    Audit, CandidateStatus, Invariant, Mention, MinedFacts, Rule, UnderConcurrency, deviations,
 };
 use crate::report::json::document;
 use crate::spec::print;
@@ -15,8 +15,8 @@ struct Document<'a> {
     invariants: Vec<InvariantEntry<'a>>,
     operations: Vec<OperationEntry<'a>>,
     rules: Vec<RuleEntry<'a>>,
-    deviations: Vec<CallEntry<'a>>,
-    forbidden: Vec<CallEntry<'a>>,
+    deviations: Vec<BreachEntry<'a>>,
+    forbidden: Vec<BreachEntry<'a>>,
     forbidden_count: u64,
     malformed: Vec<MalformedEntry<'a>>,
     malformed_count: u64,
@@ -33,7 +33,7 @@ struct InvariantEntry<'a> {
     #[serde(skip_serializing_if = "Option::is_none")]
     support: Option<u64>,
     #[serde(skip_serializing_if = "Option::is_none")]
-    false_after: Option<LogLine<'a>>,
+    false_after: Option<LineEntry<'a>>,
 }
 
 #[derive(Serialize)]
@@ -68,16 +68,16 @@ struct RuleEntry<'a> {
 }
 
 #[derive(Serialize)]
-struct LogLine<'a> {
+struct LineEntry<'a> {
     file: &'a str,
     line: usize,
 }
 
 /// A logged call, and the rule that it breaks.
 #[derive(Serialize)]
-struct CallEntry<'a> {
+struct BreachEntry<'a> {
     #[serde(flatten)]
-    at: LogLine<'a>,
+    at: LineEntry<'a>,
     call: String,
     rule: String,
 }
@@ -85,11 +85,11 @@ struct CallEntry<'a> {
 #[derive(Serialize)]
 struct MalformedEntry<'a> {
     #[serde(flatten)]
-    at: LogLine<'a>,
+    at: LineEntry<'a>,
     message: &'a str,
 }
 
-impl Report<'_> {
+impl MineReport<'_> {
     pub fn json(&self) -> String {
         let MinedFacts { invariants, states, rules, audit, .. } = self.findings;
         let without_logs = Audit::default();
@@ -118,10 +118,10 @@ impl Report<'_> {
 
     fn invariant_entry(&self, invariant: &Invariant) -> InvariantEntry<'_> {
         let (status, fate) = match &invariant.status {
-            Status::Proved(fate) => ("proved", Some(fate)),
-            Status::Likely => ("likely", None),
-            Status::Refuted => ("refuted", None),
-            Status::Untested => ("untested", None),
+            CandidateStatus::Proved(fate) => ("proved", Some(fate)),
+            CandidateStatus::Likely => ("likely", None),
+            CandidateStatus::Refuted => ("refuted", None),
+            CandidateStatus::Untested => ("untested", None),
         };
         let proof = fate.map(|fate| {
             let (concurrency, pairs) = match fate {
@@ -137,7 +137,7 @@ impl Report<'_> {
             status,
             stated: invariant.is_stated,
             proof,
-            support: (invariant.status == Status::Likely).then_some(self.findings.states),
+            support: (invariant.status == CandidateStatus::Likely).then_some(self.findings.states),
             false_after: invariant.broken_at.map(|(log, line)| self.log_line(log, line)),
         }
     }
@@ -168,11 +168,15 @@ impl Report<'_> {
         }
     }
 
-    fn call_entry(&self, mention: &Mention, rule: String) -> CallEntry<'_> {
-        CallEntry { at: self.log_line(mention.log, mention.line), call: mention.call.clone(), rule }
+    fn call_entry(&self, mention: &Mention, rule: String) -> BreachEntry<'_> {
+        BreachEntry {
+            at: self.log_line(mention.log, mention.line),
+            call: mention.call.clone(),
+            rule,
+        }
     }
 
-    fn log_line(&self, log: usize, line: usize) -> LogLine<'_> {
-        LogLine { file: &self.logs[log], line }
+    fn log_line(&self, log: usize, line: usize) -> LineEntry<'_> {
+        LineEntry { file: &self.logs[log], line }
     }
 }

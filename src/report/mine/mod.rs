@@ -9,14 +9,14 @@ use crate::assist::mine::{Breach, Forbidden, Invariant, MinedFacts, Rule, Slot};
 use crate::spec::{Spec, print};
 use crate::verify::check::Pair;
 
-pub struct Report<'a> {
+pub struct MineReport<'a> {
     pub spec: &'a Spec,
     pub findings: &'a MinedFacts,
     /// What the logs are called.
     pub logs: &'a [String],
 }
 
-impl Report<'_> {
+impl MineReport<'_> {
     /// A message for each malformed line.
     pub fn errors(&self) -> Vec<String> {
         let Some(audit) = &self.findings.audit else { return Vec::new() };

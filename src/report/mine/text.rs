@@ -2,14 +2,15 @@
 
 use itertools::Itertools;
 
-use super::Report;
+use super::MineReport;
 use crate::assist::mine::{
-    Audit, Invariant, MAX_LISTED, Mention, MinedFacts, Status, UnderConcurrency, deviations,
+    Audit, CandidateStatus, Invariant, MAX_LISTED, Mention, MinedFacts, UnderConcurrency,
+    deviations,
 };
 use crate::spec::print;
 use crate::text::diagnostic::printable;
 
-impl Report<'_> {
+impl MineReport<'_> {
     /// All but the proved invariants is a comment, so that the whole can replace `@invariant`.
     pub fn text(&self) -> String {
         let notes = self.notes().iter().map(|note| format!("// {note}")).collect();
@@ -28,13 +29,13 @@ impl Report<'_> {
         let mut remarks = Vec::from_iter(invariant.is_stated.then(|| "stated".to_owned()));
         let mut prefix = "";
         match &invariant.status {
-            Status::Proved(UnderConcurrency::Survives) => {
+            CandidateStatus::Proved(UnderConcurrency::Survives) => {
                 remarks.push("survives concurrency".into())
             }
-            Status::Proved(UnderConcurrency::Undecided) => {
+            CandidateStatus::Proved(UnderConcurrency::Undecided) => {
                 remarks.push("not shown to survive concurrency".into())
             }
-            Status::Proved(UnderConcurrency::Broken(pairs)) => {
+            CandidateStatus::Proved(UnderConcurrency::Broken(pairs)) => {
                 let pairs = pairs.iter().map(|&pair| self.names(pair).join(" and ")).join(", or ");
                 remarks.push(format!("broken by concurrent {pairs}"));
             }
@@ -59,7 +60,7 @@ impl Report<'_> {
         let source = if audit.is_some() { "logged" } else { "simulated" };
         let heading = "// Proved: together these hold at the start, and every call keeps them.";
         let mut proved = section(heading, &|found| {
-            matches!(found.status, Status::Proved(_)) && !found.strengthens
+            matches!(found.status, CandidateStatus::Proved(_)) && !found.strengthens
         });
         if proved.is_empty() {
             proved.push("// No invariant was proved.".into());
@@ -76,13 +77,13 @@ impl Report<'_> {
                 &format!(
                     "// Likely, and not proved: spot checks of {states} {source} states refute none of these."
                 ),
-                &|found| found.status == Status::Likely,
+                &|found| found.status == CandidateStatus::Likely,
             ),
             section("// Stated, but false in a sampled state:", &|found| {
-                found.status == Status::Refuted
+                found.status == CandidateStatus::Refuted
             }),
             section("// Stated, and neither proved nor tested:", &|found| {
-                found.status == Status::Untested
+                found.status == CandidateStatus::Untested
             }),
         ]
     }

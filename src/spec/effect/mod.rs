@@ -36,7 +36,7 @@ impl GuardedEffect {
     /// A faulty effect is read as it stands: it may assign a variable that is not in `modifies`,
     /// or a value that is read in the new state.
     pub fn of(spec: &Spec, operation: &Operation) -> GuardedEffect {
-        let (reader, mut effect) = (Reader { spec, operation }, GuardedEffect::default());
+        let (reader, mut effect) = (AssignmentReader { spec, operation }, GuardedEffect::default());
         for clause in &operation.ensures {
             let assignments = reader.assignments(clause);
             effect.constraints.extend(assignments.is_empty().then(|| clause.clone()));
@@ -85,12 +85,12 @@ pub fn reads_new(expr: &Expr, variables: &[VariableId]) -> bool {
     )
 }
 
-struct Reader<'a> {
+struct AssignmentReader<'a> {
     spec: &'a Spec,
     operation: &'a Operation,
 }
 
-impl Reader<'_> {
+impl AssignmentReader<'_> {
     fn assignments(&self, clause: &Expr) -> Vec<Assignment> {
         let guarded = |guard: Expr, body: &Expr| {
             let inner = self.assignments(body).into_iter();

@@ -69,7 +69,7 @@ impl Fragment {
     pub fn of(spec: &Spec, closed: &BTreeMap<String, BTreeSet<Type>>) -> Fragment {
         let (fragment, entered) = Default::default();
         let mut walk = Walk { spec, closed, fragment, entered, steps: 0, depth: 0 };
-        super::roots(spec).for_each(|root| walk.visit(root, &Scope::default()));
+        super::roots(spec).for_each(|root| walk.visit(root, &TypeScope::default()));
         walk.fragment
     }
 }
@@ -95,15 +95,15 @@ enum BoundMaps {
 }
 
 #[derive(Clone, Default, PartialEq, Eq, Hash)]
-struct Scope {
+struct TypeScope {
     /// For the type parameters in the text: a named type, or one over `variables`.
     types: Substitution,
     variables: Vec<Quantified>,
     maps: BoundMaps,
 }
 
-impl Scope {
-    fn with_polarity(&self, change: impl Fn(bool) -> Option<bool>) -> Scope {
+impl TypeScope {
+    fn with_polarity(&self, change: impl Fn(bool) -> Option<bool>) -> TypeScope {
         let mut scope = self.clone();
         for variable in &mut scope.variables {
             variable.favours_equality = variable.favours_equality.and_then(&change);
@@ -111,11 +111,11 @@ impl Scope {
         scope
     }
 
-    fn negated(&self) -> Scope {
+    fn negated(&self) -> TypeScope {
         self.with_polarity(|favours| Some(!favours))
     }
 
-    fn either_way(&self) -> Scope {
+    fn either_way(&self) -> TypeScope {
         self.with_polarity(|_| None)
     }
 
@@ -175,7 +175,7 @@ struct Walk<'a> {
     spec: &'a Spec,
     closed: &'a BTreeMap<String, BTreeSet<Type>>,
     fragment: Fragment,
-    entered: FxHashSet<(FunctionId, Scope)>,
+    entered: FxHashSet<(FunctionId, TypeScope)>,
     steps: usize,
     depth: usize,
 }
@@ -189,7 +189,7 @@ impl Walk<'_> {
         self.fragment.is_uniform &= !condition;
     }
 
-    fn visit(&mut self, expr: &Expr, scope: &Scope) {
+    fn visit(&mut self, expr: &Expr, scope: &TypeScope) {
         self.steps += 1;
         if self.steps > MAX_STEPS || self.depth > MAX_CALL_DEPTH {
             self.fragment.has_witnesses = false;
@@ -233,7 +233,7 @@ impl Walk<'_> {
         expr.children().into_iter().for_each(|child| self.visit(child, &scope));
     }
 
-    fn note_type(&mut self, ty: &Type, scope: &Scope) {
+    fn note_type(&mut self, ty: &Type, scope: &TypeScope) {
         if let Type::Named(named) = ty {
             self.sees_collapse_if(named.args.iter().any(is_compound));
             self.fragment.builds_types |= !scope.binds(ty);
@@ -242,17 +242,17 @@ impl Walk<'_> {
     }
 
     /// A value that a map or a lambda gives. A map is judged when it is indexed or compared.
-    fn note_entry(&mut self, ty: &Type, scope: &Scope) {
+    fn note_entry(&mut self, ty: &Type, scope: &TypeScope) {
         self.needs_several_if(ty.as_map().is_none() && is_generic(ty) && !scope.is_entry(ty));
     }
 
-    fn index(&mut self, type_args: &[Type], keys: &[Expr], scope: &Scope) {
+    fn index(&mut self, type_args: &[Type], keys: &[Expr], scope: &TypeScope) {
         let is_built = type_args.iter().any(|arg| is_compound(&arg.substitute(&scope.types)));
         self.sees_collapse_if(is_built);
         self.needs_several_if(is_built || keys.iter().any(|key| !scope.binds(&scope.type_of(key))));
     }
 
-    fn compare(&mut self, op: BinaryOp, left: &Type, right: &Type, scope: &Scope) {
+    fn compare(&mut self, op: BinaryOp, left: &Type, right: &Type, scope: &TypeScope) {
         if self.open_maps(left).max(self.open_maps(right)) != BoundMaps::None {
             self.note_type_binder(scope);
         }
@@ -269,12 +269,12 @@ impl Walk<'_> {
     }
 
     /// Under a binder over maps, this can tell how many there are.
-    fn note_type_binder(&mut self, scope: &Scope) {
+    fn note_type_binder(&mut self, scope: &TypeScope) {
         self.sees_collapse_if(scope.maps != BoundMaps::None);
         self.needs_several_if(scope.maps == BoundMaps::Records);
     }
 
-    fn call(&mut self, id: FunctionId, type_args: &[Type], scope: &Scope) {
+    fn call(&mut self, id: FunctionId, type_args: &[Type], scope: &TypeScope) {
         let function = &self.spec.functions[id];
         let args = type_args.iter().map(|arg| arg.substitute(&scope.types)).collect_vec();
         let Some(body) = function.body() else {
@@ -290,7 +290,7 @@ impl Walk<'_> {
         let is_passed = |it: &&Quantified| args.iter().any(|arg| mentions(arg, &it.var));
         let variables = scope.variables.iter().filter(is_passed).cloned().collect();
         let types = function.type_params.iter().cloned().zip(args.iter().cloned()).collect();
-        let inner = Scope { types, variables, maps: scope.maps };
+        let inner = TypeScope { types, variables, maps: scope.maps };
         if self.entered.insert((id, inner.clone())) {
             self.depth += 1;
             self.visit(body, &inner);
@@ -305,7 +305,7 @@ impl Walk<'_> {
         params: &[TypeVar],
         locals: &[Local],
         body: &Expr,
-        scope: &Scope,
+        scope: &TypeScope,
     ) {
         let closed = self.closed;
         let listed = locals.iter().find_map(|local| {
@@ -337,7 +337,7 @@ impl Walk<'_> {
         params: &[TypeVar],
         locals: &[Local],
         body: &Expr,
-        outer: &Scope,
+        outer: &TypeScope,
     ) {
         let mut scope = if binder == Binder::Lambda { outer.either_way() } else { outer.clone() };
         let favours_equality = (binder != Binder::Lambda).then_some(binder == Binder::Forall);

@@ -10,7 +10,7 @@ use include_dir::{Dir, include_dir};
 static PAGES: Dir = include_dir!("$CARGO_MANIFEST_DIR/src/text/diagnostic/catalogue");
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, serde::Serialize)]
-pub struct Entry {
+pub struct CataloguePage {
     pub code: &'static str,
     /// Markdown.
     pub explanation: String,
@@ -19,8 +19,8 @@ pub struct Entry {
 }
 
 /// Every entry, in the order of their codes.
-pub fn all() -> &'static [Entry] {
-    static ENTRIES: LazyLock<Vec<Entry>> = LazyLock::new(|| {
+pub fn all() -> &'static [CataloguePage] {
+    static ENTRIES: LazyLock<Vec<CataloguePage>> = LazyLock::new(|| {
         let pages = PAGES.files().filter_map(|page| page.contents_utf8());
         let mut entries: Vec<_> = pages.flat_map(entries).collect();
         entries.sort_by_key(|entry| entry.code);
@@ -29,16 +29,16 @@ pub fn all() -> &'static [Entry] {
     &ENTRIES
 }
 
-pub fn lookup(code: &str) -> Option<&'static Entry> {
+pub fn lookup(code: &str) -> Option<&'static CataloguePage> {
     all().iter().find(|entry| entry.code == code)
 }
 
-fn entries(page: &'static str) -> Vec<Entry> {
-    let mut entries: Vec<Entry> = Vec::new();
+fn entries(page: &'static str) -> Vec<CataloguePage> {
+    let mut entries: Vec<CataloguePage> = Vec::new();
     let mut lines = page.lines();
     while let Some(line) = lines.next() {
         if let Some(code) = line.strip_prefix("## ") {
-            entries.push(Entry { code: code.trim(), ..Entry::default() });
+            entries.push(CataloguePage { code: code.trim(), ..CataloguePage::default() });
             continue;
         }
         let block = line.strip_prefix("```").map(|info| {
@@ -69,13 +69,14 @@ mod tests {
     fn examples_are_taken_out_of_the_prose() {
         let page = "# Title\n## a\nOne.\n```json\n## b\n```\n\n```cec wrong\nw\n```\n\
                     ```cec right\nr\n```\n## c\nTwo.\n";
-        let first = Entry {
+        let first = CataloguePage {
             code: "a",
             explanation: "One.\n```json\n## b\n```".into(),
             wrong: Some("w\n".into()),
             right: Some("r\n".into()),
         };
-        let second = Entry { code: "c", explanation: "Two.".into(), ..Entry::default() };
+        let second =
+            CataloguePage { code: "c", explanation: "Two.".into(), ..CataloguePage::default() };
         assert_eq!(entries(page), [first, second]);
     }
 

@@ -83,7 +83,7 @@ pub struct Checked {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Severity {
+pub enum FindingKind {
     Fault,
     Conflict,
     Unknown,
@@ -97,7 +97,7 @@ pub enum Severity {
 pub struct Finding {
     /// Its index in the verdict.
     pub check: usize,
-    pub severity: Severity,
+    pub severity: FindingKind,
     pub story: Story,
     /// For a conflict, the best restriction that would remove it, if there is one.
     pub remedy: Option<Alternative>,
@@ -203,17 +203,17 @@ pub fn analyse(
     })
 }
 
-fn severity(spec: &Spec, check: &Check, coordination: &Coordination) -> Option<Severity> {
+fn severity(spec: &Spec, check: &Check, coordination: &Coordination) -> Option<FindingKind> {
     match (check.status(), check.subject.conflict()) {
         (Status::Proved, _) => None,
-        (Status::Unknown, _) if check.leaves_verdict_open(spec) => Some(Severity::Unknown),
+        (Status::Unknown, _) if check.leaves_verdict_open(spec) => Some(FindingKind::Unknown),
         _ if check.subject.kind == Kind::Opposition => None,
-        (Status::Unknown, _) => Some(Severity::Warning),
+        (Status::Unknown, _) => Some(FindingKind::Warning),
         (Status::Refuted, Some(pair)) if coordination.waivers.contains_key(&pair) => {
-            Some(Severity::Waived)
+            Some(FindingKind::Waived)
         }
-        (Status::Refuted, Some(_)) => Some(Severity::Conflict),
-        (Status::Refuted, None) => Some(Severity::Fault),
+        (Status::Refuted, Some(_)) => Some(FindingKind::Conflict),
+        (Status::Refuted, None) => Some(FindingKind::Fault),
     }
 }
 
@@ -240,7 +240,7 @@ fn findings(
     // Contradictory axioms make every operation absurd.
     if request.stories != Stories::EachCheck
         && chosen.first().is_some_and(|&(severity, at)| {
-            severity == Severity::Fault && subject(at).kind == Kind::Axioms
+            severity == FindingKind::Fault && subject(at).kind == Kind::Axioms
         })
     {
         chosen.truncate(1);
@@ -253,20 +253,21 @@ fn findings(
         });
     }
     if request.stories == Stories::NoConflicts {
-        chosen.retain(|(severity, _)| *severity != Severity::Conflict);
+        chosen.retain(|(severity, _)| *severity != FindingKind::Conflict);
     }
     let all = chosen.len();
     if matches!(request.stories, Stories::Few | Stories::NoConflicts) {
         // Faults often cause conflicts of their own, so they are mended first.
-        let is_faulty = chosen.first().is_some_and(|(severity, _)| *severity == Severity::Fault);
-        chosen.retain(|(severity, _)| !is_faulty || *severity == Severity::Fault);
+        let is_faulty = chosen.first().is_some_and(|(severity, _)| *severity == FindingKind::Fault);
+        chosen.retain(|(severity, _)| !is_faulty || *severity == FindingKind::Fault);
         chosen.truncate(FIRST_FEW);
     }
     let footprints = Footprints::of(spec);
     let narrator = Narrator::new(engine, verdict, &footprints, request.depth);
     let told = engine.map(&chosen, |&(severity, check)| {
         let story = narrator.tell(&verdict.checks[check]);
-        let needs_remedy = severity == Severity::Conflict && request.stories != Stories::EachCheck;
+        let needs_remedy =
+            severity == FindingKind::Conflict && request.stories != Stories::EachCheck;
         let pair = subject(check).conflict().filter(|_| needs_remedy);
         let remedy = pair.and_then(|pair| locks::remedy(engine, &footprints, verdict, pair));
         let shown = story.counterexample.as_ref().filter(|_| request.as_examples);

@@ -15,19 +15,19 @@ pub fn identifying(spec: &Spec, id: OperationId) -> Vec<Key> {
     let operation = &spec.operations[id];
     let mut search = KeySearch { spec, id, keys: Vec::new() };
     for clause in operation.requires.iter().chain(&operation.ensures) {
-        search.visit(&without_lets(spec, id, clause), &Scope::default());
+        search.visit(&without_lets(spec, id, clause), &CallScope::default());
     }
     search.keys
 }
 
 /// The arguments of the function that the search is in.
 #[derive(Default)]
-struct Scope {
+struct CallScope {
     arguments: Vec<(Local, Expr)>,
     types: Substitution,
 }
 
-impl Scope {
+impl CallScope {
     /// In the operation's own terms, as read where the call is made.
     fn resolve(&self, expr: &Expr) -> Expr {
         substitute(&expr.read_at(Time::Now), &[], &self.arguments)
@@ -83,7 +83,7 @@ impl KeySearch<'_> {
         self.add(Key { parts: vec![local.expr()], each: Some((local, condition)) });
     }
 
-    fn visit(&mut self, expr: &Expr, scope: &Scope) {
+    fn visit(&mut self, expr: &Expr, scope: &CallScope) {
         match &expr.kind {
             ExprKind::Select { map, type_args, keys }
             | ExprKind::Update { map, type_args, keys, .. } => {
@@ -124,7 +124,7 @@ impl KeySearch<'_> {
                         .iter()
                         .cloned()
                         .zip(type_args.iter().map(|ty| ty.substitute(&scope.types)));
-                    self.visit(body, &Scope { arguments, types: types.collect() });
+                    self.visit(body, &CallScope { arguments, types: types.collect() });
                 }
             }
             _ => {}

@@ -8,7 +8,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use itertools::Itertools;
 
 use super::result::label;
-use super::{Interface, Options, Permissive, synthesise};
+use super::{Interface, InterfaceOptions, Permissive, synthesise};
 use crate::language::load::{Libraries, load_text};
 use crate::language::syntax::parse_expression;
 use crate::language::typing::Context;
@@ -37,7 +37,7 @@ fn interface_of(prover: &Prover, machine: &Machine, refinements: usize) -> Inter
         loaded.scope.expression(&spec, &tree, &context).unwrap()
     });
     let observations = observations.collect();
-    let options = Options { object, observations, refinements, predicates: vec![] };
+    let options = InterfaceOptions { object, observations, refinements, predicates: vec![] };
     synthesise(&Engine::new(prover, spec), &options).unwrap()
 }
 

@@ -8,7 +8,7 @@ use crate::text::source::Span;
 /// Forgetting a guard or a fact is sound, and keeps the search small.
 const MOST_GUARDS: usize = 32;
 
-pub(super) struct Call {
+pub(super) struct RecursiveCall {
     /// Places in the cycle.
     pub caller: usize,
     pub callee: usize,
@@ -26,7 +26,7 @@ pub(super) struct Collector<'a> {
     arithmetic: &'a mut Arithmetic,
     /// The conditions on the way to the current place, each with its truth value.
     guards: Vec<(&'a Expr, bool)>,
-    calls: Vec<Call>,
+    calls: Vec<RecursiveCall>,
 }
 
 #[derive(Default)]
@@ -40,7 +40,7 @@ impl<'a> Collector<'a> {
         spec: &'a Spec,
         cycle: &'a [FunctionId],
         arithmetic: &'a mut Arithmetic,
-    ) -> Vec<Call> {
+    ) -> Vec<RecursiveCall> {
         let mut collector =
             Collector { spec, cycle, arithmetic, guards: Vec::new(), calls: Vec::new() };
         for (caller, &id) in cycle.iter().enumerate() {
@@ -80,7 +80,7 @@ impl<'a> Collector<'a> {
         {
             let facts = self.facts(args);
             let (type_args, args, span) = (type_args.clone(), args.clone(), expr.span);
-            self.calls.push(Call { caller, callee, type_args, args, facts, span });
+            self.calls.push(RecursiveCall { caller, callee, type_args, args, facts, span });
         }
     }
 

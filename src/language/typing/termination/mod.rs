@@ -15,7 +15,7 @@ use super::types::variables_of;
 use crate::spec::{ExprKind, Function, FunctionId, Spec, Type};
 use crate::text::diagnostic::Diagnostic;
 use crate::text::english;
-use calls::{Call, Collector, at_call};
+use calls::{Collector, RecursiveCall, at_call};
 use linear::{Arithmetic, Sum};
 
 /// Steps of arithmetic for one cycle; ordinary functions take a few hundred.
@@ -56,7 +56,7 @@ struct MeasureChange {
 
 impl MeasureSearch<'_> {
     /// Those of `calls` that lie on a cycle of them, grouped by component.
-    fn cycles<'c>(&self, calls: &[&'c Call]) -> Vec<Vec<&'c Call>> {
+    fn cycles<'c>(&self, calls: &[&'c RecursiveCall]) -> Vec<Vec<&'c RecursiveCall>> {
         let mut edges = vec![Vec::new(); self.functions.len()];
         calls.iter().for_each(|call| edges[call.caller].push(call.callee));
         let components = graph::components(&edges);
@@ -73,7 +73,7 @@ impl MeasureSearch<'_> {
     }
 
     /// Smaller sets of calls, such that an endless chain of `calls` would end up within one.
-    fn split<'c>(&mut self, calls: &[&'c Call]) -> Option<Vec<Vec<&'c Call>>> {
+    fn split<'c>(&mut self, calls: &[&'c RecursiveCall]) -> Option<Vec<Vec<&'c RecursiveCall>>> {
         let mut members = vec![0; self.functions.len()];
         let mut guesses = Vec::new();
         for own in calls.chunk_by(|a, b| a.caller == b.caller) {
@@ -84,7 +84,7 @@ impl MeasureSearch<'_> {
             if !self.arithmetic.spend() {
                 break;
             }
-            let step = |call: &&Call| {
+            let step = |call: &&RecursiveCall| {
                 self.step(call, measures[members[call.caller]], measures[members[call.callee]])
             };
             let Some(steps) = calls.iter().map(step).collect::<Option<Vec<_>>>() else { continue };
@@ -103,7 +103,7 @@ impl MeasureSearch<'_> {
     }
 
     /// Measures for the function that makes `calls`: what its guards bound, and its parameters.
-    fn guesses(&mut self, calls: &[&Call]) -> Vec<Sum> {
+    fn guesses(&mut self, calls: &[&RecursiveCall]) -> Vec<Sum> {
         let params = &self.functions[calls[0].caller].params;
         let mut guesses = calls.iter().flat_map(|call| call.facts.clone()).collect_vec();
         for param in params.iter().filter(|param| param.ty == Type::Int) {
@@ -130,7 +130,12 @@ impl MeasureSearch<'_> {
     }
 
     /// `None` if the call may raise the measure.
-    fn step(&mut self, call: &Call, before: &Sum, callee_measure: &Sum) -> Option<MeasureChange> {
+    fn step(
+        &mut self,
+        call: &RecursiveCall,
+        before: &Sum,
+        callee_measure: &Sum,
+    ) -> Option<MeasureChange> {
         let params = &self.functions[call.callee].params;
         let mut drop = before.clone();
         for (&atom, coefficient) in &callee_measure.terms {
@@ -145,7 +150,7 @@ impl MeasureSearch<'_> {
         })
     }
 
-    fn may_not_end(&self, calls: &[&Call]) -> Diagnostic {
+    fn may_not_end(&self, calls: &[&RecursiveCall]) -> Diagnostic {
         const MOST_SHOWN: usize = 4;
         let function = self.functions[calls[0].caller];
         let name = &function.name;
@@ -159,14 +164,15 @@ impl MeasureSearch<'_> {
                  `if {n} <= 0 then … else {name}({n} - 1)`; `{n} == 0` is no bound, since `{n}` may \
                  be negative"
             ));
-        let label =
-            |error: Diagnostic, call: &&Call| error.at(call.span, "this may go on for ever");
+        let label = |error: Diagnostic, call: &&RecursiveCall| {
+            error.at(call.span, "this may go on for ever")
+        };
         calls.iter().take(MOST_SHOWN).fold(error, label)
     }
 }
 
 /// Whether the call could lead to ever new types.
-fn changes_types(call: &Call, caller: &Function) -> bool {
+fn changes_types(call: &RecursiveCall, caller: &Function) -> bool {
     if call.caller == call.callee {
         return !call.type_args.iter().cloned().eq(caller
             .type_params
@@ -180,7 +186,7 @@ fn changes_types(call: &Call, caller: &Function) -> bool {
     })
 }
 
-fn polymorphic_recursion(call: &Call, callee: &Function) -> Diagnostic {
+fn polymorphic_recursion(call: &RecursiveCall, callee: &Function) -> Diagnostic {
     let message = format!("`{}` is called recursively at other types than its own", callee.name);
     Diagnostic::error("polymorphic-recursion", message)
         .at(call.span, format!("called at {}", english::quoted(call.type_args.iter(), ", ")))

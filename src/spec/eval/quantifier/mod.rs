@@ -58,20 +58,20 @@ impl Walk {
 pub(super) type Visit<'v, 'a> = &'v mut dyn FnMut(&mut Machine<'a>) -> ControlFlow<()>;
 
 /// A value to try for a bound variable.
-struct Sample {
+struct TrialValue {
     value: Value,
     stands_for_many: bool,
 }
 
 /// The values to try for a bound variable, and why they may not be enough.
 struct Domain {
-    samples: Box<dyn Iterator<Item = Sample>>,
+    samples: Box<dyn Iterator<Item = TrialValue>>,
     doubt: Option<Undecided>,
 }
 
 impl Domain {
     fn of(values: impl IntoIterator<Item = Value> + 'static, doubt: Option<Undecided>) -> Domain {
-        let samples = values.into_iter().map(|value| Sample { value, stands_for_many: false });
+        let samples = values.into_iter().map(|value| TrialValue { value, stands_for_many: false });
         Domain { samples: Box::new(samples), doubt }
     }
 }

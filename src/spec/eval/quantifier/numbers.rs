@@ -13,7 +13,7 @@ use num_rational::BigRational;
 use num_traits::{One, Signed, ToPrimitive, Zero};
 
 use super::shape::{self, Gap};
-use super::{Binding, Domain, Sample};
+use super::{Binding, Domain, TrialValue};
 use crate::spec::eval::Undecided;
 use crate::spec::eval::machine::Machine;
 use crate::spec::{Local, Type, Value};
@@ -106,14 +106,14 @@ impl Samples {
         }
     }
 
-    fn smallest_first(self) -> impl Iterator<Item = Sample> {
+    fn smallest_first(self) -> impl Iterator<Item = TrialValue> {
         let integers = self.integers;
         let sorted =
             self.found.into_iter().sorted_by_cached_key(|(n, _)| (n.abs(), n.is_negative()));
         sorted.map(move |(number, stands_for_many)| {
             let value =
                 if integers { Value::Int(number.to_integer()) } else { Value::Real(number) };
-            Sample { value, stands_for_many }
+            TrialValue { value, stands_for_many }
         })
     }
 }

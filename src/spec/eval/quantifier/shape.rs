@@ -62,7 +62,7 @@ pub(super) fn survey(
     body: &Expr,
     gap: &Gap,
 ) -> Findings {
-    let mut survey = Survey {
+    let mut survey = ShapeSurvey {
         machine,
         gap,
         shapes: vec![(local.clone(), Shape::Line(Line::of(SUBJECT)))],
@@ -72,7 +72,7 @@ pub(super) fn survey(
         linked: false,
     };
     let shape = survey.over(rest, body, None);
-    let Survey { points, linked, rank, .. } = survey;
+    let ShapeSurvey { points, linked, rank, .. } = survey;
     // With k more quantifiers, a formula about order can count up to 2^k and no further.
     let reach = if linked { (rank <= MAX_RANK).then(|| 1 << rank) } else { Some(1) };
     let points = points.into_iter().filter(|(unknown, _)| linked || *unknown == SUBJECT);
@@ -164,7 +164,7 @@ impl Shape {
     }
 }
 
-struct Survey<'s, 'a> {
+struct ShapeSurvey<'s, 'a> {
     machine: &'s mut Machine<'a>,
     gap: &'s Gap,
     /// The variables whose values the machine does not know.
@@ -178,7 +178,7 @@ struct Survey<'s, 'a> {
     linked: bool,
 }
 
-impl Survey<'_, '_> {
+impl ShapeSurvey<'_, '_> {
     fn shape_of(&self, local: &Local) -> Option<&Shape> {
         self.shapes.iter().rev().find(|(other, _)| other == local).map(|(_, shape)| shape)
     }
