@@ -15,10 +15,10 @@ use crate::text::english;
 use crate::text::source::Span;
 
 /// One conjunct of an axiom, under those of the universal quantifiers around it that it needs.
-struct Conjunct {
-    type_params: Vec<TypeVar>,
-    locals: Vec<Local>,
-    body: Expr,
+pub(super) struct Conjunct {
+    pub type_params: Vec<TypeVar>,
+    pub locals: Vec<Local>,
+    pub body: Expr,
 }
 
 /// For each parameter of each function, whether it reaches a function that is not inlined.
@@ -62,7 +62,7 @@ pub(super) fn move_to_invariant(spec: &mut Spec, order: &[FunctionId], recorder:
     }
 }
 
-fn split(expr: &Expr, type_params: &[TypeVar], locals: &[Local]) -> Vec<Conjunct> {
+pub(super) fn split(expr: &Expr, type_params: &[TypeVar], locals: &[Local]) -> Vec<Conjunct> {
     match &expr.kind {
         ExprKind::And(parts) => {
             parts.iter().flat_map(|part| split(part, type_params, locals)).collect()
@@ -97,8 +97,8 @@ impl Conjunct {
         self.quantified(&others, body, span)
     }
 
-    fn quantified(&self, locals: &[Local], body: Expr, span: Span) -> Expr {
-        if locals.is_empty() {
+    pub fn quantified(&self, locals: &[Local], body: Expr, span: Span) -> Expr {
+        if locals.is_empty() && self.type_params.is_empty() {
             return body.at(span);
         }
         let (type_params, locals) = (self.type_params.clone(), locals.to_vec());
