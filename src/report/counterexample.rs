@@ -2,7 +2,7 @@
 
 use itertools::Itertools;
 
-use super::history;
+use super::{crowd, history};
 use crate::spec::history::causal::Replica;
 use crate::spec::{Spec, Value, World, print};
 use crate::verify::story::{
@@ -59,6 +59,7 @@ impl EventRow {
 fn given(spec: &Spec, world: &World, given: &Given) -> String {
     let show = |value: &Value| print::value(spec, world, value);
     let (name, value) = match given {
+        Given::Size(ty) => return crowd::total(world, ty),
         Given::Constant(id) => (spec.constants[*id].name.clone(), &world.constants[*id]),
         Given::Application { function, key, value } => {
             let key = key.iter().map(show).join(", ");
@@ -92,7 +93,10 @@ fn row(spec: &Spec, world: &World, highlight: &Highlight) -> EventRow {
         Moment::Attempt(_, AttemptResult::NoOutcome) => Some("no outcome"),
         _ => changes_nothing.then_some("no change"),
     };
-    let entries = entries.iter().map(|entry| history::entry(spec, world, entry));
+    let entries = entries.iter().map(|entry| {
+        let cell = crowd::cell(spec, world, &entry.cell);
+        format!("{cell} = {}", print::value(spec, world, &entry.value))
+    });
     EventRow {
         replica,
         delivery_of,
@@ -136,7 +140,11 @@ fn contrast_table(spec: &Spec, world: &World, contrast: &Contrast) -> ContrastTa
         ContrastSides::EqualStates => ["from the first", "from the second"],
     };
     let rows = contrast.rows.iter().map(|(cell, [one, other])| {
-        [cell.show(spec, world), print::value(spec, world, one), print::value(spec, world, other)]
+        [
+            crowd::cell(spec, world, cell),
+            print::value(spec, world, one),
+            print::value(spec, world, other),
+        ]
     });
     ContrastTable { titles, rows: rows.collect() }
 }

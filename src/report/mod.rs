@@ -2,6 +2,7 @@
 
 pub mod clarify;
 pub mod counterexample;
+mod crowd;
 pub mod diff;
 pub mod doctor;
 pub mod draft;

@@ -304,11 +304,13 @@ fn element(spec: &Spec, world: &World, ty: &Type, index: u32) -> String {
     if stem.ends_with(|c: char| c.is_ascii_digit()) {
         stem.push('_');
     }
-    (1u64..)
-        .map(|number| format!("{stem}{number}"))
-        .filter(|name| spec.constants.iter().all(|constant| constant.name != *name))
-        .nth(index as usize - named_before.len())
-        .unwrap_or(stem)
+    let number_in = |name: &str| {
+        let number: u64 = name.strip_prefix(&stem)?.parse().ok()?;
+        (number > 0 && name == format!("{stem}{number}")).then_some(number)
+    };
+    let taken = spec.constants.iter().filter_map(|constant| number_in(&constant.name)).sorted();
+    let unnamed = u64::from(index) + 1 - named_before.len() as u64;
+    format!("{stem}{}", taken.fold(unnamed, |number, taken| number + u64::from(taken <= number)))
 }
 
 /// The tables of a polymorphic map are merged; `<T>` marks what would otherwise be ambiguous.

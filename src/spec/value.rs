@@ -1,13 +1,14 @@
 //! Concrete values, and the finite worlds in which they live.
 
 use std::collections::BTreeMap;
+use std::ops::Range;
 use std::sync::Arc;
 
 use num_bigint::BigInt;
 use num_rational::BigRational;
 use typed_index_collections::TiVec;
 
-use super::{BinaryOp, ConstantId, FunctionId, Type};
+use super::{BinaryOp, ConstantId, FunctionId, Reduction, Type};
 
 /// `==` compares representations: two maps may differ in it and yet be pointwise equal.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -41,11 +42,15 @@ pub type State = Vec<Value>;
 pub struct World {
     /// How many elements each opaque type has; one where it is not listed.
     pub sizes: BTreeMap<Type, u32>,
+    /// The last elements of a large type, in runs whose members a model does not tell apart.
+    pub crowds: BTreeMap<Type, Vec<Range<u32>>>,
     pub constants: TiVec<ConstantId, Value>,
     /// Functions without a body, by type arguments. A missing one gives default values.
     pub functions: BTreeMap<(FunctionId, Vec<Type>), Table>,
     /// What `div`, `mod` and `/` by zero give for each dividend. A missing one gives zero.
     pub by_zero: Vec<(BinaryOp, Table)>,
+    /// The axioms that it meets, if those are not all.
+    pub reduction: Option<Arc<Reduction>>,
 }
 
 impl Table {
@@ -71,5 +76,29 @@ impl Value {
 impl World {
     pub fn size(&self, ty: &Type) -> u32 {
         self.sizes.get(ty).copied().unwrap_or(1)
+    }
+
+    pub fn crowds_of(&self, ty: &Type) -> &[Range<u32>] {
+        self.crowds.get(ty).map_or(&[], Vec::as_slice)
+    }
+
+    /// How many elements of a type come before its crowds.
+    pub fn individuals(&self, ty: &Type) -> u32 {
+        self.crowds_of(ty).first().map_or(u32::MAX, |crowd| crowd.start).min(self.size(ty))
+    }
+
+    /// Which of its type's crowds a value is a member of.
+    pub fn crowd_of(&self, value: &Value) -> Option<usize> {
+        let Value::Element(ty, index) = value else { return None };
+        self.crowds_of(ty).iter().position(|crowd| crowd.contains(index))
+    }
+
+    /// Whether it leaves out the axioms about a constant, whose value then means nothing.
+    pub fn omits_constant(&self, id: ConstantId) -> bool {
+        self.reduction.as_ref().is_some_and(|it| it.omitted_constants.contains(&id))
+    }
+
+    pub fn omits_function(&self, id: FunctionId) -> bool {
+        self.reduction.as_ref().is_some_and(|it| it.omitted_functions.contains(&id))
     }
 }

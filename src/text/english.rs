@@ -9,6 +9,15 @@ pub fn count(number: usize, noun: &str) -> String {
     format!("{number} {noun}{}", if number == 1 { "" } else { "s" })
 }
 
+/// The regular plural of a noun in lower case.
+pub fn plural(noun: &str) -> String {
+    match noun.strip_suffix('y') {
+        Some(stem) if !stem.ends_with(['a', 'e', 'o', 'u']) => format!("{stem}ies"),
+        _ if ["s", "x", "ch", "sh"].iter().any(|end| noun.ends_with(end)) => format!("{noun}es"),
+        _ => format!("{noun}s"),
+    }
+}
+
 /// `a`, `a or b`, `a, b or c`: the `conjunction` stands before the last item.
 pub fn list(items: impl IntoIterator<Item: Display>, conjunction: &str) -> String {
     match items.into_iter().collect_vec().split_last() {

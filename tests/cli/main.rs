@@ -5,6 +5,7 @@ mod backends;
 mod check;
 mod clarify;
 mod coordination;
+mod decided;
 mod docs;
 mod draft;
 mod editor;

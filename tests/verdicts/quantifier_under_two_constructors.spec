@@ -1,5 +1,5 @@
 // result: safe
-// unknown: axioms; absurdity inspect; opposition inspect inspect
+// unknown: axioms
 // No finite model can vouch for the axiom. It speaks of `a = int` only through a type inside a type.
 @init
 type Box a;

@@ -1,6 +1,6 @@
 //! What the engine says about a query.
 
-use super::Found;
+use super::{Found, UndecidedAxiom};
 use crate::prover::lower::Unsupported;
 use crate::prover::solver::Fault;
 use crate::spec::eval::Rejection;
@@ -19,8 +19,6 @@ pub enum Answer {
 #[derive(Clone, Debug, PartialEq)]
 pub struct Doubt {
     pub reason: Reason,
-    /// What in the query is hard for a solver.
-    pub causes: Vec<Cause>,
 }
 
 #[derive(Clone, Debug, PartialEq, thiserror::Error)]
@@ -33,6 +31,8 @@ pub enum Reason {
     NoSmallModel,
     #[error("whether the effect has an outcome depends on types that the spec never names")]
     UnnamedTypes,
+    #[error("some axioms have no small model, and it is undecided whether they can hold")]
+    Axioms(Vec<UndecidedAxiom>),
     #[error(transparent)]
     Unsupported(#[from] Unsupported),
     #[error("Boogie found no proof, and there is no small counterexample")]
@@ -41,19 +41,9 @@ pub enum Reason {
     Contradiction,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Cause {
-    NonlinearArithmetic,
-    AlternatingQuantifiers,
-    QuantifiersOverNumbers,
-    Recursion,
-    MapsAsValues,
-    QuantifiersOverTypes,
-}
-
 impl<R: Into<Reason>> From<R> for Doubt {
     fn from(reason: R) -> Doubt {
-        Doubt { reason: reason.into(), causes: Vec::new() }
+        Doubt { reason: reason.into() }
     }
 }
 

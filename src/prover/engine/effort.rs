@@ -1,13 +1,13 @@
 //! How hard to try a query, and the attempts that this comes to.
 
-use super::proof::Strength::{self, Core, Deep, Ground, Near, Whole};
+use super::proof::Strength::{self, Core, Deep, Ground, Near, Regions, Whole};
 
 /// How hard to try before the answer is `unknown`.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Effort {
     /// A proof from ground instances, or a model of up to four elements a type.
     Minimal,
-    /// Also models with large numbers, and a glance at the whole problem.
+    /// Also models with large numbers or counts, more laws of sums, and a glance at the whole problem.
     Quick,
     /// Also models of five elements, and a short try of the whole problem.
     Moderate,
@@ -27,16 +27,19 @@ pub(super) enum Attempt {
     Models(&'static [u32]),
     /// A model with any numbers, at the highest level so far.
     LargeNumbers,
+    /// A model in which a sum counts any number of like elements.
+    Crowds,
 }
 
-use Attempt::{LargeNumbers, LastProof, Models, Proof};
+use Attempt::{Crowds, LargeNumbers, LastProof, Models, Proof};
 
 // Small models are cheaper than a proof that fails, so they come early.
 const MODEL_FIRST: [Attempt; 2] = [Models(&[0, 1]), Proof(Core, 0.03)];
 const PROOF_FIRST: [Attempt; 2] = [Proof(Core, 0.03), Models(&[1])];
 const MINIMAL: [Attempt; 4] = [Models(&[2]), Proof(Near, 0.06), Models(&[3]), Proof(Ground, 0.15)];
-const QUICK: [Attempt; 2] = [LargeNumbers, Proof(Whole, 0.005)];
-const MODERATE: [Attempt; 3] = [Models(&[4]), LargeNumbers, Proof(Whole, 0.02)];
+const QUICK: [Attempt; 4] = [LargeNumbers, Proof(Whole, 0.005), Proof(Regions, 0.06), Crowds];
+const MODERATE: [Attempt; 5] =
+    [Models(&[4]), LargeNumbers, Proof(Whole, 0.02), Proof(Regions, 0.1), Crowds];
 const FULL: [Attempt; 4] = [Proof(Deep, 0.3), LastProof, Models(&[6, 10, 16]), LargeNumbers];
 
 impl Effort {

@@ -126,7 +126,7 @@ impl<'a, 's, 'l> Solutions<'a, 's, 'l> {
     }
 
     fn is_size(&self, symbol: Symbol) -> bool {
-        matches!(self.store.symbol(symbol).root, Root::Size(_))
+        matches!(self.store.symbol(symbol).root, Root::Size(_) | Root::Crowd(..))
     }
 
     fn within(&mut self, unknown: Term, magnitude: &BigInt) -> Term {
@@ -184,7 +184,8 @@ impl<'a, 's, 'l> Solutions<'a, 's, 'l> {
         let current = |this: &Self| {
             this.store.as_number(this.values[at]).map(|n| n.to_integer().abs()).unwrap_or_default()
         };
-        let mut low = if self.is_size(self.unknowns[at]) { BigInt::one() } else { BigInt::zero() };
+        let is_positive = matches!(self.store.symbol(self.unknowns[at]).root, Root::Size(_));
+        let mut low = if is_positive { BigInt::one() } else { BigInt::zero() };
         while low < current(self) && self.probes_left > 0 {
             let middle: BigInt =
                 if low.is_zero() { low.clone() } else { (&low + current(self) - 1) / 2 };

@@ -1,7 +1,10 @@
 //! Answers queries about one spec. Every command asks through an [`Engine`].
 
 mod answer;
+mod axioms;
+mod blame;
 mod clock;
+mod crowds;
 mod effort;
 mod finite_solver;
 mod minimise;
@@ -12,11 +15,13 @@ mod search;
 mod tests;
 mod worker;
 
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 
 use rayon::prelude::*;
 
-pub use answer::{Answer, Cause, Doubt, Reason};
+pub use answer::{Answer, Doubt, Reason};
+pub use axioms::UndecidedAxiom;
+pub use blame::Cause;
 pub use effort::Effort;
 pub use prover::{Backend, Prover, Settings};
 pub use search::{Found, Search};
@@ -27,7 +32,8 @@ use crate::prover::logic::smt::{Mode, Writer};
 use crate::prover::solver::Cancel;
 use crate::spec::eval::Evaluator;
 use crate::spec::query::Query;
-use crate::spec::{Expr, Spec, Universe, World};
+use crate::spec::{Expr, Reduction, Spec, Universe, World};
+use axioms::HardAxioms;
 use worker::{Caches, Worker};
 
 /// Enough for the deepest expression that the type checker lets through.
@@ -41,14 +47,15 @@ pub struct Engine<'p> {
     /// Once cancelled, every question is answered with [`Answer::Unknown`].
     pub cancel: Cancel,
     idle: Mutex<Vec<Caches>>,
+    hard_axioms: OnceLock<Option<HardAxioms>>,
 }
 
 impl<'p> Engine<'p> {
     pub fn new(prover: &'p Prover, spec: impl Into<Arc<Spec>>) -> Engine<'p> {
         let spec = spec.into();
         let universe = Arc::new(Universe::of(&spec));
-        let (cancel, idle) = Default::default();
-        Engine { prover, spec, universe, cancel, idle }
+        let (cancel, idle, hard_axioms) = Default::default();
+        Engine { prover, spec, universe, cancel, idle, hard_axioms }
     }
 
     /// An engine for a variant of the spec, which shares the solvers and the cancellation.
@@ -58,12 +65,19 @@ impl<'p> Engine<'p> {
 
     /// Whether the query has a model. A query with goals is expected to have none.
     pub fn ask(&self, query: &Query, effort: Effort) -> Answer {
-        self.with_worker(None, |worker| worker.decide(query, effort))
+        self.ask_reduced(query, effort)
+            .unwrap_or_else(|| self.with_worker(None, |worker| worker.decide(query, effort)))
     }
 
     /// A replayed model, looked for among small ones only. That there is none proves nothing.
     pub fn find(&self, query: &Query, search: &Search) -> Option<Found> {
-        self.with_worker(search.world, |worker| worker.find(query, search))
+        // A bare state is there to make any call in.
+        let is_bare = query.calls.is_empty() && !query.has_goals();
+        match search.world.is_none().then(|| self.reduction((!is_bare).then_some(query))).flatten()
+        {
+            Some(reduction) => self.with_reduction(&reduction, |it| it.find(query, search)),
+            None => self.with_worker(search.world, |worker| worker.find(query, search)),
+        }
     }
 
     /// Runs `work` with an evaluator that leaves to the solver what enumeration cannot settle.
@@ -100,15 +114,29 @@ impl<'p> Engine<'p> {
     }
 
     fn with_worker<T>(&self, world: Option<&World>, work: impl FnOnce(&mut Worker) -> T) -> T {
+        self.with_caches(world, world.and_then(|world| world.reduction.as_ref()), work)
+    }
+
+    fn with_reduction<T>(&self, it: &Arc<Reduction>, work: impl FnOnce(&mut Worker) -> T) -> T {
+        self.with_caches(None, Some(it), work)
+    }
+
+    fn with_caches<T>(
+        &self,
+        world: Option<&World>,
+        reduction: Option<&Arc<Reduction>>,
+        work: impl FnOnce(&mut Worker) -> T,
+    ) -> T {
         const KEPT: usize = 16;
         let idle = || self.idle.lock().unwrap_or_else(PoisonError::into_inner);
         let reused = {
             let mut idle = idle();
             idle.iter()
-                .rposition(|caches| caches.lowerer.world.as_ref() == world)
+                .map(|caches| (caches.lowerer.world.as_ref(), caches.lowerer.reduction.as_ref()))
+                .rposition(|key| key == (world, reduction))
                 .map(|at| idle.remove(at))
         };
-        let caches = reused.unwrap_or_else(|| Caches::new(self, world));
+        let caches = reused.unwrap_or_else(|| Caches::new(self, world, reduction));
         let mut worker = Worker { engine: self, caches, line: self.prover.line(&self.cancel) };
         let result = work(&mut worker);
         if worker.caches.is_worth_keeping() {

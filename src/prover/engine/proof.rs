@@ -29,6 +29,8 @@ pub(super) enum Strength {
     Near,
     /// Ground instances of all the background that is connected to the query.
     Ground,
+    /// The same, with inclusion and exclusion for its sums.
+    Regions,
     /// The same with many more instances.
     Deep,
     /// The whole problem, with its quantifiers.
@@ -121,6 +123,10 @@ impl Worker<'_> {
             Strength::Core | Strength::Near | Strength::Ground => {
                 (with(&problem.relevant), Some(Depth::USUAL))
             }
+            Strength::Regions if self.summed_types(&problem.sliced()).is_empty() => {
+                return Ok(Solved::Sat);
+            }
+            Strength::Regions => (with(&problem.relevant), Some(Depth::REGIONS)),
             Strength::Deep => (with(&problem.relevant), Some(Depth::DEEP)),
             Strength::Whole => (with(&problem.background()), None),
         };

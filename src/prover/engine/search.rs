@@ -88,10 +88,10 @@ pub(super) struct Misses {
 
 /// Which solution of a finite problem is wanted.
 #[derive(Clone, Copy)]
-struct Wanted {
-    smallest: bool,
+pub(super) struct Wanted {
+    pub smallest: bool,
     /// Whether one with small numbers will do.
-    may_bound: bool,
+    pub may_bound: bool,
 }
 
 impl Misses {
@@ -183,11 +183,21 @@ impl Worker<'_> {
                 valuation = self.solution(&whole, wanted, clock)?;
             }
         }
+        self.replayed(problem, &bounds, &valuation, clock)
+    }
+
+    pub fn replayed(
+        &mut self,
+        problem: &mut Problem,
+        bounds: &Bounds,
+        valuation: &Valuation,
+        clock: &Clock,
+    ) -> Result<Found, Miss> {
         let decide = &mut |store: &mut Store, term| {
             decide_arithmetic(&mut self.line, store, term, clock.short())
         };
         let model =
-            Readout::new(&bounds, &valuation, decide).model(&mut self.caches.lowerer, problem);
+            Readout::new(bounds, valuation, decide).model(&mut self.caches.lowerer, problem);
         let model = model.ok_or(Miss::NoSolution)?;
         self.line.release();
         let replayed =
@@ -195,7 +205,7 @@ impl Worker<'_> {
         Ok(Found { failed_goal: replayed.map_err(Miss::Rejected)?.failed_goal, model })
     }
 
-    fn restrict(
+    pub fn restrict(
         &mut self,
         assertions: &[Term],
         bounds: &Bounds,
@@ -210,7 +220,7 @@ impl Worker<'_> {
         Ok((restricted.ok_or(Miss::TooLarge)?, finite.is_partial))
     }
 
-    fn solution(
+    pub fn solution(
         &mut self,
         finite: &[Term],
         wanted: Wanted,

@@ -82,6 +82,10 @@ fn a_model_with_numbers_far_beyond_the_literals_is_found() {
     let prover = Prover::for_tests();
     let engine = Engine::new(&prover, spec_of(text));
     let found = engine.find(&implication(&engine.spec), &Search::SMALLEST).unwrap();
-    assert!(found.model().states[StateId::FIRST].iter().eq(&[10, 91, 820].map(|n| Value::Int(n.into()))));
+    assert!(
+        found.model().states[StateId::FIRST]
+            .iter()
+            .eq(&[10, 91, 820].map(|n| Value::Int(n.into())))
+    );
     assert!(answer(text, Effort::Quick).is_possible());
 }

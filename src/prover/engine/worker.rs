@@ -1,5 +1,7 @@
 //! Decides one query: a cheap proof, then a small model, then the solver's full strength.
 
+use std::sync::Arc;
+
 use rustc_hash::FxHashMap;
 
 use super::clock::Clock;
@@ -7,16 +9,16 @@ use super::effort::Attempt;
 use super::proof::{Solved, Strength};
 use super::prover::Line;
 use super::search::{Backgrounds, Misses};
-use super::{Answer, Cause, Doubt, Effort, Engine, Found, Reason, Search};
+use super::{Answer, Effort, Engine, Found, Reason, Search};
 use crate::prover::logic::finite::{Bounds, Shared, Valuation};
 use crate::prover::logic::lemmas::{self, Depth};
 use crate::prover::logic::smt::{Mode, Writer};
-use crate::prover::logic::{Flags, Head, Sort, Store, Term};
+use crate::prover::logic::{Store, Term};
 use crate::prover::lower::{HasOutcome, Lowered, Lowerer, Problem, Readout, RelationId};
 use crate::prover::solver::{self, Fault, Limit};
 use crate::spec::eval::Rejection;
 use crate::spec::query::{CallId, Frame, Query, StateId};
-use crate::spec::{Expr, Value, World};
+use crate::spec::{Expr, Reduction, Spec, Value, World};
 
 const LEVELS: [u32; 8] = [0, 1, 2, 3, 4, 6, 10, 16];
 
@@ -28,10 +30,18 @@ pub(super) struct Caches {
 }
 
 impl Caches {
-    pub fn new(engine: &Engine, world: Option<&World>) -> Caches {
+    pub fn new(
+        engine: &Engine,
+        world: Option<&World>,
+        reduction: Option<&Arc<Reduction>>,
+    ) -> Caches {
         let shortcuts = engine.prover.settings.shortcuts;
-        let lowerer =
-            Lowerer::new(engine.spec.clone(), engine.universe.clone(), shortcuts, world.cloned());
+        let reduced =
+            |it: &Arc<Reduction>| Spec { axioms: it.axioms.clone(), ..Spec::clone(&engine.spec) };
+        let spec = reduction.map_or_else(|| engine.spec.clone(), |it| reduced(it).into());
+        let universe = reduction.map_or(&engine.universe, |it| &it.universe).clone();
+        let mut lowerer = Lowerer::new(spec, universe, shortcuts, world.cloned());
+        lowerer.reduction = reduction.cloned();
         Caches { lowerer, backgrounds: FxHashMap::default(), restrictions: FxHashMap::default() }
     }
 
@@ -115,12 +125,7 @@ impl Worker<'_> {
         effort: Effort,
     ) -> Lowered<Answer> {
         let mut problem = self.problem_with(query, goal)?;
-        Ok(self.follow(&mut problem, effort).unwrap_or_else(|reason| {
-            // Nobody reads why a mere try came to nothing.
-            let store = &self.caches.lowerer.store;
-            let causes = (effort != Effort::Minimal).then(|| causes(store, &problem.sliced()));
-            Answer::Unknown(Doubt { reason, causes: causes.unwrap_or_default() })
-        }))
+        Ok(self.follow(&mut problem, effort).unwrap_or_else(|it| Answer::Unknown(it.into())))
     }
 
     fn follow(&mut self, problem: &mut Problem, effort: Effort) -> Result<Answer, Reason> {
@@ -136,11 +141,12 @@ impl Worker<'_> {
                 _ if clock.left().is_zero() => break,
                 Attempt::Proof(strength, share) => (strength, Some(share)),
                 Attempt::LastProof => (Strength::Whole, None),
-                Attempt::Models(_) | Attempt::LargeNumbers => {
+                Attempt::Models(_) | Attempt::LargeNumbers | Attempt::Crowds => {
                     let found = match attempt {
                         Attempt::Models(levels) => {
                             self.search(problem, levels, false, &clock, &mut misses)
                         }
+                        Attempt::Crowds => self.search_crowds(problem, false, &clock),
                         _ => self.search_large_numbers(problem, false, &clock, &mut misses),
                     };
                     match found? {
@@ -157,9 +163,7 @@ impl Worker<'_> {
                 _ => {}
             }
         }
-        let store = &self.caches.lowerer.store;
-        let is_exact = self.engine.universe.is_exact()
-            && !problem.whole().iter().any(|&term| store.has(term, Flags::HIGHER_ORDER));
+        let is_exact = self.caches.lowerer.is_exact(&problem.whole());
         match (full, misses.rejection) {
             (Ok(_), None | Some(Rejection::Undecided { .. })) if is_exact => Ok(Answer::Exists),
             (_, Some(rejection)) => Err(rejection.into()),
@@ -198,12 +202,21 @@ impl Worker<'_> {
         let levels: Vec<u32> =
             LEVELS.into_iter().filter(|level| search.levels.contains(level)).collect();
         let (clock, misses) = (self.clock(), &mut Misses::default());
-        match self.search(&mut problem, &levels, search.smallest, &clock, misses).ok()? {
-            None => {
-                self.search_large_numbers(&mut problem, search.smallest, &clock, misses).ok()?
-            }
-            found => found,
+        let (few, many) = levels.split_at(levels.partition_point(|&level| level <= 4));
+        let mut found = self.search(&mut problem, few, search.smallest, &clock, misses).ok()?;
+        if found.is_none() {
+            found =
+                self.search_large_numbers(&mut problem, search.smallest, &clock, misses).ok()?;
         }
+        if found.is_none() && *search.levels.end() >= 3 {
+            found = self.search_crowds(&mut problem, search.smallest, &clock).ok()?;
+        }
+        if found.is_none() {
+            found = self.search(&mut problem, many, search.smallest, &clock, misses).ok()?;
+        }
+        found.or_else(|| {
+            self.search_large_numbers(&mut problem, search.smallest, &clock, misses).ok()?
+        })
     }
 
     /// The value of a closed Boolean expression in the fixed world.
@@ -236,30 +249,4 @@ pub(super) fn decide_arithmetic(
         let script = Writer::new(Mode::Quantified).script(store, &assertions);
         (line.check(&[script.into()], &[], limit) == solver::Answer::Unsat).then_some(value)
     })
-}
-
-fn causes(store: &Store, assertions: &[Term]) -> Vec<Cause> {
-    let has = |flags| assertions.iter().any(|&term| store.has(term, flags));
-    let any = |test: &dyn Fn(Term) -> bool| !store.find(assertions, test).is_empty();
-    let alternates = |term| {
-        matches!(store.head(term), Head::Forall(_))
-            && !store.find(&[term], |part| matches!(store.head(part), Head::Exists(_))).is_empty()
-    };
-    let universe = store.universe();
-    let is_over_types = |term| match store.head(term) {
-        Head::Forall(sort) | Head::Exists(sort) => universe.has_stand_in(store.type_of(sort)),
-        _ => false,
-    };
-    let candidates = [
-        (Cause::QuantifiersOverTypes, !universe.is_exact() && any(&is_over_types)),
-        (Cause::NonlinearArithmetic, has(Flags::NONLINEAR)),
-        (Cause::Recursion, has(Flags::RECURSIVE)),
-        (Cause::MapsAsValues, any(&|term| store.is_map(store.sort(term)))),
-        (Cause::AlternatingQuantifiers, any(&alternates)),
-        (
-            Cause::QuantifiersOverNumbers,
-            any(&|term| matches!(store.head(term), Head::Forall(Sort::INT | Sort::REAL))),
-        ),
-    ];
-    candidates.into_iter().filter(|(_, applies)| *applies).map(|(cause, _)| cause).collect()
 }

@@ -24,13 +24,16 @@ pub struct Depth {
     /// Rounds of matching.
     rounds: usize,
     instances: usize,
+    /// Whether to relate more than two sums at a time.
+    regions: bool,
     deadline: Option<Instant>,
 }
 
 impl Depth {
-    pub const USUAL: Depth = Depth { rounds: 2, instances: 1500, deadline: None };
-    pub const SHALLOW: Depth = Depth { rounds: 1, instances: 300, deadline: None };
-    pub const DEEP: Depth = Depth { rounds: 3, instances: 12_000, deadline: None };
+    pub const USUAL: Depth = Depth { rounds: 2, instances: 1500, regions: false, deadline: None };
+    pub const REGIONS: Depth = Depth { instances: 8000, regions: true, ..Depth::USUAL };
+    pub const DEEP: Depth = Depth { rounds: 3, instances: 12_000, ..Depth::REGIONS };
+    pub const SHALLOW: Depth = Depth { rounds: 1, instances: 300, ..Depth::USUAL };
 
     /// The same, but it makes do with the lemmas that it has after this long.
     pub fn within(self, limit: Duration) -> Depth {
@@ -88,6 +91,10 @@ pub fn derive(store: &mut Store, assertions: &[Term], depth: Depth) -> Vec<Term>
         search.instantiate_universals();
         search.relate_sums();
         search.relate_maps();
+    }
+    if depth.regions {
+        let sums: Vec<Term> = search.found.sums.iter().copied().collect();
+        search.store.region_lemmas(&sums).into_iter().for_each(|lemma| search.add(lemma));
     }
     if search.done != [0; 3] {
         search.instantiate_universals();

@@ -9,6 +9,7 @@ mod boolean;
 pub mod finite;
 pub mod lemmas;
 mod map;
+mod regions;
 pub mod sat;
 pub mod smt;
 mod sum;

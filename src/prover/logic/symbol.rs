@@ -42,6 +42,8 @@ pub type Symbols = IndexSet<Symbol, FxBuildHasher>;
 pub enum Root {
     /// How many elements a sort has in a finite model.
     Size(Sort),
+    /// How many members one of its crowds has.
+    Crowd(Sort, usize),
     Argument {
         call: CallId,
         operation: OperationId,
@@ -252,6 +254,7 @@ impl Store {
         let within = |table: Symbol, place: Vec<usize>| [self.precedence(table).0, place].concat();
         let mut order = match &info.root {
             Root::Size(_) => vec![0],
+            Root::Crowd(_, crowd) => vec![0, 1, *crowd],
             Root::Argument { call, index, .. } => vec![1, call.index(), *index],
             Root::Local(index, _) => vec![2, *index],
             Root::Constant { id, .. } => vec![3, id.index()],

@@ -137,7 +137,11 @@ impl Lowerer {
             ..Bounds::default()
         };
         if let Some(world) = &self.world {
-            bounds.sizes.extend(world.sizes.iter().map(|(ty, &size)| (ty.clone(), (size, size))));
+            for (ty, &size) in &world.sizes {
+                let few = world.individuals(ty);
+                bounds.sizes.insert(ty.clone(), (few, few));
+                bounds.crowds.extend((few < size).then(|| (ty.clone(), vec![Some(size - few)])));
+            }
             return Ok(Bounds { elements: 1, ..bounds });
         }
         bounds.is_symmetric = true;

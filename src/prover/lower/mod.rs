@@ -24,7 +24,7 @@ pub use readout::Readout;
 pub use relation::RelationId;
 
 use crate::prover::logic::{Store, Symbol, Term};
-use crate::spec::{Expr, FunctionId, Local, Spec, Type, Universe, World};
+use crate::spec::{Expr, FunctionId, Local, Reduction, Spec, Type, Universe, World};
 
 /// Why an expression has no term.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
@@ -46,6 +46,8 @@ pub struct Lowerer {
     shortcuts: bool,
     /// If given, it fills in the constants, the open functions and the sizes of types.
     pub world: Option<World>,
+    /// Where the spec's axioms come from, if they are not all.
+    pub reduction: Option<Arc<Reduction>>,
     templates: FxHashMap<Expr, Term>,
     calls: FxHashMap<(FunctionId, Vec<Type>, Vec<Term>), Term>,
     /// The recursive functions met so far, each with the sum that it equals, if any.
@@ -71,6 +73,7 @@ impl Lowerer {
             spec,
             shortcuts,
             world,
+            reduction: None,
             templates,
             calls,
             recursive,

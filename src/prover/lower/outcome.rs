@@ -41,6 +41,28 @@ impl Lowerer {
         let can_refute = needs_no_unnamed_value(&self.store, residual);
         Ok(HasOutcome { guess, exact, can_prove, can_refute })
     }
+
+    /// Whether any model that the solver has of these terms is a real one.
+    pub fn is_exact(&self, terms: &[Term]) -> bool {
+        self.store.universe().is_exact()
+            && !terms.iter().any(|&term| self.store.has(term, Flags::HIGHER_ORDER))
+    }
+
+    /// That some constants and functions meet `terms`, if that can be said with scalars alone.
+    pub fn can_be_met(&mut self, terms: &[Term]) -> Option<Term> {
+        const MAX_SYMBOLS: usize = 12;
+        let store = &mut self.store;
+        let mut symbols: Vec<Symbol> = store.symbols_in(terms).into_iter().collect();
+        symbols.sort_by_key(|&symbol| store.symbol(symbol).levels.is_empty());
+        let mut claim = (symbols.len() <= MAX_SYMBOLS).then(|| store.and(terms.iter().copied()))?;
+        for symbol in symbols {
+            claim = eliminate(store, claim, symbol);
+            if store.has(claim, Flags::HIGHER_ORDER) {
+                return None;
+            }
+        }
+        store.symbols_in(&[claim]).is_empty().then_some(claim)
+    }
 }
 
 /// Whether `term` only demands things of all the values of unnamed types, and never that one exist.

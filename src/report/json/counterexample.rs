@@ -67,7 +67,10 @@ impl<'a> CounterexampleEntry<'a> {
     /// listed apart.
     pub fn of(spec: &'a Spec, found: &Counterexample, subjects: usize) -> CounterexampleEntry<'a> {
         let world = &found.model.world;
-        let constants = spec.constants.iter().map(|constant| (&constant.name, &constant.ty));
+        let constants = spec.constants.iter_enumerated().filter(|it| !world.omits_constant(it.0));
+        let constants = constants.map(|(id, constant)| {
+            (&constant.name, spec::json::value(spec, world, &world.constants[id], &constant.ty))
+        });
         let mut calls = calls(spec, found);
         let later_calls = calls.split_off(if subjects == 2 { 2 } else { calls.len() });
         let bindings = found
@@ -75,7 +78,7 @@ impl<'a> CounterexampleEntry<'a> {
             .iter()
             .map(|(name, value)| (name.clone(), spec::print::value(spec, world, value).into()));
         CounterexampleEntry {
-            constants: values(spec, world, constants, &world.constants.raw),
+            constants: constants.collect(),
             functions: functions(spec, world),
             sizes: world.sizes.iter().map(|(ty, size)| (ty.to_string(), *size)).collect(),
             calls,

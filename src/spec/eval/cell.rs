@@ -23,10 +23,31 @@ pub struct Cell {
 impl Cell {
     /// As the user would write it: `orders[Order1][placed]`.
     pub fn show(&self, spec: &Spec, world: &World) -> String {
-        let levels = self.path.iter().map(|(_, keys)| {
-            format!("[{}]", keys.iter().map(|key| print::value(spec, world, key)).join(", "))
-        });
-        spec.variables[self.variable].name.clone() + &levels.collect::<String>()
+        self.show_with(spec, |key| print::value(spec, world, key))
+    }
+
+    pub fn show_with(&self, spec: &Spec, key: impl Fn(&Value) -> String) -> String {
+        let levels = self.path.iter().map(|(_, keys)| keys.iter().map(&key).join(", "));
+        levels
+            .fold(spec.variables[self.variable].name.clone(), |map, keys| format!("{map}[{keys}]"))
+    }
+
+    /// Its one key that is in a crowd. A model has the same entry for each other member.
+    pub fn crowd_key(&self, world: &World) -> Option<&Value> {
+        let keys = self.path.iter().flat_map(|(_, keys)| keys);
+        keys.filter(|key| world.crowd_of(key).is_some()).exactly_one().ok()
+    }
+
+    /// The same cell for all the members of a crowd: that of the first.
+    pub fn for_crowd(&self, world: &World) -> Cell {
+        let mut cell = self.clone();
+        let keys = cell.path.iter_mut().flat_map(|(_, keys)| keys);
+        for key in keys.filter(|_| self.crowd_key(world).is_some()) {
+            if let (Some(crowd), Value::Element(ty, index)) = (world.crowd_of(key), key) {
+                *index = world.crowds_of(ty)[crowd].start;
+            }
+        }
+        cell
     }
 }
 
@@ -123,7 +144,9 @@ impl Machine<'_> {
         types: &[Type],
     ) -> Result<Vec<Vec<Value>>, Undecided> {
         let rest_matters = other.is_none_or(|other| other.otherwise != table.otherwise);
+        let by_crowd = self.evaluator.keys_by_crowd(types).filter(|_| rest_matters);
         if rest_matters
+            && by_crowd.is_none()
             && self.evaluator.count_tuples(types).is_some_and(|count| count <= MAX_KEYS)
             && let Some(keys) = self.evaluator.tuples(types)
         {
@@ -133,7 +156,9 @@ impl Machine<'_> {
         let tables = [table].into_iter().chain(other).collect_vec();
         let mut keys =
             self.listed_keys(&tables, types)?.into_iter().map(<[_]>::to_vec).collect_vec();
-        if rest_matters && other.is_some() {
+        if let Some(by_crowd) = by_crowd {
+            keys = keys.into_iter().merge(by_crowd).dedup().collect();
+        } else if rest_matters && other.is_some() {
             keys.extend(self.unlisted_key(&keys, types));
             keys.sort();
         }

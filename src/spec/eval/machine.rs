@@ -114,6 +114,9 @@ impl<'a> Machine<'a> {
             ExprKind::Variable(..) | ExprKind::Select { .. } if self.is_pending(expr) => {
                 self.read_pending(expr)
             }
+            ExprKind::Constant(id) if self.evaluator.world.omits_constant(*id) => {
+                Err(Undecided::LeftOut)
+            }
             ExprKind::Literal(_)
             | ExprKind::Local(_)
             | ExprKind::Constant(_)
@@ -207,6 +210,7 @@ impl<'a> Machine<'a> {
                     machine.value(body)
                 })
             }
+            Definition::Open if self.evaluator.world.omits_function(id) => Err(Undecided::LeftOut),
             Definition::Open => self.call_open(id, types, &values),
             Definition::Sum => match (args, values.as_slice()) {
                 ([arg], [map]) => self.sum(map, &self.ground(&arg.ty)),

@@ -15,6 +15,8 @@ pub(super) type Step = (Vec<Type>, Vec<Value>);
 
 /// A map type with more values than this is not enumerated.
 const MAX_MAPS: u64 = 4_096;
+/// Nor is a type whose crowds have more members than this.
+const MAX_MEMBERS: u32 = 64;
 
 pub(super) fn is_map(value: &Value) -> bool {
     matches!(value, Value::Map(_))
@@ -31,10 +33,11 @@ pub(super) fn table_of<'v>(map: &'v MapValue, types: &[Type], entry: &Type) -> C
 }
 
 impl Evaluator<'_> {
-    /// Every value of a type, unless there are infinitely many, or too many maps.
+    /// Every value of a type, unless there are infinitely many, or too many.
     pub fn elements(&self, ty: &Type) -> Option<Vec<Value>> {
         match ty {
             Type::Bool => Some(vec![Value::Bool(false), Value::Bool(true)]),
+            _ if self.world.size(ty) - self.world.individuals(ty) > MAX_MEMBERS => None,
             Type::Named(_) | Type::Other(_) => {
                 Some((0..self.world.size(ty)).map(|at| Value::Element(ty.clone(), at)).collect())
             }

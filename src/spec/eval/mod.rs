@@ -5,6 +5,7 @@
 
 mod arithmetic;
 mod cell;
+mod crowd;
 mod effect;
 mod machine;
 mod maps;
@@ -61,6 +62,8 @@ pub enum Undecided {
     Lambda,
     #[error("two maps differ only at a type that the spec never uses")]
     UnusedType,
+    #[error("it needs an axiom that the model leaves out")]
+    LeftOut,
     #[error("evaluating it takes too many steps")]
     TooLong,
     #[error("its function calls nest too deeply")]
@@ -77,7 +80,8 @@ const FUEL_PER_ELEMENT: u64 = 1_000;
 
 impl<'a> Evaluator<'a> {
     pub fn new(spec: &'a Spec, universe: &'a Universe, world: &'a World) -> Evaluator<'a> {
-        let elements: u64 = world.sizes.values().map(|&size| u64::from(size)).sum();
+        let universe = world.reduction.as_ref().map_or(universe, |it| &*it.universe);
+        let elements: u64 = world.sizes.keys().map(|ty| u64::from(world.individuals(ty))).sum();
         let fuel = BASE_FUEL + FUEL_PER_ELEMENT * elements;
         Evaluator { spec, universe, world, oracle: None, fuel }
     }

@@ -33,7 +33,8 @@ impl Evaluator<'_> {
         let locals = locals_of(query, model);
         let env = |frame| Env::of(model, frame, &locals);
         let mut replay = Replay { evaluator: self, doubt: None };
-        replay.require("the axiom", &self.spec.axioms, Env::default())?;
+        let axioms = self.world.reduction.as_ref().map_or(&self.spec.axioms, |it| &it.axioms);
+        replay.require("the axiom", axioms, Env::default())?;
         for &state in &query.invariant_at {
             replay.require("the invariant", &self.spec.invariant, env(Frame::at(state)))?;
         }

@@ -130,7 +130,7 @@ impl Universe {
     }
 
     /// Whether it is the type of a closed record's fields, of which the record has none.
-    fn is_empty(&self, ty: &Type) -> bool {
+    pub fn is_empty(&self, ty: &Type) -> bool {
         matches!(ty, Type::Named(named) if self.closed.get(&named.name).is_some_and(|fields| !fields.contains(ty)))
     }
 

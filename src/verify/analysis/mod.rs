@@ -174,6 +174,7 @@ pub fn analyse(
     let conclusion = verdict.conclusion(|pair| coordination.waivers.contains_key(&pair));
     let (findings, untold) = findings(&engine, &verdict, &coordination, &only, request);
     stage("stories");
+    loaded.diagnostics.extend(notes::undecided_axioms(&engine.spec, &verdict));
     if conclusion != Conclusion::Faulty {
         loaded.diagnostics.extend(notes::notes(&engine));
         loaded.diagnostics.extend(locks::audit::audit(&engine, &verdict, &coordination));
@@ -208,6 +209,8 @@ fn severity(spec: &Spec, check: &Check, coordination: &Coordination) -> Option<F
         (Status::Proved, _) => None,
         (Status::Unknown, _) if check.leaves_verdict_open(spec) => Some(FindingKind::Unknown),
         _ if check.subject.kind == Kind::Opposition => None,
+        // Each has a warning of its own.
+        _ if !check.undecided_axioms().is_empty() => None,
         (Status::Unknown, _) => Some(FindingKind::Warning),
         (Status::Refuted, Some(pair)) if coordination.waivers.contains_key(&pair) => {
             Some(FindingKind::Waived)

@@ -100,6 +100,17 @@ impl<'a> Checker<'a> {
         })
     }
 
+    /// A model may leave axioms out, so it is no proof that those can hold.
+    fn ask(&self, subject: &Subject, obligation: &Obligation) -> Answer {
+        let answer = self.engine.ask(&obligation.query, self.effort);
+        match self.engine.undecided_axioms() {
+            axioms @ [_, ..] if subject.kind == Kind::Axioms && answer.is_possible() => {
+                Answer::Unknown(Reason::Axioms(axioms.to_vec()).into())
+            }
+            _ => answer,
+        }
+    }
+
     pub(super) fn inquire(&self, subject: &Subject) -> Inquiry {
         let (started, asked) = (Instant::now(), Prover::queries_on_thread());
         let all = if self.is_settled(subject) {
@@ -109,7 +120,7 @@ impl<'a> Checker<'a> {
         };
         let mut answers = Vec::new();
         for obligation in all.into_iter().filter(|obligation| self.is_needed(obligation)) {
-            let answer = self.engine.ask(&obligation.query, self.effort);
+            let answer = self.ask(subject, &obligation);
             let is_open = status(obligation.demand, &answer) == Status::Unknown;
             let answer =
                 if is_open && self.is_vacuous(subject) { Answer::Impossible } else { answer };
@@ -177,11 +188,13 @@ impl From<Inquiry> for Check {
             match unmet.next() {
                 None if doubts.is_empty() => break Decision::Proved(proof),
                 None => break Decision::Unknown(Box::new(doubts.swap_remove(0))),
-                Some((_, Answer::Unknown(doubt))) if doubt.reason == Reason::Contradiction => {
-                    break Decision::Unknown(Box::new(doubt));
+                Some((open, Answer::Unknown(doubt))) if doubt.reason == Reason::Contradiction => {
+                    break Decision::Unknown(Box::new((doubt, open)));
                 }
-                Some((_, Answer::Unknown(doubt))) => doubts.push(doubt),
-                Some((_, Answer::Exists)) => doubts.push(Doubt::from(Reason::NoSmallModel)),
+                Some((open, Answer::Unknown(doubt))) => doubts.push((doubt, open)),
+                Some((open, Answer::Exists)) => {
+                    doubts.push((Doubt::from(Reason::NoSmallModel), open))
+                }
                 Some((obligation, answer)) => {
                     break Decision::Refuted(Box::new(Failure {
                         obligation,

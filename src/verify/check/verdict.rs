@@ -11,7 +11,7 @@ use typed_index_collections::ti_vec;
 
 use super::reuse::Basis;
 use super::{Obligation, Pair};
-use crate::prover::engine::{Doubt, Found, Reason};
+use crate::prover::engine::{Doubt, Found, Reason, UndecidedAxiom};
 use crate::spec::{Expr, ExprKind, OperationId, Spec};
 
 /// What a check is about.
@@ -95,7 +95,7 @@ pub struct Check {
 pub(super) enum Decision {
     Proved(Proof),
     Refuted(Box<Failure>),
-    Unknown(Box<Doubt>),
+    Unknown(Box<(Doubt, Obligation)>),
 }
 
 /// What a proof rests on, besides the [`Basis`] of its run.
@@ -206,7 +206,20 @@ impl Check {
     }
 
     pub fn doubt(&self) -> Option<&Doubt> {
-        if let Decision::Unknown(doubt) = &self.decision { Some(doubt) } else { None }
+        if let Decision::Unknown(open) = &self.decision { Some(&open.0) } else { None }
+    }
+
+    /// The obligation that the doubt is about.
+    pub fn open_obligation(&self) -> Option<&Obligation> {
+        if let Decision::Unknown(open) = &self.decision { Some(&open.1) } else { None }
+    }
+
+    /// The axioms that models leave out, if it is unknown only whether those can hold.
+    pub fn undecided_axioms(&self) -> &[UndecidedAxiom] {
+        match self.doubt() {
+            Some(Doubt { reason: Reason::Axioms(axioms) }) => axioms,
+            _ => &[],
+        }
     }
 
     /// Whether it makes the spec faulty.
@@ -219,6 +232,9 @@ impl Check {
         let is_slip = self.doubt().is_some_and(|doubt| doubt.reason == Reason::Contradiction);
         self.status() == Status::Unknown
             && match self.subject.kind {
+                Kind::Axioms if !self.undecided_axioms().is_empty() => {
+                    self.undecided_axioms().iter().any(|axiom| axiom.endangers_proofs)
+                }
                 Kind::Axioms => {
                     is_slip || spec.axioms.iter().any(|axiom| is_over_maps(spec, axiom))
                 }

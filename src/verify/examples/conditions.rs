@@ -126,14 +126,16 @@ impl<'a> Conditions<'a> {
     pub fn describe_world(&mut self) {
         let (spec, world) = (&self.engine.spec, self.world);
         for (id, value) in world.constants.iter_enumerated() {
-            if !(spec.constants[id].unique && spec.constants[id].ty.is_opaque()) {
+            let is_name = spec.constants[id].unique && spec.constants[id].ty.is_opaque();
+            if !is_name && !world.omits_constant(id) {
                 self.describe(&self.constant(id), value);
             }
         }
         // A function that the model leaves out has its default value everywhere.
         let mut tables = world.functions.clone();
         for (id, function) in spec.functions.iter_enumerated() {
-            if matches!(function.definition, Definition::Open) && function.type_params.is_empty() {
+            let is_open = matches!(function.definition, Definition::Open);
+            if is_open && function.type_params.is_empty() && !world.omits_function(id) {
                 tables
                     .entry((id, Vec::new()))
                     .or_insert_with(|| Table::of_default(&function.result));

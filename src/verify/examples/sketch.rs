@@ -25,12 +25,16 @@ pub struct Sketch<'a> {
 }
 
 impl<'a> Sketch<'a> {
-    /// The example will state the `shown` entries. `None` if an argument cannot be written.
+    /// The example will state the `shown` entries. `None` if an argument cannot be written,
+    /// or the world has too many elements to name.
     pub fn new(
         engine: &'a Engine<'a>,
         scenario: &'a Scenario,
         shown: &[Cell],
     ) -> Option<Sketch<'a>> {
+        if !scenario.world.crowds.is_empty() {
+            return None;
+        }
         let (spec, mut conditions) = (&engine.spec, Conditions::new(engine, &scenario.world));
         let mut calls = Vec::new();
         for call in &scenario.calls {

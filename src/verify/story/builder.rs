@@ -193,8 +193,13 @@ impl StoryBuilder<'_> {
         let row = |cell: &Cell| {
             (cell.clone(), states.map(|state| self.evaluator.read(&self.model.states[state], cell)))
         };
-        self.contrast =
-            Some(Contrast { sides, rows: cells.iter().take(MAX_ENTRIES).map(row).collect() });
+        let rows = self.by_crowd(cells).iter().take(MAX_ENTRIES).map(row).collect();
+        self.contrast = Some(Contrast { sides, rows });
+    }
+
+    /// The distinct cells, with one for each crowd.
+    fn by_crowd(&self, cells: &[Cell]) -> Vec<Cell> {
+        cells.iter().map(|cell| cell.for_crowd(&self.model.world)).unique().collect()
     }
 
     /// Points at the clause of a call's effect that writes an entry.
@@ -247,8 +252,9 @@ impl StoryBuilder<'_> {
     /// The moments, each with the entries that it shows.
     fn history(&self) -> History<Highlight> {
         let changes = self.moments.iter().map(|(_, state)| state.map(|state| self.changes(state)));
-        let changes = changes.map(Option::unwrap_or_default).collect_vec();
-        let focus = self.focus.iter().unique().take(MAX_ENTRIES).collect_vec();
+        let changes = changes.map(|cells| self.by_crowd(&cells.unwrap_or_default())).collect_vec();
+        let focus = self.by_crowd(&self.focus);
+        let focus = focus.iter().take(MAX_ENTRIES).collect_vec();
         // With little else to show, what the calls write is worth showing too.
         let written = changes.iter().flatten().filter(|cell| !focus.contains(cell)).unique();
         let written = written.take(3usize.saturating_sub(focus.len()));

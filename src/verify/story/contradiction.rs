@@ -1,75 +1,35 @@
 //! Points at the few clauses that contradict each other.
 
 use itertools::Itertools;
-use typed_index_collections::ti_vec;
 
 use super::Story;
+use super::clauses::{self, Clause, core, effect_claims};
 use crate::prover::engine::{Effort, Engine, Search};
 use crate::spec::query::{Claim, Frame, Model, Query, StateOrigin};
-use crate::spec::{BinaryOp, Expr, ExprKind, OperationId, Side, Spec, Time};
+use crate::spec::{BinaryOp, Expr, OperationId, Side, Time};
 use crate::text::diagnostic::Label;
 use crate::verify::check::{Kind, START, Subject};
 
-/// How many subsets may be tried.
-const EFFORT: usize = 200;
-
-/// A subset that is still contradictory, and from which no one item can go.
-fn core<T: Clone>(mut items: Vec<T>, is_contradictory: impl Fn(&[T]) -> bool) -> Vec<T> {
-    let (mut run, mut effort) = (items.len().div_ceil(2), 0..EFFORT);
-    while run > 0 {
-        let mut at = 0;
-        while at < items.len() && effort.next().is_some() {
-            let without = [&items[..at], &items[items.len().min(at + run)..]].concat();
-            if is_contradictory(&without) { items = without } else { at += run }
-        }
-        run /= 2;
-    }
-    items
-}
-
-/// An effect's clauses between two states that are otherwise unrelated.
-fn effect_claims(spec: &Spec, operation: OperationId, frame: Frame) -> Vec<Claim> {
-    let operation = &spec.operations[operation];
-    let unchanged = |clause: &Expr| {
-        clause.replace(&mut |part| match part.kind {
-            ExprKind::Variable(id, Time::Now) if !operation.modifies.contains(&id) => {
-                Some(spec.variable(id, Time::Old))
-            }
-            _ => None,
-        })
-    };
-    operation.ensures.iter().map(|clause| Claim { expr: unchanged(clause), frame }).collect()
-}
+/// How many subsets may be tried, and how many if each may take the whole time-out.
+const TRIES: usize = 200;
+const LONG_TRIES: usize = 8;
 
 /// The story of a query that should have a model, and has none.
 pub(super) fn tell(engine: &Engine, subject: &Subject, query: &Query) -> Story {
     let spec = &*engine.spec;
-    // Every clause becomes an assumption, so that it can be left out.
-    let bare = engine.for_spec(Spec { axioms: Vec::new(), ..spec.clone() });
-    let axioms = spec.axioms.iter().flat_map(Expr::conjuncts).collect_vec();
-    let mut claims = Frame::at(START).claims(&axioms).collect_vec();
-    claims.extend(
-        query.invariant_at.iter().flat_map(|&state| Frame::at(state).claims(&spec.invariant)),
-    );
-    claims.extend(query.assumptions.iter().cloned());
-    for (state, origin) in query.states.iter_enumerated() {
-        if let StateOrigin::After { from, call } = *origin {
-            claims.extend(effect_claims(
-                spec,
-                query.calls[call],
-                Frame::between(from, state).with_call(call),
-            ));
-        }
+    let is_contradictory = |clauses: &[Clause], effort| {
+        let (engine, query) = clauses::alone(engine, query, clauses);
+        engine.ask(&query, effort).is_impossible()
+    };
+    // Ground instances alone would keep a needless clause for the terms that it supplies.
+    let all = clauses::of(spec, &spec.axioms, query);
+    let mut few = core(all.clone(), TRIES, |some| is_contradictory(some, Effort::Moderate));
+    if few.len() == all.len() && !is_contradictory(&few, Effort::Moderate) {
+        few = core(few, LONG_TRIES, |some| is_contradictory(some, Effort::Full));
     }
-    let states = ti_vec![StateOrigin::Free; query.states.len()];
-    let bare_query = Query { states, invariant_at: Vec::new(), ..query.clone() };
-    let few = core(claims, |claims| {
-        bare.ask(&Query { assumptions: claims.to_vec(), ..bare_query.clone() }, Effort::Minimal)
-            .is_impossible()
-    });
     let spans = few
         .iter()
-        .map(|claim| claim.expr.span)
+        .map(|clause| clause.claim.expr.span)
         .filter(|span| !span.is_empty())
         .unique()
         .take(8)
@@ -145,7 +105,7 @@ pub(super) fn unmet_clauses(engine: &Engine, id: OperationId, model: &Model) -> 
             )
             .is_none()
     };
-    core(effect_claims(spec, id, Frame::between(old, now)), has_no_outcome)
+    core(effect_claims(spec, id, Frame::between(old, now)), TRIES, has_no_outcome)
         .into_iter()
         .map(|claim| claim.expr)
         .collect()

@@ -4,7 +4,7 @@ use crate::spec::eval::Cell;
 use crate::spec::history::causal::{CausalAction, Replica};
 use crate::spec::history::{Call, Entry, History};
 use crate::spec::query::{CallId, Model, Query, StateId, StateOrigin};
-use crate::spec::{ConstantId, FunctionId, Value};
+use crate::spec::{ConstantId, FunctionId, Type, Value};
 use crate::text::source::Span;
 
 /// A replayed model, and the parts of it that matter.
@@ -24,6 +24,8 @@ pub struct Counterexample {
 /// Something that the spec leaves open, and the story depends on.
 #[derive(Clone, Debug)]
 pub enum Given {
+    /// How many elements a type with crowds has.
+    Size(Type),
     Constant(ConstantId),
     /// What a function without a body gives for one key.
     Application {

@@ -17,28 +17,42 @@ pub(super) fn given(spec: &Spec, query: &Query, model: &Model, clauses: &[Expr])
         .chain(clauses)
         .collect_vec();
     let (mut constants, mut functions) = (BTreeSet::new(), BTreeSet::new());
+    let mut instances = BTreeSet::new();
     while let Some(expr) = open.pop() {
         expr.walk(&mut |part| match &part.kind {
             ExprKind::Constant(id) => drop(constants.insert(*id)),
-            ExprKind::Call { function, .. } if functions.insert(*function) => {
-                open.extend(spec.functions[*function].body())
+            ExprKind::Call { function, type_args, .. } => {
+                instances.insert((*function, type_args));
+                if functions.insert(*function) {
+                    open.extend(spec.functions[*function].body());
+                }
             }
             _ => {}
         });
     }
     constants.retain(|&id| !(spec.constants[id].unique && spec.constants[id].ty.is_opaque()));
     functions.retain(|&id| matches!(spec.functions[id].definition, Definition::Open));
-    let functions = functions.into_iter().flat_map(|id| applications(spec, &model.world, id));
+    let functions = functions.into_iter().flat_map(|id| {
+        let is_ground =
+            |types: &&[Type]| !types.iter().any(|ty| ty.contains(&|it| matches!(it, Type::Var(_))));
+        let called = instances.iter().filter(|it| it.0 == id).map(|it| it.1.as_slice());
+        applications(spec, &model.world, id, called.exactly_one().ok().filter(is_ground))
+    });
     let locals = query.locals.iter().zip(&model.locals);
     let locals = locals
         .map(|(local, value)| Given::Local { name: local.name.clone(), value: value.clone() });
-    constants.into_iter().map(Given::Constant).chain(functions).chain(locals).collect()
+    let sizes = model.world.crowds.keys().cloned().map(Given::Size);
+    sizes.chain(constants.into_iter().map(Given::Constant)).chain(functions).chain(locals).collect()
 }
 
-fn applications(spec: &Spec, world: &World, id: FunctionId) -> Vec<Given> {
+/// `only` is the one choice of type arguments at which the function is called, if that is known.
+fn applications(spec: &Spec, world: &World, id: FunctionId, only: Option<&[Type]>) -> Vec<Given> {
     let function = &spec.functions[id];
-    let tables = world.functions.iter().filter(|((of, _), _)| *of == id).map(|(_, table)| table);
-    let tables = tables.collect_vec();
+    let types = function.type_params.iter().cloned().zip(only.unwrap_or_default().to_vec());
+    let types = types.collect_vec();
+    let is_called =
+        |(of, at): &(FunctionId, Vec<Type>)| *of == id && only.is_none_or(|it| it == at);
+    let tables = world.functions.iter().filter(|it| is_called(it.0)).map(|it| it.1).collect_vec();
     let entries = tables.iter().flat_map(|table| table.entries.iter().take(MAX_ENTRIES));
     let mut given = entries
         .map(|(key, value)| Given::Application {
@@ -47,16 +61,17 @@ fn applications(spec: &Spec, world: &World, id: FunctionId) -> Vec<Given> {
             value: value.clone(),
         })
         .collect_vec();
-    let keys = function.params.iter().try_fold(1usize, |keys, param| match &param.ty {
-        Type::Bool => keys.checked_mul(2),
-        ty if ty.is_opaque() => keys.checked_mul(world.size(ty) as usize),
-        _ => None,
-    });
+    let keys =
+        function.params.iter().try_fold(1usize, |keys, param| match &param.ty.substitute(&types) {
+            Type::Bool => keys.checked_mul(2),
+            ty if ty.is_opaque() => keys.checked_mul(world.size(ty) as usize),
+            _ => None,
+        });
     let is_listed_whole = tables.iter().any(|table| Some(table.entries.len()) == keys);
-    if function.type_params.is_empty() && !is_listed_whole {
+    if only.is_some() && !is_listed_whole {
         let value = match tables.first() {
             Some(table) => table.otherwise.clone(),
-            None => Value::default_of(&function.result),
+            None => Value::default_of(&function.result.substitute(&types)),
         };
         given.push(Given::Otherwise { function: id, lists_keys: !given.is_empty(), value });
     }

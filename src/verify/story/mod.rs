@@ -1,6 +1,7 @@
 //! Tells each failed check as a small, true story, in a form that every output format can show.
 
 mod builder;
+mod clauses;
 mod conflict;
 mod contradiction;
 mod counterexample;
@@ -76,7 +77,7 @@ impl<'a> Narrator<'a> {
 
     /// The story of a check that is refuted or unknown.
     pub fn tell(&self, check: &Check) -> Story {
-        let Some(failure) = check.failure() else { return doubt::tell(&self.engine.spec, check) };
+        let Some(failure) = check.failure() else { return doubt::tell(self.engine, check) };
         let (obligation, Some(any)) = (&failure.obligation, &failure.found) else {
             return contradiction::tell(self.engine, &check.subject, &failure.obligation.query);
         };

@@ -7,10 +7,13 @@ use crate::prover::engine::{Effort, Engine, Search};
 use crate::spec::coordination::restriction::{is_open, reads_state};
 use crate::spec::effect::{reads_new, unchanged};
 use crate::spec::query::{CallId, Frame, Query, StateOrigin};
-use crate::spec::{BinaryOp, Expr, ExprKind, KeysWhere, OperationId, Time, VariableId, print};
+use crate::spec::{
+    BinaryOp, Expr, ExprKind, KeysWhere, OperationId, Spec, Time, VariableId, print,
+};
 use crate::text::diagnostic::Diagnostic;
-use crate::verify::check::START;
+use crate::text::english;
 use crate::verify::check::obligation::{concurrent, enabled, prove_equal};
+use crate::verify::check::{Check, Results, START};
 
 /// How many concurrent operations are tried against one branch.
 const MAX_WRITERS: usize = 8;
@@ -23,6 +26,26 @@ pub fn notes(engine: &Engine) -> Vec<Diagnostic> {
         unstable_branch(engine, operation)
     });
     ignored.chain(vacuity::warnings(engine)).chain(branches.into_iter().flatten()).collect()
+}
+
+/// Warns of each axiom that the counterexamples take on trust.
+pub fn undecided_axioms(spec: &Spec, verdict: &Results) -> Vec<Diagnostic> {
+    let axioms = verdict.checks.iter().flat_map(Check::undecided_axioms);
+    let warning = |axiom: &Expr| {
+        let mut names = Vec::new();
+        axiom.walk(&mut |part| match part.kind {
+            ExprKind::Call { function, .. } => names.push(&spec.functions[function].name),
+            ExprKind::Constant(id) => names.push(&spec.constants[id].name),
+            _ => {}
+        });
+        let about = if names.is_empty() { "" } else { " about " };
+        let names = english::quoted(names.into_iter().unique().take(3), ", ");
+        let message = format!("could not decide whether the axiom{about}{names} can hold");
+        Diagnostic::warning("undecided-axiom", message)
+            .at(axiom.span, "no small model of this was found")
+            .help("counterexamples leave out what they do not need of it, and take it on trust; a function with a body needs no trust")
+    };
+    axioms.map(|axiom| warning(&axiom.expr)).collect()
 }
 
 fn has_small_model(engine: &Engine, query: &Query) -> bool {

@@ -10,7 +10,12 @@ impl Finite<'_> {
         let body = self.store.arg(term, 0);
         if self.is_finite(sort) {
             let mut instances = Vec::new();
-            for (element, exists) in self.elements(sort) {
+            let mut elements = self.elements(sort);
+            for (member, count) in self.crowd_cases(term, sort) {
+                let one = self.store.int(1);
+                elements.push((member, self.store.le(one, count)));
+            }
+            for (element, exists) in elements {
                 let instance = self.store.instantiate(body, &[element]);
                 let instance = self.term(instance);
                 instances.push(self.store.implies(exists, instance));
@@ -50,6 +55,7 @@ impl Finite<'_> {
         let (mut variables, mut lambdas) = (Vec::new(), Vec::new());
         for leaf in self.store.leaves(sort).iter() {
             let sorts = leaf.keys();
+            self.is_partial |= sorts.iter().any(|&key| self.has_crowds(key));
             let points = if sorts.iter().all(|&key| self.is_finite(key)) {
                 let each = sorts.iter().map(|&key| {
                     self.elements(key).into_iter().map(|(element, _)| element).collect_vec()
@@ -115,6 +121,12 @@ impl Finite<'_> {
             let summand = self.store.summand(term, key);
             let summand = self.term(summand);
             parts.push(self.store.ite(exists, summand, zero));
+        }
+        for (member, count) in self.crowd_cases(term, sort) {
+            const MAX_BRANCHING: u32 = 8;
+            let summand = self.store.summand(term, member);
+            let summand = self.term(summand);
+            parts.push(self.times(summand, count, MAX_BRANCHING));
         }
         self.store.add(&parts)
     }

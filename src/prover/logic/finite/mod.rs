@@ -5,6 +5,7 @@
 //! that there is none shows nothing.
 
 mod binder;
+mod crowd;
 mod recursion;
 
 use std::collections::BTreeMap;
@@ -25,6 +26,8 @@ const MAX_LITERAL_RECURSION: u32 = 400;
 pub struct Bounds {
     /// The least and the most elements of the listed types.
     pub sizes: BTreeMap<Type, (u32, u32)>,
+    /// The crowds that come after those elements, each with its size if that is fixed.
+    pub crowds: BTreeMap<Type, Vec<Option<u32>>>,
     /// The element that each `const unique` of an opaque type is.
     pub members: BTreeMap<ConstantId, u32>,
     /// Whether the problem never names an element apart from the members.
@@ -129,6 +132,7 @@ impl<'a> Finite<'a> {
                 restricted.extend([self.store.le(least, size), self.store.le(size, most)]);
             }
         }
+        restricted.extend(self.crowd_limits());
         restricted.retain(|&term| term != Term::TRUE);
         (!self.is_exhausted()).then_some(restricted)
     }
@@ -352,7 +356,8 @@ impl<'a> Finite<'a> {
             let choices = here.iter().map(|&key| self.choices(key)).collect_vec();
             for choice in choices.into_iter().multi_cartesian_product() {
                 let condition = self.store.and(choice.iter().map(|(condition, _)| *condition));
-                cases.push((condition, choice.iter().map(|(_, class)| *class).collect()));
+                let classes = choice.iter().map(|(_, class)| *class).collect();
+                cases.push((condition, self.merge_rows(classes)));
                 if self.is_exhausted() {
                     break;
                 }
@@ -384,11 +389,11 @@ impl<'a> Finite<'a> {
 
     /// Which element a key of a finite sort may be, and when.
     fn choices(&mut self, key: Term) -> Vec<(Term, u32)> {
-        let elements = self.values_of(key);
+        let (elements, crowds) = (self.values_of(key), self.crowd_choices(key));
         let choices = elements
             .iter()
             .zip(0..)
             .map(|(&(element, _), class)| (self.store.eq(key, element), class));
-        choices.filter(|(condition, _)| *condition != Term::FALSE).collect()
+        choices.chain(crowds).filter(|(condition, _)| *condition != Term::FALSE).collect()
     }
 }

@@ -32,6 +32,11 @@ impl<'a> Pending<'a> {
         Pending { effect, writes, keys, whole_from }
     }
 
+    /// Every key and value that is written.
+    pub(in crate::spec::eval) fn values(&self) -> impl Iterator<Item = &Value> {
+        self.keys.iter().chain(self.writes.values())
+    }
+
     pub(super) fn machine<'m>(&'m self, evaluator: Evaluator<'m>, env: Env<'m>) -> Machine<'m> {
         let mut machine = Machine::new(evaluator, env);
         machine.pending = Some(self);

@@ -10,6 +10,7 @@ use std::sync::Arc;
 use itertools::Itertools;
 
 use super::Undecided;
+use super::crowd::Held;
 use super::machine::Machine;
 use super::maps::constant_table;
 use crate::spec::{Binder, Expr, ExprKind, Local, MapValue, Table, Type, TypeVar, Value, rewrite};
@@ -18,6 +19,8 @@ use crate::spec::{Binder, Expr, ExprKind, Local, MapValue, Table, Type, TypeVar,
 const GUESSING_FUEL: u64 = 50_000;
 /// What one question to the oracle costs, so that a loop cannot ask without end.
 const ORACLE_FUEL: usize = 5_000;
+/// The most keys of a type with crowds that a lambda's table lists one by one.
+const MAX_SPELLED_OUT: u32 = 20_000;
 
 /// The parts of a quantifier or a lambda.
 #[derive(Clone, Copy)]
@@ -175,6 +178,11 @@ impl<'a> Machine<'a> {
         if let Some(values) = self.touched_by_effect(local, &ty) {
             return Domain::of(values, None);
         }
+        let world = self.evaluator.world;
+        let is_spelled_out = binding.spell_out && world.size(&ty) <= MAX_SPELLED_OUT;
+        if !world.crowds_of(&ty).is_empty() && !is_spelled_out {
+            return self.domain_with_crowds(ty, binding.body);
+        }
         if ty.is_opaque() {
             let indices = 0..self.evaluator.world.size(&ty);
             return Domain::of(indices.map(move |at| Value::Element(ty.clone(), at)), None);
@@ -188,6 +196,27 @@ impl<'a> Machine<'a> {
             Some(_) => Domain::of([], Some(Undecided::TooLong)),
             None => Domain::of(self.maps_at_hand(&ty, binding.body), Some(Undecided::Maps)),
         }
+    }
+
+    fn domain_with_crowds(&mut self, ty: Type, body: &Expr) -> Domain {
+        let Ok((held, other)) = self.distinguished(&ty, body) else {
+            return Domain::of([], Some(Undecided::TooLong));
+        };
+        let samples = held.into_iter().chain(other).map(move |index| TrialValue {
+            value: Value::Element(ty.clone(), index),
+            stands_for_many: Some(index) == other,
+        });
+        Domain { samples: Box::new(samples), doubt: None }
+    }
+
+    /// Whether `value` holds an element that one of these variables has in the place of many.
+    fn holds_stand_in(&self, value: &Value, stand_ins: &[Local]) -> bool {
+        self.locals.iter().filter(|(local, _)| stand_ins.contains(local)).any(|(_, stand_in)| {
+            let Value::Element(ty, index) = stand_in else { return false };
+            let mut held = Held::new(ty);
+            held.note(value);
+            held.indices.contains(index)
+        })
     }
 
     /// The maps of a type that the states, the world and `body` hold, and a few constant ones.
@@ -247,6 +276,9 @@ impl<'a> Machine<'a> {
                 entries.insert(machine.values(&key)?, value);
                 return Ok(());
             }
+            if machine.holds_stand_in(&value, &machine.stand_ins[outer_stand_ins..]) {
+                return Err(Undecided::Lambda);
+            }
             let usual = otherwise.get_or_insert_with(|| value.clone());
             let agrees = machine.equal(usual, &value, &machine.ground(&binding.body.ty))?;
             if agrees { Ok(()) } else { Err(Undecided::Lambda) }
@@ -287,6 +319,13 @@ impl<'a> Machine<'a> {
         if !self.evaluator.universe.covers_all_types(self.evaluator.world)
             && inlined.contains(&may_miss_types)
         {
+            return None;
+        }
+        let is_omitted = |part: &Expr| {
+            let world = self.evaluator.world;
+            matches!(part.kind, ExprKind::Call { function, .. } if world.omits_function(function))
+        };
+        if inlined.contains(&is_omitted) {
             return None;
         }
         oracle(&self.close(&inlined, &mut Vec::new()).ok()?)

@@ -326,6 +326,7 @@ impl ShapeSurvey<'_, '_> {
                 self.shapes.truncate(marks.1);
                 shape
             }
+            Definition::Open if evaluator.world.omits_function(id) => Shape::Wild,
             Definition::Open => match evaluator.world.functions.get(&(id, types)) {
                 Some(table) => self.look_up(table, &args),
                 None => Shape::known(Value::default_of(&self.machine.ground(&expr.ty))),

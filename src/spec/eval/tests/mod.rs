@@ -1,5 +1,6 @@
 //! The evaluator against known right values. States are written as expressions.
 
+mod crowds;
 mod effects;
 mod explanations;
 mod quantifiers;

@@ -1,5 +1,7 @@
 //! A solution of a finite problem as concrete values.
 
+mod crowd;
+
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
@@ -143,6 +145,8 @@ impl<'a> Readout<'a> {
                 _ => {}
             }
         }
+        self.add_crowds(store, &mut world);
+        world.reduction.clone_from(&lowerer.reduction);
         world.by_zero.sort_by_key(|(op, _)| *op as u8);
         Some(world)
     }
@@ -218,24 +222,28 @@ impl<'a> Readout<'a> {
 
     fn table(&mut self, store: &mut Store, map: Term, instance: &[Type]) -> Option<Table> {
         let (key_types, value_type) = store.type_of(store.sort(map)).as_map()?.open(instance);
-        let (mut listed, mut unlisted, mut is_infinite) = (Vec::new(), Vec::new(), false);
+        let (mut listed, mut unlisted, mut has_rest) = (Vec::new(), Vec::new(), false);
         for ty in &key_types {
             let sort = store.sort_of(ty);
             let mut finite = Finite::new(store, self.bounds, Some(self.valuation));
-            let (keys, other) = if finite.is_finite(sort) {
+            let (mut keys, mut other) = if finite.is_finite(sort) {
                 let elements =
                     finite.elements(sort).into_iter().map(|(element, _)| element).collect_vec();
                 (elements, store.default_of(sort))
             } else {
-                is_infinite = true;
+                has_rest = true;
                 self.notable_keys(store, map, sort)?
             };
+            for (member, _) in self.crowds(store, sort) {
+                keys.push(member);
+                (other, has_rest) = (member, true);
+            }
             listed.push(keys);
             unlisted.push(other);
         }
         let mut table =
             Table { entries: BTreeMap::new(), otherwise: Value::default_of(&value_type) };
-        if is_infinite {
+        if has_rest {
             let entry = store.select(map, instance, &unlisted)?;
             table.otherwise = self.value(store, entry)?;
         }
@@ -243,10 +251,8 @@ impl<'a> Readout<'a> {
             let entry = store.select(map, instance, &keys)?;
             let value = self.value(store, entry)?;
             if value != table.otherwise {
-                table.entries.insert(
-                    keys.iter().map(|&key| self.value(store, key)).collect::<Option<_>>()?,
-                    value,
-                );
+                let rows = self.rows(store, &keys)?;
+                table.entries.extend(rows.into_iter().map(|row| (row, value.clone())));
             }
         }
         Some(table)
