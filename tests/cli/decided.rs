@@ -211,6 +211,18 @@ fn a_polymorphic_axiom_is_kept_at_the_types_in_use() {
 }
 
 #[test]
+fn an_axiom_over_the_sets_of_a_type_in_use_has_a_small_model() {
+    let report = check(
+        "@init type Lane; function size(s: [Lane]bool): int;
+        axiom forall s: [Lane]bool, x: Lane :: !s[x] ==> size(s[x := true]) == size(s) + 1;
+        @variables var open: Lane;
+        @operations procedure pick(l: Lane) modifies open; ensures open == l;",
+    );
+    assert_eq!(titles(&report, "refuted"), ["commutativity pick pick"]);
+    assert!(titles(&report, "unknown").is_empty(), "{report}");
+}
+
+#[test]
 fn an_axiom_that_bounds_a_type_in_use_is_never_left_out() {
     // Each says that there is a second `Desk`, with functions that nothing else mentions.
     for axiom in [

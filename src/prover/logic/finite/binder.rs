@@ -3,7 +3,7 @@
 use itertools::Itertools;
 
 use super::{BUDGET, Finite, MAX_LITERAL_RECURSION};
-use crate::prover::logic::{Flags, Sort, Term};
+use crate::prover::logic::{Flags, Head, Sort, Term};
 
 impl Finite<'_> {
     pub(super) fn forall(&mut self, term: Term, sort: Sort) -> Term {
@@ -81,14 +81,23 @@ impl Finite<'_> {
             let mut entry = self.store.free(leaf.result);
             variables.push(entry);
             for point in points {
-                let (here, value) =
-                    (self.store.eq_all(&keys, &point), self.store.free(leaf.result));
+                // An entry at an element that does not exist would pass for one that does.
+                let mut here = point.iter().map(|&key| self.existence(key)).collect_vec();
+                here.push(self.store.eq_all(&keys, &point));
+                let (here, value) = (self.store.and(here), self.store.free(leaf.result));
                 entry = self.store.ite(here, value, entry);
                 variables.push(value);
             }
             lambdas.push(self.store.lambda(&keys, entry));
         }
         (variables, self.store.pack(sort, &lambdas))
+    }
+
+    /// When a key is one of the values of its sort.
+    fn existence(&mut self, key: Term) -> Term {
+        let Head::Element(_) = self.store.head(key) else { return Term::TRUE };
+        let mut elements = self.elements(self.store.sort(key)).into_iter();
+        elements.find(|&(element, _)| element == key).map_or(Term::TRUE, |(_, exists)| exists)
     }
 
     pub(super) fn sum(&mut self, term: Term, sort: Sort) -> Term {
