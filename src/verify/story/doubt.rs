@@ -127,9 +127,7 @@ impl Inquest<'_> {
             return;
         }
         let goal = self.open_goal();
-        let place = goal.as_ref().filter(|goal| !goal.expr.span.is_empty());
-        let place =
-            place.map(|it| self.mark(Origin::Invariant, &it.expr, "neither proved nor refuted"));
+        let place = goal.as_ref().and_then(|goal| self.mark_goal(&goal.expr));
         let causes = self.blame_causes(goal, clauses);
         let has_cause = !causes.is_empty();
         // The solver sees only an approximation of these, however long it looks.
@@ -150,6 +148,9 @@ impl Inquest<'_> {
             }
             Some(Fault::GaveUp) if !has_cause => {
                 self.advise("try a newer Z3; `cec doctor` shows the one in use")
+            }
+            _ if self.remedies.is_empty() => {
+                self.advise("write each effect as an equation, such as `m == old(m)[key := value]`")
             }
             _ => {}
         }
@@ -191,6 +192,18 @@ impl Inquest<'_> {
             self.advise(format!("weaken {places} so that a small table can meet it{cure}"));
         }
         !few.is_empty()
+    }
+
+    /// Says where the goal is, if it is a clause that could be put otherwise.
+    fn mark_goal(&mut self, goal: &Expr) -> Option<String> {
+        if goal.span.is_empty() {
+            None
+        } else if self.engine.spec.variables.iter().any(|variable| variable.equality == *goal) {
+            self.mark(Origin::Assumption, goal, "not proved to end up the same");
+            None
+        } else {
+            Some(self.mark(Origin::Assumption, goal, "neither proved nor refuted"))
+        }
     }
 
     /// The first goal that is not proved alone.
