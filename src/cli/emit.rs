@@ -52,9 +52,12 @@ impl Invocation for Args {
 
 pub fn run(args: Args) -> Exit {
     let spec = ValidSpec::load(&args.spec, &args.common.libraries, PlainFormat::Text)?.spec;
-    output::print(&match args.to {
-        Language::Boogie => emit::boogie(&spec),
-        Language::Smt => emit::smt(&Engine::new(&args.common.solver.start_z3()?, spec)),
-    })?;
+    match args.to {
+        Language::Boogie => output::print_with(|out| emit::boogie(out, &spec))?,
+        Language::Smt => {
+            let prover = args.common.solver.start_z3()?;
+            output::print_with(|out| emit::smt(out, &Engine::new(&prover, spec)))?
+        }
+    }
     Ok(0)
 }

@@ -43,7 +43,7 @@ impl ValidSpec {
         let mut loaded = load::load_file(path, &libraries);
         let coordination = coordination::read(&mut loaded, coordination);
         if loaded.spec.is_none() && format == PlainFormat::Json {
-            output::print(&report::json::analysis(&Analysis::invalid(loaded)))?;
+            output::print_with(|out| report::json::analysis(out, &Analysis::invalid(loaded)))?;
             return Err(Stop::Invalid);
         }
         output::complain_of(&loaded.diagnostics, &loaded.sources);

@@ -2,7 +2,7 @@
 
 use std::fmt::Display;
 use std::fs::{self, File};
-use std::io::{self, ErrorKind, IsTerminal, Write};
+use std::io::{self, BufWriter, ErrorKind, IsTerminal, Write};
 use std::path::{Path, PathBuf};
 
 use super::Stop;
@@ -15,8 +15,13 @@ pub fn print(text: &str) -> Result<(), Stop> {
 }
 
 pub fn print_bytes(bytes: &[u8]) -> Result<(), Stop> {
-    let mut out = io::stdout().lock();
-    unless_reader_left(out.write_all(bytes).and_then(|()| out.flush()))
+    print_with(|out| out.write_all(bytes))
+}
+
+/// Lets `write` write to standard output piece by piece.
+pub fn print_with(write: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> Result<(), Stop> {
+    let mut out = BufWriter::new(io::stdout().lock());
+    unless_reader_left(write(&mut out).and_then(|()| out.flush()))
         .map_err(|error| Stop::Usage(format!("cannot write the output: {error}")))
 }
 
@@ -56,9 +61,16 @@ impl Stream {
     }
 
     pub fn print(self, text: &str) -> Result<(), Stop> {
+        self.print_with(|out| out.write_all(text.as_bytes()))
+    }
+
+    pub fn print_with(
+        self,
+        write: impl FnOnce(&mut dyn Write) -> io::Result<()>,
+    ) -> Result<(), Stop> {
         match self {
-            Stream::Output => print(text)?,
-            Stream::Error => complain(text),
+            Stream::Output => print_with(write)?,
+            Stream::Error => _ = write(&mut BufWriter::new(io::stderr())),
         }
         Ok(())
     }

@@ -151,7 +151,11 @@ impl<'a> Session<'a> {
         let style = Style { colour: stream.takes_colour() };
         stream.print(&match self.args.format {
             Format::Text => each(&|analysis| report::text::render(analysis, style)),
-            Format::Json => each(&report::json::analysis),
+            Format::Json => {
+                return stream.print_with(|out| {
+                    analyses.iter().try_for_each(|it| report::json::analysis(out, it))
+                });
+            }
             Format::Short => each(&report::short::render),
             Format::Sarif => format!("{}\n", report::sarif::log(analyses)),
             Format::Html => report::html::page(analyses, None),

@@ -9,7 +9,7 @@ use crate::spec::coordination::lock::Hold;
 use crate::spec::{OperationId, Spec, print};
 use crate::text::diagnostic::printable_lines;
 use crate::verify::analysis::Checked;
-use crate::verify::check::{Check, Kind, Status};
+use crate::verify::check::{Kind, Status};
 use crate::verify::locks::Advice;
 
 fn line(spec: &Spec, operations: &[OperationId], test: &str, status: Status) -> String {
@@ -25,7 +25,8 @@ fn line(spec: &Spec, operations: &[OperationId], test: &str, status: Status) -> 
 /// The checks of single operations and of pairs, and then the token model.
 pub fn render(checked: &Checked) -> String {
     let (spec, mut text) = (&*checked.spec, String::new());
-    for check @ Check { subject, .. } in &checked.verdict.checks {
+    for check in checked.verdict.every_check() {
+        let subject = &check.subject;
         let test = match subject.kind {
             Kind::Absurdity => "ABSURD".into(),
             kind => kind.to_string().to_uppercase(),

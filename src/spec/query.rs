@@ -93,6 +93,12 @@ impl Query {
         self.needs_outcome || !self.goals.is_empty()
     }
 
+    /// Whether it has no call and no goal. Such a query is about the axioms and the invariant as a
+    /// whole, so no slice of them will do.
+    pub fn asks_only_for_states(&self) -> bool {
+        self.calls.is_empty() && !self.has_goals()
+    }
+
     pub fn add_call(&mut self, operation: OperationId) -> CallId {
         self.calls.push_and_get_key(operation)
     }

@@ -18,6 +18,7 @@ mod libraries;
 mod locks;
 mod mine;
 mod repair;
+mod scale;
 mod simulate;
 mod soundness;
 mod support;

@@ -10,15 +10,17 @@ mod names;
 mod procedures;
 mod rewrite;
 mod run;
+mod slice;
 #[cfg(test)]
 mod tests;
 mod translate;
 mod tree;
 
-pub use run::verify;
+use std::io;
 
-use self::encoding::BoogieEffort;
-use crate::spec::Spec;
+pub use run::verify;
+pub use translate::write_program;
+
 use crate::spec::query::Query;
 
 /// A query to become one procedure, which verifies only if the query has no model.
@@ -33,7 +35,5 @@ pub struct Task<'a> {
     pub expected_to_hold: bool,
 }
 
-/// The program, for Boogie 2.4 and 3.
-pub fn program(spec: &Spec, tasks: &[Task]) -> String {
-    translate::program(spec, tasks, BoogieEffort::Thorough).to_string()
-}
+/// Takes tasks one at a time, so that their queries need not all be held.
+pub type TaskSink<'a> = &'a mut dyn FnMut(&Task) -> io::Result<()>;

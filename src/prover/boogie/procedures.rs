@@ -5,6 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use rustc_hash::FxHashMap;
 
+use super::slice::{InvariantParts, variables_of};
 use crate::spec::query::{CallId, Claim, Frame, Query, StateId, StateOrigin};
 use crate::spec::{
     Definition, Expr, ExprKind, Function, FunctionId, Local, Operation, Side, Spec, Time, Type,
@@ -41,11 +42,14 @@ pub struct ClauseFunctions {
     pub spec: Spec,
     /// A clause's conjuncts and the call that stands for them, under the first conjunct.
     calls: FxHashMap<Expr, (Vec<Expr>, Expr)>,
+    /// If procedures are sliced, the parts of the invariant and a call for each.
+    parts: Option<(InvariantParts, Vec<Expr>)>,
 }
 
 impl ClauseFunctions {
     pub fn of(spec: &Spec) -> ClauseFunctions {
-        let mut clauses = ClauseFunctions { spec: spec.clone(), calls: FxHashMap::default() };
+        let mut clauses =
+            ClauseFunctions { spec: spec.clone(), calls: FxHashMap::default(), parts: None };
         for variable in &spec.variables {
             let name = format!("{}.equals", variable.name);
             clauses.define(name, std::slice::from_ref(&variable.equality), None);
@@ -63,8 +67,30 @@ impl ClauseFunctions {
         clauses
     }
 
+    /// For procedures that leave out the variables to which their query has no tie.
+    pub fn sliced(spec: &Spec) -> ClauseFunctions {
+        let (mut clauses, parts) = (ClauseFunctions::of(spec), InvariantParts::of(spec));
+        let calls = parts.conjuncts.iter().zip(1..).map(|(conjuncts, number)| {
+            clauses.function(format!("Invariant.part{number}"), conjuncts, None)
+        });
+        let calls = calls.collect();
+        ClauseFunctions { parts: Some((parts, calls)), ..clauses }
+    }
+
     fn define(&mut self, name: String, conjuncts: &[Expr], operation: Option<&Operation>) {
         let Some(first) = conjuncts.first() else { return };
+        let call = self.function(name, conjuncts, operation);
+        self.calls.insert(first.clone(), (conjuncts.to_vec(), call));
+    }
+
+    /// Adds a function for some conjuncts, and gives its call.
+    fn function(
+        &mut self,
+        name: String,
+        conjuncts: &[Expr],
+        operation: Option<&Operation>,
+    ) -> Expr {
+        let span = conjuncts[0].span;
         let whole = Expr::all(conjuncts.to_vec());
         let mut inputs = BTreeMap::new();
         let body = whole.replace(&mut |part| {
@@ -80,11 +106,10 @@ impl ClauseFunctions {
             params,
             result: Type::Bool,
             definition: Definition::Body(body),
-            span: first.span,
+            span,
         });
         let call = ExprKind::Call { function, type_args: Vec::new(), args };
-        let call = Expr::new(call, Type::Bool, first.span);
-        self.calls.insert(first.clone(), (conjuncts.to_vec(), call));
+        Expr::new(call, Type::Bool, span)
     }
 
     fn name_of(&self, input: ClauseInput, operation: Option<&Operation>) -> String {
@@ -99,7 +124,23 @@ impl ClauseFunctions {
         }
     }
 
+    /// The variables whose equality a query's procedure states, and what it assumes of a valid state.
+    fn extent(&self, query: &Query) -> (Vec<VariableId>, Vec<&Expr>) {
+        let whole = || self.spec.invariant.iter().collect();
+        let Some((parts, calls)) = self.parts.as_ref().filter(|_| !query.asks_only_for_states())
+        else {
+            return (self.spec.variables.keys().collect(), whole());
+        };
+        let variables = variables_of(&self.spec, query);
+        let needed: Vec<_> = parts.bearing_on(&variables).iter().map(|&at| &calls[at]).collect();
+        (
+            variables.into_iter().collect(),
+            if needed.len() == calls.len() { whole() } else { needed },
+        )
+    }
+
     pub fn procedure(&self, query: &Query) -> Procedure {
+        let (variables, invariant) = self.extent(query);
         let mut assumptions = Vec::new();
         let valid: BTreeSet<_> = query.invariant_at.iter().collect();
         for (state, origin) in query.states.iter_enumerated() {
@@ -110,12 +151,12 @@ impl ClauseFunctions {
                     assumptions.extend(Frame::between(from, state).with_call(call).claims(effect));
                 }
                 StateOrigin::EqualTo(this) => {
-                    let equalities = self.spec.variables.iter().map(|variable| &variable.equality);
+                    let equalities = variables.iter().map(|&id| &self.spec.variables[id].equality);
                     assumptions.extend(Frame::between(state, this).claims(equalities));
                 }
             }
             if valid.contains(&state) {
-                assumptions.extend(Frame::at(state).claims(&self.spec.invariant));
+                assumptions.extend(Frame::at(state).claims(invariant.iter().copied()));
             }
         }
         assumptions.extend_from_slice(&query.assumptions);

@@ -2,7 +2,7 @@ use std::path::PathBuf;
 use std::process::Command;
 use std::time::Duration;
 
-use super::{Task, program, verify};
+use super::{Task, TaskSink, verify, write_program};
 use crate::language::load::{Libraries, load_text};
 use crate::prover::solver::fake::Fake;
 use crate::prover::solver::{Cancel, Fault, Tool, locate};
@@ -22,6 +22,12 @@ fn real(tool: Tool) -> PathBuf {
 
 fn task<'a>(title: &str, query: &'a Query, expected_to_hold: bool) -> Task<'a> {
     Task { title: title.to_owned(), meaning: "a test".to_owned(), query, expected_to_hold }
+}
+
+fn program(spec: &Spec, tasks: &[Task]) -> String {
+    let mut text = Vec::new();
+    write_program(&mut text, spec, "", |sink: TaskSink| tasks.iter().try_for_each(sink)).unwrap();
+    String::from_utf8(text).unwrap()
 }
 
 fn verdicts(spec: &Spec, tasks: &[Task]) -> Vec<bool> {

@@ -1,20 +1,22 @@
 //! From the typed spec to the tree of a Boogie program.
 
+use std::io;
+
 use indexmap::{IndexMap, IndexSet};
 use itertools::Itertools;
 use num_traits::Signed;
 use rustc_hash::FxHashMap;
 use typed_index_collections::TiVec;
 
-use super::Task;
 use super::encoding::{BoogieEffort, Encoding};
 use super::lemmas::{self, Lemma};
 use super::names::Identifiers;
-use super::procedures::{ClauseFunctions, Procedure};
+use super::procedures::ClauseFunctions;
 use super::rewrite::{Instance, Rewriter, generic, mentions};
 use super::tree::{
     self, Binding, Declaration, Level, Program, Signature, Statement, Term, Variable,
 };
+use super::{Task, TaskSink};
 use crate::spec::{
     BinaryOp, Binder, ConstantId, Definition, Expr, ExprKind, FunctionId, Local, Spec, Type,
     TypeVar, UnaryOp, Value,
@@ -29,30 +31,41 @@ const REMINDER: &str = "\
 Without /typeEncoding:p, Boogie 3 takes \"all types\" to mean those at which a map is read.
 Nothing calls what follows; it only reads each polymorphic map at one more type.";
 
+/// A program in which each procedure assumes the whole invariant.
 pub fn program(spec: &Spec, tasks: &[Task], effort: BoogieEffort) -> Program {
     let clauses = ClauseFunctions::of(spec);
-    let mut translator = Translator::new(&clauses.spec, Rewriter::new(spec));
-    let constants = spec.constants.keys().map(|id| translator.constant(id)).collect_vec();
-    let axioms = spec.axioms.iter().map(|axiom| translator.term(axiom)).collect_vec();
-    let procedures = tasks
-        .iter()
-        .map(|task| translator.procedure(task, &clauses.procedure(task.query)))
-        .collect_vec();
-    let functions = translator.called_functions(effort);
-    let reminders = translator.reminders();
+    let (mut translator, background) = Translator::start(spec, &clauses);
+    let procedures = tasks.iter().map(|task| translator.procedure(task, &clauses)).collect_vec();
+    let mut program = translator.finish(background, effort, LEGEND);
+    program.declarations.extend(procedures);
+    program
+}
 
-    let encoding = translator.encoding;
-    let flags = encoding.flags(BoogieEffort::Thorough).join(" ");
-    let preamble = format!(
-        "Verification conditions from cec. To check them:\n\n    boogie /timeLimit:10 {flags} FILE.bpl\n\n{LEGEND}"
-    );
-    let mut declarations = vec![Declaration::Comment(preamble)];
-    let types = translator.types.into_values();
-    declarations.extend(types.map(|(name, arity)| Declaration::Type { name, arity }));
-    declarations.extend(constants.into_iter().chain(translator.unknowns));
-    declarations.extend(axioms.into_iter().map(Declaration::Axiom));
-    declarations.extend(functions.into_iter().chain(reminders).chain(procedures));
-    Program { encoding, declarations }
+/// Prints a program for a reader, for Boogie 2.4 and 3. Each procedure assumes only the parts of
+/// the invariant that bear on it. `tasks` is run twice: first to learn what must be declared.
+pub fn write_program(
+    out: &mut dyn io::Write,
+    spec: &Spec,
+    remark: &str,
+    tasks: impl Fn(TaskSink) -> io::Result<()>,
+) -> io::Result<()> {
+    let clauses = ClauseFunctions::sliced(spec);
+    let (mut rehearsal, background) = Translator::start(spec, &clauses);
+    tasks(&mut |task| {
+        rehearsal.procedure(task, &clauses);
+        Ok(())
+    })?;
+    let legend = format!("{LEGEND}\n\n{remark}");
+    write!(out, "{}", rehearsal.finish(background, BoogieEffort::Thorough, &legend))?;
+    // The same steps give the same identifiers.
+    let (mut translator, _) = Translator::start(spec, &clauses);
+    tasks(&mut |task| write!(out, "\n{}", translator.procedure(task, &clauses)))
+}
+
+/// The constants and the axioms, which are declared whatever the tasks are.
+struct Background {
+    constants: Vec<Declaration>,
+    axioms: Vec<Term>,
 }
 
 /// A function at some type arguments, or with none the function as it was declared.
@@ -94,13 +107,38 @@ impl<'a> Translator<'a> {
         }
     }
 
+    fn start(spec: &'a Spec, clauses: &'a ClauseFunctions) -> (Self, Background) {
+        let mut translator = Translator::new(&clauses.spec, Rewriter::new(spec));
+        let constants = spec.constants.keys().map(|id| translator.constant(id)).collect();
+        let axioms = translator.terms(&spec.axioms);
+        (translator, Background { constants, axioms })
+    }
+
+    /// All that the procedures so far need to have declared.
+    fn finish(mut self, background: Background, effort: BoogieEffort, legend: &str) -> Program {
+        let functions = self.called_functions(effort);
+        let reminders = self.reminders();
+        let flags = self.encoding.flags(BoogieEffort::Thorough).join(" ");
+        let preamble = format!(
+            "Verification conditions from cec. To check them:\n\n    boogie /timeLimit:10 {flags} FILE.bpl\n\n{legend}"
+        );
+        let mut declarations = vec![Declaration::Comment(preamble)];
+        let types = self.types.into_values();
+        declarations.extend(types.map(|(name, arity)| Declaration::Type { name, arity }));
+        declarations.extend(background.constants.into_iter().chain(self.unknowns));
+        declarations.extend(background.axioms.into_iter().map(Declaration::Axiom));
+        declarations.extend(functions.into_iter().chain(reminders));
+        Program { encoding: self.encoding, declarations }
+    }
+
     fn constant(&mut self, id: ConstantId) -> Declaration {
         let constant = &self.spec.constants[id];
         let variable = Variable { name: self.constants[id].clone(), ty: self.ty(&constant.ty) };
         Declaration::Constant { variable, unique: constant.unique }
     }
 
-    fn procedure(&mut self, task: &Task, procedure: &Procedure) -> Declaration {
+    fn procedure(&mut self, task: &Task, clauses: &ClauseFunctions) -> Declaration {
+        let procedure = clauses.procedure(task.query);
         let name = self.names.take(&task.title.replace(' ', "."));
         self.scoped(&[], &procedure.locals, |this, _, locals| {
             let assumptions = this.terms(&procedure.assumptions).into_iter().map(Statement::Assume);

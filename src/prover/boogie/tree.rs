@@ -109,10 +109,16 @@ impl fmt::Display for Program {
             if previous.replace(kind).is_some_and(|previous| previous != kind || !is_short) {
                 writeln!(out)?;
             }
-            Layout(&Arena::new()).declaration(declaration).render_fmt(WIDTH, out)?;
-            writeln!(out)?;
+            declaration.fmt(out)?;
         }
         Ok(())
+    }
+}
+
+impl fmt::Display for Declaration {
+    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
+        Layout(&Arena::new()).declaration(self).render_fmt(WIDTH, out)?;
+        writeln!(out)
     }
 }
 

@@ -88,11 +88,12 @@ impl<'p> Engine<'p> {
     }
 
     /// The query as SMT-LIB declarations and assertions, which are unsatisfiable only if it has no
-    /// model; and whether they are also satisfiable only if it has one.
+    /// model; and whether they are also satisfiable only if it has one, given that a valid state exists.
     pub fn to_smt(&self, query: &Query) -> Result<(String, bool), Doubt> {
         self.with_worker(None, |worker| {
             let problem = worker.problem(query)?;
-            let mut assertions = problem.whole();
+            let mut assertions =
+                if query.asks_only_for_states() { problem.whole() } else { problem.sliced() };
             let store = &mut worker.caches.lowerer.store;
             let is_exact = !assertions.iter().any(|&term| store.has(term, Flags::HIGHER_ORDER));
             if !is_exact {

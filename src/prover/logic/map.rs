@@ -29,11 +29,18 @@ impl Store {
 
     /// An unknown value of `sort`, which depends on `args`.
     pub fn unknown(&mut self, root: &Root, name: &str, args: &[Term], sort: Sort) -> Term {
+        // A polymorphic map may have thousands of leaves, and be named as often.
+        let key = (self.leaves(sort).len() > 1).then(|| (root.clone(), args.to_vec()));
+        if let Some(&known) = key.as_ref().and_then(|key| self.unknown_maps.get(key)) {
+            return known;
+        }
         let params: Vec<Sort> = args.iter().map(|&arg| self.sort(arg)).collect();
-        self.tabulate(sort, |store, leaf, keys| {
+        let term = self.tabulate(sort, |store, leaf, keys| {
             let symbol = store.leaf_symbol(root, name, &params, sort, leaf);
             store.apply_symbol(symbol, &[args, keys].concat())
-        })
+        });
+        self.unknown_maps.extend(key.map(|key| (key, term)));
+        term
     }
 
     /// One leaf of a value at all its keys.
@@ -67,7 +74,10 @@ impl Store {
     fn instance(&mut self, sort: Sort, type_args: &[Type]) -> Option<(Range<usize>, Sort)> {
         let (_, value) = self.type_of(sort).as_map()?.open(type_args);
         let value = self.sort_of(&value);
-        let first = self.leaves(sort).iter().position(|leaf| leaf.path[0] == type_args)?;
+        // The universe lists instances in ascending order.
+        let leaves = self.leaves(sort);
+        let first = leaves.partition_point(|leaf| leaf.path[0][..] < *type_args);
+        leaves.get(first).filter(|leaf| leaf.path[0] == type_args)?;
         Some((first..first + self.leaves(value).len(), value))
     }
 

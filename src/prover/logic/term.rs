@@ -119,6 +119,7 @@ pub struct Store {
     numbers: IndexSet<BigRational, FxBuildHasher>,
     pub(super) signature: Signature,
     pub(super) negations: FxHashMap<Term, Term>,
+    pub(super) unknown_maps: FxHashMap<(Root, Vec<Term>), Term>,
     next_free: u32,
 }
 
@@ -156,6 +157,7 @@ impl Store {
             numbers: IndexSet::default(),
             signature: Signature::new(universe),
             negations: FxHashMap::default(),
+            unknown_maps: FxHashMap::default(),
             next_free: 0,
         };
         store.node(Head::Bool(false), Sort::BOOL, &[]);

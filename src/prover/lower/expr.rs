@@ -1,6 +1,6 @@
 //! Typed expressions as templates.
 
-use super::{Lowered, Lowerer, Unsupported};
+use super::{Lowered, Lowerer, MAX_KEYS, Unsupported};
 use crate::prover::logic::{Head, Root, Sort, Store, Symbol, Term};
 use crate::spec::{
     BinaryOp, Binder, ConstantId, Definition, Expr, ExprKind, FunctionId, Local, Substitution,
@@ -58,10 +58,17 @@ impl Lowerer {
 
     /// The placeholder for one leaf of a variable.
     pub(super) fn placeholder(&mut self, id: VariableId, time: Time, leaf: usize) -> Symbol {
-        let variable = &self.spec.variables[id];
-        let sort = self.store.sort_of(&variable.ty);
-        let name = format!("{}@{}", variable.name, if time == Time::Old { "old" } else { "new" });
+        let sort = self.store.sort_of(&self.spec.variables[id].ty);
+        let name = self.placeholder_name(id, time);
         self.store.leaf_symbol(&Root::Variable(id, time), &name, &[], sort, leaf)
+    }
+
+    fn placeholder_name(&self, id: VariableId, time: Time) -> String {
+        format!(
+            "{}@{}",
+            self.spec.variables[id].name,
+            if time == Time::Old { "old" } else { "new" }
+        )
     }
 
     fn lower_all(&mut self, exprs: &[Expr], env: &mut Env) -> Lowered<Vec<Term>> {
@@ -73,6 +80,11 @@ impl Lowerer {
     }
 
     pub(super) fn lower(&mut self, expr: &Expr, env: &mut Env) -> Lowered<Term> {
+        let levels = std::iter::successors(expr.ty.as_map(), |map| map.value.as_map());
+        let keys = levels.map(|map| map.keys.len()).sum();
+        if keys > MAX_KEYS {
+            return Err(Unsupported::TooManyKeys(keys));
+        }
         Ok(match &expr.kind {
             ExprKind::Literal(value) => {
                 let sort = self.sort_in(&expr.ty, env);
@@ -82,13 +94,8 @@ impl Lowerer {
             ExprKind::Constant(id) => self.constant(*id),
             ExprKind::Variable(id, time) => {
                 let sort = self.sort_in(&expr.ty, env);
-                let lambdas: Vec<Term> = (0..self.store.leaves(sort).len())
-                    .map(|leaf| {
-                        let symbol = self.placeholder(*id, *time, leaf);
-                        self.store.symbol_lambda(symbol)
-                    })
-                    .collect();
-                self.store.pack(sort, &lambdas)
+                let name = self.placeholder_name(*id, *time);
+                self.store.unknown(&Root::Variable(*id, *time), &name, &[], sort)
             }
             ExprKind::Param(side, index) => {
                 let sort = self.sort_in(&expr.ty, env);

@@ -26,6 +26,9 @@ pub use relation::RelationId;
 use crate::prover::logic::{Store, Symbol, Term};
 use crate::spec::{Expr, FunctionId, Local, Reduction, Spec, Type, Universe, World};
 
+/// The work on an entry grows with the cube of the number of its keys.
+const MAX_KEYS: usize = 64;
+
 /// Why an expression has no term.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 pub enum Unsupported {
@@ -35,6 +38,8 @@ pub enum Unsupported {
     Unbound(String),
     #[error("a sum ranges over the infinite type `{0}`")]
     InfiniteSum(Type),
+    #[error("a map has {0} keys, its nested maps included, and at most {MAX_KEYS} are supported")]
+    TooManyKeys(usize),
 }
 
 pub type Lowered<T> = Result<T, Unsupported>;

@@ -1,12 +1,13 @@
 //! The document of `cec check` and `cec locks`.
 
 use std::collections::BTreeMap;
+use std::io::{self, Write};
 
-use serde::Serialize;
+use serde::{Serialize, Serializer};
 
 use super::advice::AdviceFields;
 use super::counterexample::CounterexampleEntry;
-use super::{ClauseExcerpt, Position, document, names};
+use super::{ClauseExcerpt, Position, names, write_document};
 use crate::report::problems::severity_word;
 use crate::report::wording;
 use crate::spec::Spec;
@@ -23,7 +24,8 @@ struct Document<'a> {
     file: &'a str,
     result: Conclusion,
     diagnostics: Vec<DiagnosticEntry<'a>>,
-    checks: Vec<CheckEntry<'a>>,
+    #[serde(serialize_with = "checks")]
+    checks: Option<&'a Checked>,
     conflicts: Vec<ConflictEntry<'a>>,
     #[serde(skip_serializing_if = "Option::is_none")]
     assumptions: Option<Vec<String>>,
@@ -86,18 +88,19 @@ struct ConflictEntry<'a> {
     restrictions: Option<Vec<Vec<String>>>,
 }
 
-pub fn analysis(analysis: &Analysis) -> String {
+pub fn analysis(out: &mut dyn Write, analysis: &Analysis) -> io::Result<()> {
     let checked = analysis.checked.as_ref();
     let diagnostics = analysis.diagnostics.iter();
-    document(&Document {
+    let document = Document {
         file: analysis.name(),
         result: analysis.conclusion,
         diagnostics: diagnostics.map(|found| diagnostic(found, &analysis.sources)).collect(),
-        checks: checked.map(checks).unwrap_or_default(),
+        checks: checked,
         conflicts: checked.map(conflicts).unwrap_or_default(),
         assumptions: checked.map(|checked| wording::assumptions(&checked.spec)),
         advice: checked.and_then(AdviceFields::of),
-    })
+    };
+    write_document(out, &document)
 }
 
 fn diagnostic<'a>(diagnostic: &'a Diagnostic, sources: &'a Sources) -> DiagnosticEntry<'a> {
@@ -110,19 +113,23 @@ fn diagnostic<'a>(diagnostic: &'a Diagnostic, sources: &'a Sources) -> Diagnosti
     }
 }
 
-fn checks(checked: &Checked) -> Vec<CheckEntry<'_>> {
+/// Each entry is written before the next is made.
+fn checks<S: Serializer>(checked: &Option<&Checked>, serializer: S) -> Result<S::Ok, S::Error> {
+    serializer.collect_seq(checked.iter().flat_map(|checked| check_entries(checked)))
+}
+
+fn check_entries(checked: &Checked) -> impl Iterator<Item = CheckEntry<'_>> {
     let spec = &*checked.spec;
-    let findings: BTreeMap<usize, &Finding> =
-        checked.findings.iter().map(|finding| (finding.check, finding)).collect();
-    let entries = checked.verdict.checks.iter().enumerate().map(|(at, check)| CheckEntry {
+    let findings: BTreeMap<_, &Finding> =
+        checked.findings.iter().map(|finding| (&checked.check(finding).subject, finding)).collect();
+    checked.verdict.every_check().map(move |check| CheckEntry {
         kind: check.subject.kind,
         operations: names(spec, check.subject.operations.iter().copied()),
         status: check.status(),
         example: check.subject.example.map(|index| index + 1),
         reason: check.doubt().map(|doubt| doubt.reason.to_string()),
-        story: findings.get(&at).map(|finding| story(spec, check, finding)),
-    });
-    entries.collect()
+        story: findings.get(&check.subject).map(|finding| story(spec, &check, finding)),
+    })
 }
 
 fn story<'a>(spec: &'a Spec, check: &Check, finding: &'a Finding) -> StoryFields<'a> {

@@ -4,6 +4,8 @@ mod advice;
 mod analysis;
 mod counterexample;
 
+use std::io::{self, Write};
+
 use serde::{Serialize, Serializer};
 
 pub use analysis::analysis;
@@ -25,6 +27,12 @@ struct Envelope<'a, T> {
 pub fn document(body: &impl Serialize) -> String {
     let line = serde_json::to_string(&Envelope { format: FORMAT, body });
     line.expect("a document is a struct, and all its keys are strings") + "\n"
+}
+
+/// The same, without holding the text.
+fn write_document(out: &mut dyn Write, body: &impl Serialize) -> io::Result<()> {
+    serde_json::to_writer(&mut *out, &Envelope { format: FORMAT, body })?;
+    writeln!(out)
 }
 
 /// An object whose keys a spec chooses, in their order.

@@ -33,7 +33,7 @@ pub fn verdicts(prover: &Prover, spec: &Spec, named: &Spec) -> Verdicts {
     let verdict = check::run(&Engine::new(prover, spec.clone()), &Options::thorough())
         .expect("a working solver");
     assert!(!verdict.has_contradiction(), "Boogie and Z3 contradict each other");
-    let titled = verdict.checks.iter().map(|check| {
+    let titled = verdict.every_check().map(|check| {
         (title(named, &check.subject.kind.to_string(), &check.subject.operations), check.status())
     });
     titled.collect()

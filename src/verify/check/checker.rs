@@ -5,6 +5,7 @@ use std::time::{Duration, Instant};
 use itertools::Itertools;
 use typed_index_collections::{TiVec, ti_vec};
 
+use super::footprint::EnablingState;
 use super::verdict::Decision;
 use super::{
     Check, Demand, Failure, Footprints, Kind, Obligation, Pair, Part, Proof, Status, Subject,
@@ -12,7 +13,6 @@ use super::{
 };
 use crate::prover::engine::{Answer, Doubt, Effort, Engine, Prover, Reason};
 use crate::spec::OperationId;
-use crate::spec::query::Model;
 
 /// A check's obligations with their answers, before they are summed up.
 pub(super) struct Inquiry {
@@ -31,8 +31,8 @@ pub struct Checker<'a> {
     footprints: Footprints,
     /// The operations known to be complete, in order.
     pub(super) complete: Vec<OperationId>,
-    /// For each operation, a model in which it is enabled, if one is known.
-    witnesses: TiVec<OperationId, Option<Model>>,
+    /// For each operation, a state in which it is enabled, if one is known.
+    witnesses: TiVec<OperationId, Option<EnablingState>>,
     /// Whether every obligation is to be asked and kept, as Boogie needs them.
     pub(super) asks_all: bool,
 }
@@ -65,7 +65,8 @@ impl<'a> Checker<'a> {
             && self.is_complete(second)
     }
 
-    fn is_settled(&self, subject: &Subject) -> bool {
+    /// Whether it is a check of a pair that holds by what is known of the two operations.
+    pub(super) fn is_settled(&self, subject: &Subject) -> bool {
         let &[first, second] = &subject.operations[..] else { return false };
         let spec = &self.engine.spec;
         match (subject.kind, &self.witnesses[first], &self.witnesses[second]) {
@@ -73,7 +74,7 @@ impl<'a> Checker<'a> {
                 self.takes_shortcuts()
                     && !spec.restrictions.contains_key(&(first, second))
                     && obligation::parameter_facts(spec, first, second).is_empty()
-                    && self.footprints.can_merge((first, one), (second, other))
+                    && one.merges_with(other)
             }
             (Kind::Opposition, ..) => false,
             _ => self.are_independent((first, second)),
@@ -138,11 +139,16 @@ impl<'a> Checker<'a> {
     }
 
     /// Notes what the checks of single operations show.
-    pub(super) fn learn(&mut self, inquiries: &[Inquiry]) {
+    pub(super) fn learn(&mut self, inquiries: &mut [Inquiry]) {
         self.complete = complete_operations(inquiries);
         for Inquiry { subject, answers, .. } in inquiries {
             if let (Kind::Absurdity, [(_, Answer::Found(found))]) = (subject.kind, &answers[..]) {
-                self.witnesses[subject.operations[0]] = Some(found.model().clone())
+                let operation = subject.operations[0];
+                self.witnesses[operation] =
+                    Some(self.footprints.enabling(operation, found.model()));
+                if !self.asks_all {
+                    answers.clear();
+                }
             }
         }
     }

@@ -1,47 +1,61 @@
 //! All of a spec's obligations as one text, for a person to read and a solver to run.
 
-use std::fmt::Write;
+use std::io::{self, Write};
 
 use pretty::RcDoc;
 
-use super::{Demand, Footprints, Obligation, Subject, obligations, subjects, task};
-use crate::prover::boogie;
+use super::{Demand, Footprints, Obligation, Subject, obligations, subjects_with, task};
+use crate::prover::boogie::{self, TaskSink};
 use crate::prover::engine::Engine;
 use crate::prover::solver::{Sexp, sexp};
 use crate::spec::Spec;
 use crate::text::diagnostic::printable;
 
 const WIDTH: usize = 100;
+const OMISSIONS: &str = "\
+A pair is left out if neither operation writes what the other reads or writes: it is stable,
+and commutes if both are complete. A check assumes only the conjuncts of the invariant that are
+connected to it; `axioms` is the check that they can all hold.";
 
-fn all_obligations(spec: &Spec) -> Vec<(Subject, Obligation)> {
+fn each_obligation(
+    spec: &Spec,
+    mut visit: impl FnMut(&Subject, &Obligation) -> io::Result<()>,
+) -> io::Result<()> {
     let footprints = Footprints::of(spec);
-    let each = |subject: Subject| {
-        obligations(spec, &footprints, &subject).into_iter().map(move |one| (subject.clone(), one))
-    };
-    subjects(spec).flat_map(each).collect()
-}
-
-/// Totality is left out: it needs a quantifier over states.
-pub fn boogie(spec: &Spec) -> String {
-    let all = all_obligations(spec);
-    let asked = all.iter().filter(|(_, obligation)| !obligation.query.needs_outcome);
-    boogie::program(
-        spec,
-        &asked.map(|(subject, obligation)| task(spec, subject, obligation)).collect::<Vec<_>>(),
+    subjects_with(spec, |(first, second)| footprints.interfere(first, second)).try_for_each(
+        |subject| {
+            obligations(spec, &footprints, &subject).iter().try_for_each(|it| visit(&subject, it))
+        },
     )
 }
 
-pub fn smt(engine: &Engine) -> String {
+/// Totality is left out: it needs a quantifier over states.
+pub fn boogie(out: &mut dyn Write, spec: &Spec) -> io::Result<()> {
+    boogie::write_program(out, spec, OMISSIONS, |sink: TaskSink| {
+        each_obligation(spec, |subject, obligation| {
+            if obligation.query.needs_outcome {
+                return Ok(());
+            }
+            sink(&task(spec, subject, obligation))
+        })
+    })
+}
+
+pub fn smt(out: &mut dyn Write, engine: &Engine) -> io::Result<()> {
     let spec = &*engine.spec;
-    let mut script = format!(
+    writeln!(
+        out,
         "; One query an obligation. Each is echoed with the answer that it gets if the check holds.\n\
          ; `$x@state0` is x at the start, and `$p@call1` the second call's p. A later state is written\n\
          ; in terms of earlier ones, wherever its effect defines it.\n\
-         (set-option :timeout {})\n",
+         ;\n\
+         ; {}\n\
+         (set-option :timeout {})",
+        OMISSIONS.replace('\n', "\n; "),
         engine.prover.settings.timeout.as_millis()
-    );
-    for (subject, obligation) in all_obligations(spec) {
-        let task = task(spec, &subject, &obligation);
+    )?;
+    each_obligation(spec, |subject, obligation| {
+        let task = task(spec, subject, obligation);
         let expected = if obligation.demand == Demand::Witness { "sat" } else { "unsat" };
         let title: String = task
             .title
@@ -49,24 +63,24 @@ pub fn smt(engine: &Engine) -> String {
             .flat_map(char::escape_default)
             .filter(|c| !"\"\\".contains(*c))
             .collect();
-        let _ = writeln!(script, "\n; {}: {}", printable(&task.title), printable(&task.meaning));
+        writeln!(out, "\n; {}: {}", printable(&task.title), printable(&task.meaning))?;
         match engine.to_smt(&obligation.query) {
             Ok((commands, is_exact)) => {
                 if !is_exact {
-                    script.push_str("; Sums, recursion and maps as values are approximated, so only `unsat` is conclusive.\n");
+                    writeln!(
+                        out,
+                        "; Sums, recursion and maps as values are approximated, so only `unsat` is conclusive."
+                    )?;
                 }
-                let _ = write!(
-                    script,
+                write!(
+                    out,
                     "(echo \"{title}: expect {expected}\")\n(push)\n{}(check-sat)\n(pop)\n",
                     indented(&commands)
-                );
+                )
             }
-            Err(doubt) => {
-                _ = writeln!(script, "; Left out: {}.", printable(&doubt.reason.to_string()))
-            }
+            Err(doubt) => writeln!(out, "; Left out: {}.", printable(&doubt.reason.to_string())),
         }
-    }
-    script
+    })
 }
 
 /// Commands that nest too deeply to be read back stay as they are.

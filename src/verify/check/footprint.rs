@@ -1,12 +1,12 @@
 //! Which variables each clause reads and writes, and what that alone settles.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
 use itertools::Itertools;
 use typed_index_collections::{TiVec, ti_vec};
 
 use crate::spec::query::{Model, StateId};
-use crate::spec::{Expr, OperationId, Spec, VariableId};
+use crate::spec::{Expr, OperationId, Spec, Value, VariableId, World};
 
 type Variables = BTreeSet<VariableId>;
 
@@ -82,12 +82,25 @@ impl Footprints {
         !one.writes.is_disjoint(&other.touches) || !other.writes.is_disjoint(&one.touches)
     }
 
-    /// Whether the start states of two witnesses can be merged into one that enables both calls.
-    pub fn can_merge(&self, one: (OperationId, &Model), other: (OperationId, &Model)) -> bool {
-        let mut shared = self.operations[one.0].tied.intersection(&self.operations[other.0].tied);
-        one.1.world == other.1.world
-            && shared.all(|&variable| {
-                one.1.states[StateId::FIRST][variable] == other.1.states[StateId::FIRST][variable]
-            })
+    /// The part of `model`'s first state on which it depends that `operation` is enabled there.
+    pub(super) fn enabling(&self, operation: OperationId, model: &Model) -> EnablingState {
+        let state = &model.states[StateId::FIRST];
+        let values = self.operations[operation].tied.iter().map(|&id| (id, state[id].clone()));
+        EnablingState { world: model.world.clone(), values: values.collect() }
+    }
+}
+
+/// A part of a valid state, in which some call is enabled.
+#[derive(Clone)]
+pub(super) struct EnablingState {
+    world: World,
+    values: BTreeMap<VariableId, Value>,
+}
+
+impl EnablingState {
+    /// Whether the two are parts of one state, which then enables both calls.
+    pub fn merges_with(&self, other: &EnablingState) -> bool {
+        self.world == other.world
+            && self.values.iter().all(|(id, own)| other.values.get(id).is_none_or(|it| it == own))
     }
 }

@@ -34,8 +34,8 @@ pub const PAIR_KINDS: [Kind; 3] = [Kind::Opposition, Kind::Stability, Kind::Comm
 
 #[derive(Clone, Copy, Default)]
 pub struct Options<'a> {
-    /// Whether to list every check. Otherwise the verdict leaves out opposition, which cannot
-    /// change it, and the pairs that share no variable.
+    /// Whether to decide every check, for [`Verdict::every_check`]. Otherwise opposition is left
+    /// out, since it cannot change the verdict.
     pub thorough: bool,
     /// Is told how many checks are done, of how many.
     pub progress: Option<&'a (dyn Fn(usize, usize) + Sync)>,
@@ -81,15 +81,21 @@ pub fn example_subjects(spec: &Spec) -> impl Iterator<Item = Subject> {
 
 /// Every check of a spec, in the order of a verdict.
 pub fn subjects(spec: &Spec) -> impl Iterator<Item = Subject> {
+    subjects_with(spec, |_| true)
+}
+
+/// The same, without the pairs that are not wanted.
+fn subjects_with(spec: &Spec, is_wanted: impl Fn(Pair) -> bool) -> impl Iterator<Item = Subject> {
     whole_spec_subjects(spec)
         .chain(operation_subjects(spec))
-        .chain(pair_subjects(pairs(spec)))
+        .chain(pair_subjects(pairs(spec).filter(move |&pair| is_wanted(pair))))
         .chain(example_subjects(spec))
 }
 
 /// All the checks, by the back end that the settings name. Fails only if Boogie does not work.
 pub fn run(engine: &Engine, options: &Options) -> Result<Verdict, Fault> {
-    run_with_pairs(engine, options, |_| true).map(Verdict)
+    let results = run_with_pairs(engine, options, |_| true)?;
+    Ok(Verdict { results, is_thorough: options.thorough })
 }
 
 /// The checks that can make a spec faulty.
@@ -124,13 +130,15 @@ pub fn run_with_pairs(
         })
     };
     let singles = operation_subjects(spec).collect_vec();
-    let singles = inquire_all(&checker, &singles, singles.len() + 2 * pairs(spec).count());
-    checker.learn(&singles);
+    let mut singles = inquire_all(&checker, &singles, singles.len() + 2 * pairs(spec).count());
+    checker.learn(&mut singles);
 
     let wanted = pairs(spec).filter(|&pair| is_wanted(pair));
     let listed =
         pair_subjects(wanted.filter(|&pair| options.thorough || !checker.are_independent(pair)));
-    let listed = listed.filter(|subject| options.thorough || subject.kind != Kind::Opposition);
+    let listed = listed.filter(|subject| {
+        (options.thorough || subject.kind != Kind::Opposition) && !checker.is_settled(subject)
+    });
     let rest = whole_spec_subjects(spec).chain(listed).chain(example_subjects(spec)).collect_vec();
     let mut inquiries = inquire_all(&checker, &rest, singles.len() + rest.len());
     let after_whole_spec = whole_spec_subjects(spec).count();

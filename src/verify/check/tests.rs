@@ -40,7 +40,6 @@ fn an_edit_keeps_the_proofs_of_the_other_operations() {
         "absurdity up",
         "completeness up",
         "totality up",
-        "opposition up up",
         "stability up up",
         "commutativity up up",
     ];

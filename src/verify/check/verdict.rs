@@ -1,5 +1,6 @@
 //! The checks, and what they add up to.
 
+use std::borrow::Cow;
 use std::cmp::Ordering;
 use std::fmt;
 use std::ops::Deref;
@@ -10,7 +11,7 @@ use serde::Serialize;
 use typed_index_collections::ti_vec;
 
 use super::reuse::Basis;
-use super::{Obligation, Pair};
+use super::{Obligation, Pair, subjects};
 use crate::prover::engine::{Doubt, Found, Reason, UndecidedAxiom};
 use crate::spec::{Expr, ExprKind, OperationId, Spec};
 
@@ -115,19 +116,23 @@ pub struct Failure {
 /// The checks of one run, which may have left pairs out. Only a [`Verdict`] has a conclusion.
 #[derive(Clone, Debug)]
 pub struct Results {
-    /// The whole spec's, then each operation's, each pair's and each example's.
+    /// The whole spec's, then each operation's, each pair's and each example's. Those of pairs
+    /// that the footprints settle are not among them.
     pub checks: Vec<Check>,
     pub(super) basis: Basis,
 }
 
 /// The results of all the checks that bear on whether a spec is safe.
 #[derive(Clone, Debug)]
-pub struct Verdict(pub(super) Results);
+pub struct Verdict {
+    pub(super) results: Results,
+    pub(super) is_thorough: bool,
+}
 
 impl Deref for Verdict {
     type Target = Results;
     fn deref(&self) -> &Results {
-        &self.0
+        &self.results
     }
 }
 
@@ -189,6 +194,11 @@ impl Proof {
 }
 
 impl Check {
+    fn settled(subject: Subject) -> Check {
+        let decision = Decision::Proved(Proof::new(&subject, &[]));
+        Check { subject, decision, time: Duration::ZERO, queries: 0 }
+    }
+
     pub fn status(&self) -> Status {
         match self.decision {
             Decision::Proved(_) => Status::Proved,
@@ -312,6 +322,17 @@ impl Results {
 }
 
 impl Verdict {
+    /// The checks in their order. If the run was thorough, those that the footprints settle are
+    /// made on the fly: a large spec has millions.
+    pub fn every_check(&self) -> impl Iterator<Item = Cow<'_, Check>> {
+        let mut listed = self.checks.iter().peekable();
+        subjects(&self.basis.spec).filter_map(move |subject| {
+            let asked = listed.next_if(|check| check.subject == subject);
+            let settled = || Cow::Owned(Check::settled(subject));
+            asked.map(Cow::Borrowed).or_else(|| self.is_thorough.then(settled))
+        })
+    }
+
     /// What the checks add up to, if the conflicts that `is_waived` names are accepted.
     pub fn conclusion(&self, is_waived: impl Fn(Pair) -> bool) -> Conclusion {
         let (spec, conflicts) = (&self.basis.spec, self.conflicts());

@@ -5,6 +5,7 @@ use itertools::Itertools;
 use super::Story;
 use super::clauses::{self, Clause, Origin, core};
 use crate::prover::engine::{Cause, Effort, Engine, Reason, Search};
+use crate::prover::lower::Unsupported;
 use crate::prover::solver::Fault;
 use crate::spec::query::{Claim, Query};
 use crate::spec::{Expr, ExprKind, Spec};
@@ -89,6 +90,9 @@ pub(super) fn tell(engine: &Engine, check: &Check) -> Story {
         Reason::BoogieFailed => inquest.advise("try `--backend z3`, whose proofs go further"),
         Reason::Contradiction => {
             inquest.advise("this is a bug in cec or in a solver; please report it with the spec")
+        }
+        Reason::Unsupported(Unsupported::TooManyKeys(_)) => {
+            inquest.advise("use a map with fewer keys")
         }
         Reason::Unsupported(_) | Reason::UnnamedTypes => {
             inquest.advise("state it for the types that the spec uses")
