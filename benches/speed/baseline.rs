@@ -13,6 +13,8 @@ use crate::measure::{CEC, median};
 const KINDS: [&str; 6] =
     ["safety", "absurdity", "completeness", "opposition", "stability", "commutativity"];
 
+const TRIVIAL: &str = "procedure trivial(x: int) { assert x + 1 > x; }";
+
 /// Runs `work` with a command that checks `program`.
 fn with_boogie<T>(program: &str, work: impl FnOnce(&mut Command) -> Outcome<T>) -> Outcome<T> {
     let folder = tempfile::tempdir().map_err(|error| error.to_string())?;
@@ -22,17 +24,17 @@ fn with_boogie<T>(program: &str, work: impl FnOnce(&mut Command) -> Outcome<T>) 
 }
 
 pub fn one_launch() -> Outcome<Duration> {
-    with_boogie("procedure trivial(x: int) { assert x + 1 > x; }", median)
+    with_boogie(TRIVIAL, median)
 }
 
-fn cec(args: &[&str], spec: &Path) -> Outcome<String> {
+pub fn cec(args: &[&str], spec: &Path) -> Outcome<String> {
     let output =
         Command::new(CEC).args(args).arg(spec).output().map_err(|error| error.to_string())?;
     String::from_utf8(output.stdout).map_err(|error| error.to_string())
 }
 
 /// The number of launches, and the time that they take together. Each gets the declarations and
-/// only its own check's procedures.
+/// only its own check's procedures; a trivial one where `cec emit` leaves the check out.
 pub fn run(spec: &Path) -> Outcome<(usize, Duration)> {
     let program = cec(&["emit"], spec)?;
     let (procedures, declarations): (Vec<&str>, Vec<&str>) =
@@ -51,6 +53,7 @@ pub fn run(spec: &Path) -> Outcome<(usize, Duration)> {
         let heading =
             format!("// {}:", words.filter_map(Value::as_str).collect::<Vec<_>>().join(" "));
         let own = procedures.iter().filter(|procedure| procedure.starts_with(&heading));
+        let own = own.clone().chain(own.count().eq(&0).then_some(&TRIVIAL));
         time += with_boogie(
             &declarations.iter().chain(own).copied().collect::<Vec<_>>().join("\n\n"),
             |boogie| {

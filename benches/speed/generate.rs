@@ -53,3 +53,23 @@ procedure free{n}(t: Tenant, size: int) modifies used; requires size > {n};
         procedures.collect::<String>()
     )
 }
+
+/// One operation that conflicts with itself, and has this many parameters.
+pub fn with_parameters(count: usize) -> String {
+    let each = |text: &dyn Fn(usize) -> String| (2..count).map(text).collect::<String>();
+    format!(
+        "@import Table;
+@init type Tank;
+@variables var litres: Table Tank int;
+@invariant forall t: Tank :: litres[t] >= 0;
+@start allAre(litres, 0);
+@operations
+procedure fill(t: Tank, amount: int) modifies litres; requires amount > 0;
+    ensures litres == addAt(old(litres), t, amount);
+procedure drain(t: Tank, amount: int{}) modifies litres;
+    requires 0 < amount && amount <= litres[t]{};
+    ensures litres == addAt(old(litres), t, -amount);",
+        each(&|n| format!(", gauge{n}: int")),
+        each(&|n| format!(" && 0 <= gauge{n}")),
+    )
+}

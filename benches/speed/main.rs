@@ -7,6 +7,7 @@ mod baseline;
 mod edit;
 mod generate;
 mod measure;
+mod targets;
 
 use std::path::{Path, PathBuf};
 use std::time::Duration;
@@ -21,8 +22,10 @@ fn main() -> Outcome<()> {
     let specs = specs_in(if given.is_empty() { vec!["specifications".into()] } else { given })?;
     let launch = baseline::one_launch()?;
     println!("one launch of Boogie: {:.0} ms\n", ms(launch));
+    targets::services(&specs_in(vec!["benches/services".into()])?, launch)?;
     against_baseline(&specs)?;
-    scaling(launch)
+    scaling(launch)?;
+    targets::growth()
 }
 
 fn ms(time: Duration) -> f64 {

@@ -1,4 +1,4 @@
-//! The time, the queries and the peak memory of one `cec` command, with its text report.
+//! The time, the queries and the peak memory of one `cec` command.
 
 use std::path::Path;
 use std::process::{Command, Stdio};
@@ -32,6 +32,27 @@ pub fn median(command: &mut Command) -> Outcome<Duration> {
     }
     times.sort();
     Ok(times[times.len() / 2])
+}
+
+/// The median time of `cec` with these arguments.
+pub fn time(args: &[&str], spec: &Path) -> Outcome<Duration> {
+    median(Command::new(CEC).args(args).arg(spec))
+}
+
+/// One run with 1 GB of address space: its peak resident megabytes, or how it failed.
+pub fn under_cap(args: &[&str], spec: &Path) -> Outcome<u64> {
+    let mut shell = Command::new("sh");
+    shell.args(["-c", "ulimit -v 1048576 && exec \"$@\"", "sh", CEC]).args(args).arg(spec);
+    let mut child = shell.stdout(Stdio::null()).spawn().map_err(|error| error.to_string())?;
+    let mut peak = 0;
+    loop {
+        match child.try_wait().map_err(|error| error.to_string())? {
+            Some(status) if matches!(status.code(), Some(0 | 1)) => return Ok(peak / 1024),
+            Some(status) => return Err(status.to_string()),
+            None => peak = peak.max(peak_kilobytes(child.id())),
+        }
+        std::thread::sleep(Duration::from_millis(5));
+    }
 }
 
 pub fn measure(subcommand: &str, spec: &Path) -> Outcome<Measured> {
