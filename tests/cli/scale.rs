@@ -85,3 +85,18 @@ fn a_map_nested_almost_to_the_limit_is_unknown_and_says_why() {
     let run = Folder::with(&[("a.spec", &text)]).cec(&["check", "a.spec"]).exits(3);
     assert!(run.stdout.contains("a map has 499 keys"), "{}", run.stdout);
 }
+
+#[test]
+fn a_model_with_exponentially_many_entries_is_given_up() {
+    let text = format!(
+        "@init type Grid = {0}int; const k: int;
+        @variables var m: Grid; @equals Grid @as @this == @other; @invariant m{1} >= 0;
+        @operations procedure put(v: Grid) modifies m; requires v{1} >= 0; ensures m == v;",
+        "[int]".repeat(30),
+        "[k]".repeat(30),
+    );
+    let folder = Folder::with(&[("a.spec", &text)]);
+    let report = folder.cec(&["check", "a.spec", "--format=json", "--timeout=2"]).json();
+    assert!(!titles(&report, "proved").iter().any(|it| it == "commutativity put put"));
+    assert!(titles(&report, "proved").iter().any(|it| it == "safety put"));
+}

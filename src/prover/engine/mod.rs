@@ -19,6 +19,7 @@ use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 
 use rayon::prelude::*;
 
+pub use super::lower::Unsupported;
 pub use answer::{Answer, Doubt, Reason};
 pub use axioms::UndecidedAxiom;
 pub use blame::Cause;

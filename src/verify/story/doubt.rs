@@ -4,8 +4,7 @@ use itertools::Itertools;
 
 use super::Story;
 use super::clauses::{self, Clause, Origin, core};
-use crate::prover::engine::{Cause, Effort, Engine, Reason, Search};
-use crate::prover::lower::Unsupported;
+use crate::prover::engine::{Cause, Effort, Engine, Reason, Search, Unsupported};
 use crate::prover::solver::Fault;
 use crate::spec::query::{Claim, Query};
 use crate::spec::{Expr, ExprKind, Spec};

@@ -19,6 +19,7 @@ use crate::spec::{ConstantId, Type};
 
 /// How many terms one restriction may build.
 const BUDGET: usize = 600_000;
+const USUAL_KEYS: usize = 4;
 const MAX_LITERAL_RECURSION: u32 = 400;
 
 /// The sizes that the models may have.
@@ -339,7 +340,12 @@ impl<'a> Finite<'a> {
         classes: &mut Vec<u32>,
     ) -> Term {
         let info = self.store.symbol(table).clone();
+        if self.is_exhausted() {
+            return self.store.default_of(info.result);
+        }
         let Some(sorts) = info.levels.get(level) else {
+            // A cell with many keys takes the room of many terms.
+            self.limit = self.limit.saturating_sub(classes.len().saturating_sub(USUAL_KEYS));
             let name = format!("{}!{}", info.name, classes.iter().join("."));
             let cell = self.store.leaf_symbol(
                 &Root::Cell(table, classes.clone()),

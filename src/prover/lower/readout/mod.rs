@@ -21,12 +21,18 @@ const MAX_RUN: i64 = 256;
 /// Beyond any number that a small model singles out.
 const FAR: i64 = 1 << 20;
 
+/// Of all the entries of one model. A map with many keys may have exponentially many entries.
+const MAX_KEYS_READ: usize = 200_000;
+
 /// Reads values under one solution.
 pub struct Readout<'a> {
     bounds: &'a Bounds,
     valuation: &'a Valuation,
     decide: Decide<'a>,
     arguments: Vec<Term>,
+    /// How many keys lead to the table at hand.
+    depth: usize,
+    keys_left: usize,
 }
 
 /// Decides a closed formula of arithmetic.
@@ -34,7 +40,14 @@ type Decide<'a> = &'a mut dyn FnMut(&mut Store, Term) -> Option<bool>;
 
 impl<'a> Readout<'a> {
     pub fn new(bounds: &'a Bounds, valuation: &'a Valuation, decide: Decide<'a>) -> Readout<'a> {
-        Readout { bounds, valuation, decide, arguments: Vec::new() }
+        Readout {
+            bounds,
+            valuation,
+            decide,
+            arguments: Vec::new(),
+            depth: 0,
+            keys_left: MAX_KEYS_READ,
+        }
     }
 
     pub fn model(&mut self, lowerer: &mut Lowerer, problem: &mut Problem) -> Option<Model> {
@@ -243,6 +256,9 @@ impl<'a> Readout<'a> {
         }
         let mut table =
             Table { entries: BTreeMap::new(), otherwise: Value::default_of(&value_type) };
+        self.depth += key_types.len();
+        let entries = listed.iter().try_fold(1, |count: usize, it| count.checked_mul(it.len()))?;
+        self.keys_left = self.keys_left.checked_sub(entries.checked_mul(self.depth)?)?;
         if has_rest {
             let entry = store.select(map, instance, &unlisted)?;
             table.otherwise = self.value(store, entry)?;
@@ -255,6 +271,7 @@ impl<'a> Readout<'a> {
                 table.entries.extend(rows.into_iter().map(|row| (row, value.clone())));
             }
         }
+        self.depth -= key_types.len();
         Some(table)
     }
 
@@ -267,7 +284,11 @@ impl<'a> Readout<'a> {
         sort: Sort,
     ) -> Option<(Vec<Term>, Term)> {
         let mut keys = store.find(&[map], |part| {
-            store.sort(part) == sort && store.is_closed(part) && !store.has(part, Flags::FREE)
+            // A lambda has the sort of its body, and is no key.
+            store.sort(part) == sort
+                && store.is_closed(part)
+                && !store.has(part, Flags::FREE)
+                && !matches!(store.head(part), Head::Lambda(_))
         });
         for symbol in store.symbols_in(&[map]) {
             for (level, sorts) in store.symbol(symbol).clone().levels.iter().enumerate() {
