@@ -8,7 +8,6 @@ use crate::language::coordination::{self, Files};
 use crate::language::load::{Libraries, Loaded, load_text};
 use crate::language::syntax::{self, format::format};
 use crate::prover::solver::sexp;
-use crate::spec::coordination::Coordination;
 use crate::text::diagnostic::{Diagnostic, catalogue, render};
 use crate::text::source::{Sources, decode};
 
