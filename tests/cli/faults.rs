@@ -101,9 +101,9 @@ fn a_solver_cannot_write_to_the_terminal() {
 #[test]
 fn a_wrong_model_is_never_shown() {
     let bench = Bench::with(
-        // Z3 is asked for a model only where the search in the process cannot serve, as with reals.
-        "@variables var left: real; @invariant left >= 0.0; @operations
-         procedure lend() modifies left; requires left >= 1.0; ensures left == old(left) - 1.0;",
+        // Z3 is asked for a model only where the search in the process cannot serve, as with `div`.
+        "@variables var left: int; @invariant left >= 0; @operations
+         procedure lend() modifies left; requires left div 2 >= 1; ensures left == old(left) - 2;",
     );
     let run = bench.run("z3", "wrong-model", &["--format=json"]).exits(3);
     assert_unknown(&run.json(), "stability lend lend", "does not replay");
