@@ -15,10 +15,10 @@ use crate::prover::solver::{Answer, Fault, Sexp};
 
 pub(super) enum FiniteSolver<'a, 'l> {
     Sat(Box<Circuit>),
-    Z3(Box<Session<'a, 'l>>),
+    Z3(Box<Z3Frames<'a, 'l>>),
 }
 
-pub(super) struct Session<'a, 'l> {
+pub(super) struct Z3Frames<'a, 'l> {
     line: &'a mut Line<'l>,
     clock: &'a Clock,
     writer: Writer,
@@ -34,7 +34,7 @@ impl<'a, 'l> FiniteSolver<'a, 'l> {
     ) -> Self {
         let mut writer = Writer::new(Mode::Finite);
         let frames = vec![writer.script(store, problem).into()];
-        FiniteSolver::Z3(Box::new(Session { line, clock, writer, frames }))
+        FiniteSolver::Z3(Box::new(Z3Frames { line, clock, writer, frames }))
     }
 
     /// Whether it can give a value for a symbol of the problem.
@@ -66,7 +66,7 @@ impl<'a, 'l> FiniteSolver<'a, 'l> {
     }
 }
 
-impl Session<'_, '_> {
+impl Z3Frames<'_, '_> {
     fn solve(
         &mut self,
         store: &mut Store,

@@ -4,7 +4,7 @@ use rustc_hash::FxHashMap;
 
 use super::{Flags, Head, Sort, Store, Term, map_args};
 
-type Memo = FxHashMap<(Term, u32), Term>;
+type Rewritten = FxHashMap<(Term, u32), Term>;
 
 impl Store {
     /// Rewrites each loose variable; `change` gets it, and the number of binders passed on the way.
@@ -12,7 +12,7 @@ impl Store {
         &mut self,
         term: Term,
         depth: u32,
-        memo: &mut Memo,
+        memo: &mut Rewritten,
         change: &impl Fn(&mut Store, u32, Sort, u32) -> Term,
     ) -> Term {
         if self.depth(term) <= depth {
@@ -38,7 +38,7 @@ impl Store {
         if by == 0 {
             return term;
         }
-        self.map_loose(term, 0, &mut Memo::default(), &|store, index, sort, _| {
+        self.map_loose(term, 0, &mut Rewritten::default(), &|store, index, sort, _| {
             store.bound(index.saturating_add_signed(by), sort)
         })
     }
@@ -49,7 +49,7 @@ impl Store {
         self.map_loose(
             body,
             0,
-            &mut Memo::default(),
+            &mut Rewritten::default(),
             &|store, index, sort, depth| match (count - 1).checked_sub(index - depth) {
                 Some(at) => store.shift(values[at as usize], depth as i32),
                 None => store.bound(index - count, sort),
@@ -71,7 +71,13 @@ impl Store {
 
     /// `term` as the body of a binder over the free `variable`.
     pub(super) fn close(&mut self, variable: Term, term: Term) -> Term {
-        fn go(store: &mut Store, variable: Term, term: Term, depth: u32, memo: &mut Memo) -> Term {
+        fn go(
+            store: &mut Store,
+            variable: Term,
+            term: Term,
+            depth: u32,
+            memo: &mut Rewritten,
+        ) -> Term {
             if term == variable {
                 return store.bound(depth, store.sort(term));
             } else if !store.has(term, Flags::FREE) {
@@ -86,7 +92,7 @@ impl Store {
             result
         }
         let lifted = self.shift(term, 1);
-        go(self, variable, lifted, 0, &mut Memo::default())
+        go(self, variable, lifted, 0, &mut Rewritten::default())
     }
 
     pub fn mentions(&self, term: Term, part: Term) -> bool {

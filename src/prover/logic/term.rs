@@ -94,9 +94,9 @@ struct Node {
 
 /// A node to look for, which costs no allocation. It hashes as a [`Node`] does.
 #[derive(Hash)]
-struct Wanted<'a>(Head, Sort, &'a [Term]);
+struct NodeKey<'a>(Head, Sort, &'a [Term]);
 
-impl Equivalent<Node> for Wanted<'_> {
+impl Equivalent<Node> for NodeKey<'_> {
     fn equivalent(&self, node: &Node) -> bool {
         self.0 == node.head && self.1 == node.sort && *self.2 == *node.args
     }
@@ -172,7 +172,7 @@ impl Store {
 
     /// Exactly this node, with no simplification.
     pub(super) fn node(&mut self, head: Head, sort: Sort, args: &[Term]) -> Term {
-        if let Some(index) = self.nodes.get_index_of(&Wanted(head, sort, args)) {
+        if let Some(index) = self.nodes.get_index_of(&NodeKey(head, sort, args)) {
             return Term(index as u32);
         }
         self.summaries.push(self.summarise(head, sort, args));

@@ -68,9 +68,9 @@ impl Fragment {
     /// `closed` has the constructors whose values are all listed, with the types of those.
     pub fn of(spec: &Spec, closed: &BTreeMap<String, BTreeSet<Type>>) -> Fragment {
         let (fragment, entered) = Default::default();
-        let mut walk = Walk { spec, closed, fragment, entered, steps: 0, depth: 0 };
-        super::roots(spec).for_each(|root| walk.visit(root, &TypeScope::default()));
-        walk.fragment
+        let mut classifier = Classifier { spec, closed, fragment, entered, steps: 0, depth: 0 };
+        super::roots(spec).for_each(|root| classifier.visit(root, &TypeScope::default()));
+        classifier.fragment
     }
 }
 
@@ -171,7 +171,7 @@ fn occurrences(ty: &Type, var: &TypeVar) -> usize {
     }
 }
 
-struct Walk<'a> {
+struct Classifier<'a> {
     spec: &'a Spec,
     closed: &'a BTreeMap<String, BTreeSet<Type>>,
     fragment: Fragment,
@@ -180,7 +180,7 @@ struct Walk<'a> {
     depth: usize,
 }
 
-impl Walk<'_> {
+impl Classifier<'_> {
     fn needs_several_if(&mut self, condition: bool) {
         self.fragment.has_one_stand_in &= !condition;
     }

@@ -46,7 +46,7 @@ pub type Valuation = FxHashMap<Symbol, Term>;
 
 /// Restrictions that are the same in every problem with the same bounds.
 #[derive(Default)]
-pub struct Shared {
+pub struct SharedRestrictions {
     terms: FxHashMap<Term, Term>,
     elements: FxHashMap<Sort, Vec<(Term, Term)>>,
     /// That a constant is one of the first so many elements.
@@ -58,7 +58,7 @@ pub struct Finite<'a> {
     bounds: &'a Bounds,
     /// With a valuation every term becomes a literal; a constant that it lacks has the least value.
     valuation: Option<&'a Valuation>,
-    pub shared: Shared,
+    pub shared: SharedRestrictions,
     /// The restrictions that hold only of this problem.
     memo: FxHashMap<(Term, u32), Term>,
     /// Grows whenever one of those is used.
