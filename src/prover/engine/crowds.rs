@@ -6,7 +6,7 @@ use num_traits::Signed;
 
 use super::Found;
 use super::clock::Clock;
-use super::search::{Miss, Wanted};
+use super::search::{Miss, Preference};
 use super::worker::Worker;
 use crate::prover::logic::{Flags, Head, Term};
 use crate::prover::lower::Problem;
@@ -80,7 +80,7 @@ impl Worker<'_> {
             return Err(Miss::NoSolution);
         }
         // Tables list the members of all crowds but one, so there had better be few.
-        let wanted = Wanted { smallest: smallest || crowds > 1, may_bound: false };
+        let wanted = Preference::from_z3(smallest || crowds > 1);
         let valuation = self.solution(&finite, wanted, clock)?;
         self.replayed(problem, &bounds, &valuation, clock)
     }

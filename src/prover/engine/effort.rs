@@ -1,6 +1,6 @@
 //! How hard to try a query, and the attempts that this comes to.
 
-use super::proof::Strength::{self, Core, Deep, Ground, Near, Regions, Whole};
+use super::proof::Strength::{self, Deep, Ground, Near, Regions, Whole};
 
 /// How hard to try before the answer is `unknown`.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
@@ -23,24 +23,28 @@ pub(super) enum Attempt {
     Proof(Strength, f32),
     /// The whole problem, with most of the time that is left.
     LastProof,
-    /// A model at one of these levels of size, with small numbers.
-    Models(&'static [u32]),
-    /// A model with any numbers, at the highest level so far.
-    LargeNumbers,
+    /// Every goal from its own few assumptions, in one question.
+    FirstProof,
+    /// A model at one of these levels of size, with small numbers, within so many conflicts.
+    Models(&'static [u32], u32),
+    /// Z3's search for what those may have missed, at no higher level than this.
+    AnyNumbers(u32),
     /// A model in which a sum counts any number of like elements.
     Crowds,
 }
 
-use Attempt::{Crowds, LargeNumbers, LastProof, Models, Proof};
+use Attempt::{AnyNumbers, Crowds, FirstProof, LastProof, Models, Proof};
 
-// Small models are cheaper than a proof that fails, so they come early.
-const MODEL_FIRST: [Attempt; 2] = [Models(&[0, 1]), Proof(Core, 0.03)];
-const PROOF_FIRST: [Attempt; 2] = [Proof(Core, 0.03), Models(&[1])];
-const MINIMAL: [Attempt; 4] = [Models(&[2]), Proof(Near, 0.06), Models(&[3]), Proof(Ground, 0.15)];
-const QUICK: [Attempt; 4] = [LargeNumbers, Proof(Whole, 0.005), Proof(Regions, 0.06), Crowds];
+// A small model is found with few conflicts or not at all, and for less than a proof that fails.
+const MODEL_FIRST: [Attempt; 2] = [Models(&[0, 1], 100), FirstProof];
+const PROOF_FIRST: [Attempt; 2] = [FirstProof, Models(&[1], 40)];
+const MINIMAL: [Attempt; 4] =
+    [Models(&[2], 60), Proof(Near, 0.06), Proof(Ground, 0.15), Models(&[3], 400)];
+const QUICK: [Attempt; 4] = [Proof(Whole, 0.005), AnyNumbers(2), Proof(Regions, 0.06), Crowds];
 const MODERATE: [Attempt; 5] =
-    [Models(&[4]), LargeNumbers, Proof(Whole, 0.02), Proof(Regions, 0.1), Crowds];
-const FULL: [Attempt; 4] = [Proof(Deep, 0.3), LastProof, Models(&[6, 10, 16]), LargeNumbers];
+    [Proof(Whole, 0.02), Models(&[4], 2_000), AnyNumbers(4), Proof(Regions, 0.1), Crowds];
+const FULL: [Attempt; 4] =
+    [Proof(Deep, 0.3), LastProof, Models(&[6, 10, 16], 4_000), AnyNumbers(16)];
 
 impl Effort {
     /// The attempts, in order.

@@ -23,7 +23,7 @@ pub(super) enum Solved {
 /// What a proof may use. Each is more than the one before.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(super) enum Strength {
-    /// A round of ground instances of what mentions nothing but what the goal does.
+    /// A few ground instances of what mentions nothing but what the goal does.
     Core,
     /// Ground instances of the background that mentions nothing but what the query does.
     Near,
@@ -56,6 +56,31 @@ impl Worker<'_> {
         });
         let open = if problem.goals.is_empty() { vec![Term::TRUE] } else { groups.collect() };
         Agenda { open, failed: Vec::new() }
+    }
+
+    /// Tries all the goals at [`Strength::Core`]. Each has its own assumptions and instances, so the
+    /// question grows with their number and not with its square.
+    pub fn try_together(
+        &mut self,
+        problem: &Problem,
+        agenda: &mut Agenda,
+        clock: &Clock,
+    ) -> Result<Solved, Fault> {
+        if agenda.open.len() == 1 {
+            let outcome = self.advance(problem, agenda, Strength::Core, Clock::short, clock);
+            return outcome.unwrap_or(Ok(Solved::Sat));
+        }
+        let (store, mut cases) = (&mut self.caches.lowerer.store, Vec::new());
+        for &refutation in &agenda.open {
+            let mut case = problem.core(store, refutation);
+            if !lemmas::has_enough_types(store, &case) {
+                return Err(Fault::GaveUp);
+            }
+            case.extend(lemmas::derive(store, &case, Depth::SHALLOW));
+            cases.push(store.and(case));
+        }
+        let some_case = store.or(cases);
+        self.check(&[some_case], Mode::Ground, clock.short())
     }
 
     /// Proves goals until none is left or one resists. `None` if that one has had this attempt.
@@ -150,10 +175,17 @@ impl Worker<'_> {
         let lemmas = depth.map(|depth| lemmas::derive(store, assertions, depth.within(limit.time)));
         let all = [assertions, &lemmas.unwrap_or_default()].concat();
         let mode = if ground.is_some() { Mode::Ground } else { Mode::Quantified };
-        let script = Writer::new(mode).script(store, &all);
+        let has_enough_types = lemmas::has_enough_types(store, assertions);
+        match self.check(&all, mode, limit)? {
+            Solved::Unsat if !has_enough_types => Err(Fault::GaveUp),
+            solved => Ok(solved),
+        }
+    }
+
+    fn check(&mut self, assertions: &[Term], mode: Mode, limit: Limit) -> Result<Solved, Fault> {
+        let script = Writer::new(mode).script(&mut self.caches.lowerer.store, assertions);
         match self.line.check(&[script.into()], &[], limit) {
-            Answer::Unsat if lemmas::has_enough_types(store, assertions) => Ok(Solved::Unsat),
-            Answer::Unsat => Err(Fault::GaveUp),
+            Answer::Unsat => Ok(Solved::Unsat),
             Answer::Sat(_) => Ok(Solved::Sat),
             Answer::Unknown(fault) => Err(fault),
         }

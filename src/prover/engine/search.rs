@@ -69,6 +69,8 @@ pub(super) enum Miss {
     NoSolution,
     /// There may be one with larger numbers.
     NoSmallSolution,
+    /// The SAT solver spent its conflicts.
+    TooHard,
     TooLarge,
     Fault(Fault),
     Rejected(Rejection),
@@ -80,18 +82,35 @@ pub(super) struct Misses {
     /// Why the last model was not taken.
     pub rejection: Option<Rejection>,
     is_too_large: bool,
-    /// The highest level at which only small numbers were tried.
-    bounded_level: Option<u32>,
+    /// The highest level at which the SAT solver may have missed a solution.
+    level_in_doubt: Option<u32>,
     /// The last finite problem without a solution, which a larger level may repeat.
     refuted: Vec<Term>,
 }
 
-/// Which solution of a finite problem is wanted.
+/// Which solution of a finite problem is wanted, and from which solver.
 #[derive(Clone, Copy)]
-pub(super) struct Wanted {
-    pub smallest: bool,
-    /// Whether one with small numbers will do.
-    pub may_bound: bool,
+pub(super) struct Preference {
+    smallest: bool,
+    /// What the SAT solver may spend. With none, the problem goes to Z3.
+    conflicts: u32,
+    /// Whether Z3 takes over when those are spent.
+    persists: bool,
+}
+
+impl Preference {
+    /// Any that is quickly found.
+    pub fn any(conflicts: u32) -> Preference {
+        Preference { smallest: false, conflicts, persists: false }
+    }
+
+    pub fn thorough(smallest: bool) -> Preference {
+        Preference { smallest, conflicts: 4_000, persists: true }
+    }
+
+    pub fn from_z3(smallest: bool) -> Preference {
+        Preference { smallest, conflicts: 0, persists: true }
+    }
 }
 
 impl Misses {
@@ -112,20 +131,21 @@ impl Worker<'_> {
         &mut self,
         problem: &mut Problem,
         levels: &[u32],
-        smallest: bool,
+        mut wanted: Preference,
         clock: &Clock,
         misses: &mut Misses,
     ) -> Result<Option<Found>, Fault> {
         // Nothing replays that an effect has no outcome, so that is left to Z3.
-        let may_bound = self.engine.prover.settings.shortcuts && !problem.query.needs_outcome;
+        if !self.engine.prover.settings.shortcuts || problem.query.needs_outcome {
+            wanted = Preference::from_z3(wanted.smallest);
+        }
         for &level in levels {
             if misses.is_too_large || clock.left().is_zero() || self.engine.cancel.is_cancelled() {
                 break;
             }
-            let wanted = Wanted { smallest, may_bound };
             match self.search_level(problem, level, wanted, clock, &mut misses.refuted) {
                 Ok(found) => return Ok(Some(found)),
-                Err(Miss::NoSmallSolution) => misses.bounded_level = Some(level),
+                Err(Miss::NoSmallSolution | Miss::TooHard) => misses.level_in_doubt = Some(level),
                 Err(Miss::Fault(fault @ (Fault::Timeout(_) | Fault::OutOfMemory))) => {
                     return misses.note(Miss::Fault(fault));
                 }
@@ -135,15 +155,20 @@ impl Worker<'_> {
         Ok(None)
     }
 
-    pub fn search_large_numbers(
+    /// Asks Z3 about the highest level, up to `most`, that the SAT solver left in doubt.
+    pub fn search_any_numbers(
         &mut self,
         problem: &mut Problem,
+        most: u32,
         smallest: bool,
         clock: &Clock,
         misses: &mut Misses,
     ) -> Result<Option<Found>, Fault> {
-        let Some(level) = misses.bounded_level.take() else { return Ok(None) };
-        let wanted = Wanted { smallest, may_bound: false };
+        let Some(level) = misses.level_in_doubt.map(|level| level.min(most)) else {
+            return Ok(None);
+        };
+        misses.level_in_doubt.take_if(|doubted| *doubted == level);
+        let wanted = Preference::from_z3(smallest);
         let found = self.search_level(problem, level, wanted, clock, &mut Vec::new());
         found.map(Some).or_else(|miss| misses.note(miss))
     }
@@ -152,7 +177,7 @@ impl Worker<'_> {
         &mut self,
         problem: &mut Problem,
         level: u32,
-        wanted: Wanted,
+        wanted: Preference,
         clock: &Clock,
         refuted: &mut Vec<Term>,
     ) -> Result<Found, Miss> {
@@ -223,7 +248,7 @@ impl Worker<'_> {
     pub fn solution(
         &mut self,
         finite: &[Term],
-        wanted: Wanted,
+        wanted: Preference,
         clock: &Clock,
     ) -> Result<Valuation, Miss> {
         if finite.contains(&Term::FALSE) {
@@ -234,11 +259,13 @@ impl Worker<'_> {
             let solutions = Solutions::first(store, solver, finite, clock)?;
             Ok(solutions.map(|it| if wanted.smallest { it.least() } else { it.valuation() }))
         };
-        if let Some(circuit) = wanted.may_bound.then(|| Circuit::new(store, finite)).flatten() {
+        if let Some(circuit) = Circuit::new(store, finite, wanted.conflicts) {
             let miss =
                 if circuit.bounds_numbers { Miss::NoSmallSolution } else { Miss::NoSolution };
-            if let Ok::<_, Fault>(valuation) = solve(store, FiniteSolver::Sat(Box::new(circuit))) {
-                return valuation.ok_or(miss);
+            match solve(store, FiniteSolver::Sat(Box::new(circuit))) {
+                Ok::<_, Fault>(valuation) => return valuation.ok_or(miss),
+                Err(_) if !wanted.persists => return Err(Miss::TooHard),
+                Err(_) => {}
             }
         }
         let solver = FiniteSolver::z3(&mut self.line, clock, store, finite);
@@ -271,12 +298,11 @@ impl Worker<'_> {
             assertions.push(store.eq(chosen, size));
         }
         let (finite, _) = self.restrict(&assertions, bounds, clock)?;
-        let background =
-            match self.solution(&finite, Wanted { smallest: true, may_bound: true }, clock) {
-                Ok(valuation) => Some(Arc::new(valuation)),
-                Err(Miss::NoSolution | Miss::NoSmallSolution) => None,
-                Err(miss) => return Err(miss),
-            };
+        let background = match self.solution(&finite, Preference::thorough(true), clock) {
+            Ok(valuation) => Some(Arc::new(valuation)),
+            Err(Miss::NoSolution | Miss::NoSmallSolution) => None,
+            Err(miss) => return Err(miss),
+        };
         self.caches.backgrounds.insert(key, background.clone());
         Ok(background)
     }

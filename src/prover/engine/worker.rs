@@ -8,9 +8,9 @@ use super::clock::Clock;
 use super::effort::Attempt;
 use super::proof::{Solved, Strength};
 use super::prover::Line;
-use super::search::{Backgrounds, Misses};
+use super::search::{Backgrounds, Misses, Preference};
 use super::{Answer, Effort, Engine, Found, Reason, Search};
-use crate::prover::logic::finite::{Bounds, Shared, Valuation};
+use crate::prover::logic::finite::{Bounds, SharedRestrictions, Valuation};
 use crate::prover::logic::lemmas::{self, Depth};
 use crate::prover::logic::smt::{Mode, Writer};
 use crate::prover::logic::{Store, Term};
@@ -26,7 +26,7 @@ const LEVELS: [u32; 8] = [0, 1, 2, 3, 4, 6, 10, 16];
 pub(super) struct Caches {
     pub lowerer: Lowerer,
     pub backgrounds: Backgrounds,
-    pub restrictions: FxHashMap<Bounds, Shared>,
+    pub restrictions: FxHashMap<Bounds, SharedRestrictions>,
 }
 
 impl Caches {
@@ -141,13 +141,24 @@ impl Worker<'_> {
                 _ if clock.left().is_zero() => break,
                 Attempt::Proof(strength, share) => (strength, Some(share)),
                 Attempt::LastProof => (Strength::Whole, None),
-                Attempt::Models(_) | Attempt::LargeNumbers | Attempt::Crowds => {
+                Attempt::FirstProof => match self.try_together(problem, &mut agenda, &clock) {
+                    Ok(Solved::Unsat) => return Ok(Answer::Impossible),
+                    Err(fault) if fault.is_fatal() => return Err(fault.into()),
+                    _ => continue,
+                },
+                Attempt::Models(..) | Attempt::AnyNumbers(_) | Attempt::Crowds => {
                     let found = match attempt {
-                        Attempt::Models(levels) => {
-                            self.search(problem, levels, false, &clock, &mut misses)
+                        Attempt::Models(levels, conflicts) => self.search(
+                            problem,
+                            levels,
+                            Preference::any(conflicts),
+                            &clock,
+                            &mut misses,
+                        ),
+                        Attempt::AnyNumbers(level) => {
+                            self.search_any_numbers(problem, level, false, &clock, &mut misses)
                         }
-                        Attempt::Crowds => self.search_crowds(problem, false, &clock),
-                        _ => self.search_large_numbers(problem, false, &clock, &mut misses),
+                        _ => self.search_crowds(problem, false, &clock),
                     };
                     match found? {
                         Some(found) => return Ok(Answer::Found(Box::new(found))),
@@ -203,20 +214,19 @@ impl Worker<'_> {
             LEVELS.into_iter().filter(|level| search.levels.contains(level)).collect();
         let (clock, misses) = (self.clock(), &mut Misses::default());
         let (few, many) = levels.split_at(levels.partition_point(|&level| level <= 4));
-        let mut found = self.search(&mut problem, few, search.smallest, &clock, misses).ok()?;
+        let (smallest, wanted) = (search.smallest, Preference::thorough(search.smallest));
+        let mut found = self.search(&mut problem, few, wanted, &clock, misses).ok()?;
         if found.is_none() {
-            found =
-                self.search_large_numbers(&mut problem, search.smallest, &clock, misses).ok()?;
+            found = self.search_any_numbers(&mut problem, 4, smallest, &clock, misses).ok()?;
         }
         if found.is_none() && *search.levels.end() >= 3 {
-            found = self.search_crowds(&mut problem, search.smallest, &clock).ok()?;
+            found = self.search_crowds(&mut problem, smallest, &clock).ok()?;
         }
         if found.is_none() {
-            found = self.search(&mut problem, many, search.smallest, &clock, misses).ok()?;
+            found = self.search(&mut problem, many, wanted, &clock, misses).ok()?;
         }
-        found.or_else(|| {
-            self.search_large_numbers(&mut problem, search.smallest, &clock, misses).ok()?
-        })
+        found
+            .or_else(|| self.search_any_numbers(&mut problem, 16, smallest, &clock, misses).ok()?)
     }
 
     /// The value of a closed Boolean expression in the fixed world.

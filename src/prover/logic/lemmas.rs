@@ -33,7 +33,7 @@ impl Depth {
     pub const USUAL: Depth = Depth { rounds: 2, instances: 1500, regions: false, deadline: None };
     pub const REGIONS: Depth = Depth { instances: 8000, regions: true, ..Depth::USUAL };
     pub const DEEP: Depth = Depth { rounds: 3, instances: 12_000, ..Depth::REGIONS };
-    pub const SHALLOW: Depth = Depth { rounds: 1, instances: 300, ..Depth::USUAL };
+    pub const SHALLOW: Depth = Depth { rounds: 2, instances: 200, ..Depth::USUAL };
 
     /// The same, but it makes do with the lemmas that it has after this long.
     pub fn within(self, limit: Duration) -> Depth {

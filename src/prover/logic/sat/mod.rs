@@ -15,7 +15,6 @@ use super::{Flags, Head, Root, Sort, Store, Symbol, Term};
 use gates::{Gates, Word};
 
 /// Past these, Z3 is the better tool.
-const MAX_CONFLICTS: u32 = 4_000;
 const MAX_GATES: u32 = 150_000;
 const MAX_WIDTH: usize = 40;
 /// Of an unknown integer, with its sign. It has more if the problem has large literals.
@@ -33,11 +32,13 @@ pub struct Circuit {
 
 impl Circuit {
     /// `None` if the problem has more than Booleans, elements, and sums and products of integers.
-    pub fn new(store: &Store, problem: &[Term]) -> Option<Circuit> {
-        if problem.iter().any(|&term| store.has(term, Flags::QUANTIFIER | Flags::HIGHER_ORDER)) {
+    pub fn new(store: &Store, problem: &[Term], conflicts: u32) -> Option<Circuit> {
+        if conflicts == 0
+            || problem.iter().any(|&term| store.has(term, Flags::QUANTIFIER | Flags::HIGHER_ORDER))
+        {
             return None;
         }
-        let gates = Gates::new(MAX_CONFLICTS);
+        let gates = Gates::new(conflicts);
         let mut widths = FxHashMap::from_iter([(Sort::INT, LEAST_WIDTH)]);
         store.walk(problem, |term| {
             let width = match store.head(term) {
