@@ -17,8 +17,8 @@ use crate::verify::check::{START, Status};
 
 /// How many calls may follow the pair.
 pub(super) const MAX_FURTHER: usize = 2;
-/// Effort is counted, not timed: how many races with one number of further calls are tried.
-const MAX_RACES: usize = 48;
+/// Effort is counted, not timed: how many races are tried with one further call, and with two.
+const MAX_RACES: [usize; MAX_FURTHER] = [48, 12];
 /// How many of those are tried in large states too, if no proof rules harm out.
 const MAX_LARGE: usize = 2;
 
@@ -105,7 +105,7 @@ impl Narrator<'_> {
         for further in 1..=MAX_FURTHER {
             let mut longer =
                 live.iter().flat_map(|(race, closers)| self.longer(race, further, closers));
-            let tried = longer.by_ref().take(MAX_RACES).collect_vec();
+            let tried = longer.by_ref().take(MAX_RACES[further - 1]).collect_vec();
             let has_no_gap = longer.next().is_none()
                 && matches!(known, RaceOutcome::HarmlessWithin(fewer) if fewer + 1 == further);
             match self.judge(&tried, further) {
