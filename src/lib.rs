@@ -27,7 +27,7 @@
 mod api;
 mod assist;
 mod cli;
-#[cfg(fuzzing)]
+#[cfg(any(fuzzing, test))]
 pub mod fuzzing;
 mod language;
 mod lsp;

@@ -8,7 +8,7 @@ use itertools::Itertools;
 use num_bigint::BigInt;
 use num_rational::BigRational;
 
-use crate::spec::eval::{Cell, Evaluator};
+use crate::spec::eval::{Cell, Evaluator, field_of};
 use crate::spec::{
     ExprKind, MapValue, Spec, State, Table, Type, Universe, Value, VariableId, World,
 };
@@ -81,6 +81,12 @@ impl ValueSampler<'_> {
                 }
                 Value::Map(Arc::new(MapValue { tables }))
             }
+            Type::Data(datatype) => {
+                let constructor = rng.usize(..datatype.layout.constructors.len());
+                let types = datatype.field_types_of(constructor).iter();
+                let fields = types.map(|ty| self.value_within(rng, ty, state, depth));
+                datatype.value(constructor, fields.collect())
+            }
             _ => Value::Element(ty.clone(), rng.u32(..self.world.size(ty))),
         }
     }
@@ -141,6 +147,9 @@ impl ValueSampler<'_> {
 }
 
 fn some_entry<'v>(rng: &mut Rng, value: &'v Value) -> &'v Value {
+    if let Value::Data(data) = value {
+        return rng.choice(&data.fields).map_or(value, |field| some_entry(rng, field));
+    }
     let Value::Map(map) = value else { return value };
     let Some(table) = rng.choice(map.tables.values()) else { return value };
     let entry = rng.choice(table.entries.values()).unwrap_or(&table.otherwise);
@@ -153,7 +162,15 @@ fn slot<'v>(
     ty: &Type,
     path: &[(Vec<Type>, Vec<Value>)],
 ) -> Option<(&'v mut Value, Type)> {
-    path.iter().try_fold((root, ty.clone()), |(value, ty), (types, key)| {
+    path.iter().try_fold((root, ty.clone()), |(value, ty), step @ (types, key)| {
+        if let Value::Data(data) = value {
+            let (field, data) = (field_of(step)?, Arc::make_mut(data));
+            let at = field.checked_sub(data.layout.fields_of(data.constructor).start)?;
+            return Some((
+                data.fields.get_mut(at)?,
+                ty.as_datatype()?.field_types()[field].clone(),
+            ));
+        }
         let (Value::Map(map), (_, entry)) = (value, ty.as_map()?.open(types)) else { return None };
         let Table { entries, otherwise } = Arc::make_mut(map)
             .tables

@@ -175,7 +175,7 @@ fn wanted_sizes(spec: &Spec, size: usize, replicas: usize) -> BTreeMap<Type, usi
         if ty.is_opaque() && is_ground && !spec.constants.iter().any(|c| c.unique && c.ty == *ty) {
             sizes.insert(ty.clone(), size);
         }
-        types.extend(ty.as_map().into_iter().flat_map(|_| ty.parts()));
+        types.extend(ty.parts().filter(|_| ty.is_composite()));
     }
     for param in params.filter(|param| param.ty.is_opaque()) {
         let wanted = match param.role {

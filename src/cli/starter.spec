@@ -14,24 +14,23 @@ var stock: Table Product (Table Warehouse int);
 
 // What must always be true, at every replica.
 @invariant
+/// No warehouse sells more than it holds.
 forall p: Product, w: Warehouse :: stock[p][w] >= 0;
 
 // The first state.
 @start
 forall p: Product :: allAre(stock[p], 0);
 
-// A call checks its `requires` at one replica. Its `ensures` is then applied at all of them,
-// where `old(…)` is the state that it meets. Only what `modifies` names can change.
+// A call checks its `requires` at one replica. Its body then runs at all of them,
+// on the state that it meets there.
 @operations
 
 procedure restock(p: Product, w: Warehouse, units: int)
-    modifies stock;
     requires units > 0;
-    ensures stock == old(putAt(stock, p, w, stock[p][w] + units));
+{ stock[p][w] := stock[p][w] + units; }
 
 // `{:replica}` says that concurrent calls come from different warehouses.
 // Delete it and check again, to see two sales take the last unit.
 procedure sell(p: Product, {:replica} here: Warehouse, units: int)
-    modifies stock;
     requires units > 0 && stock[p][here] >= units;
-    ensures stock == old(putAt(stock, p, here, stock[p][here] - units));
+{ stock[p][here] := stock[p][here] - units; }

@@ -42,18 +42,24 @@ pub fn complete(
     let section = section.map(|(section, _)| *section);
     let contextual: &[&str] = match section {
         Some(Section::Import) => return libraries_to_import(libraries),
+        Some(Section::Init) => &["datatype"],
         Some(Section::Operations) => &["let"],
         Some(Section::Examples) => &["example", "given", "call", "expect", "refused"],
         _ => &[],
     };
+    let follows_arrow = before.trim_end_matches(char::is_alphanumeric).ends_with("->");
     let is_visible = |declaration: &&Declaration| match declaration.kind {
+        DeclarationKind::Field => follows_arrow,
+        _ if follows_arrow => false,
         DeclarationKind::Library => false,
         DeclarationKind::Operation => section == Some(Section::Examples),
-        DeclarationKind::Variable => section > Some(Section::Equals),
+        DeclarationKind::Variable => {
+            section > Some(Section::Equals) || section == Some(Section::Variables)
+        }
         _ => is_global(declaration) || is_in_scope(document, declaration, offset),
     };
     let visible = document.loaded.index.declarations.iter().filter(is_visible);
-    let keywords = KEYWORDS.iter().chain(contextual);
+    let keywords = KEYWORDS.iter().chain(contextual).filter(|_| !follows_arrow);
     // An inner name hides an outer one.
     (visible.sorted_by_key(|found| (is_global(found), std::cmp::Reverse(found.span))))
         .unique_by(|found| (&found.name, kind(found) == CompletionItemKind::STRUCT))
@@ -74,12 +80,18 @@ fn is_in_scope(document: &Document, local: &Declaration, offset: usize) -> bool 
     let lets =
         file.operations.iter().flat_map(|operation| &operation.clauses).filter_map(|clause| {
             match &clause.kind {
-                ClauseKind::Let(name, _) => Some(name),
+                ClauseKind::Let(_, name, _) => Some(name),
                 _ => None,
             }
         });
     let named = file.examples.iter().flat_map(|example| &example.names).map(|named| &named.name);
+    let declares_var = |text: &str| {
+        text.rsplit([';', '{', '}', '('])
+            .next()
+            .is_some_and(|it| it.trim_start().starts_with("var "))
+    };
     let outlives_clause = local.kind == DeclarationKind::Parameter
+        || declares_var(&document.file().text[..from])
         || lets.chain(named).any(|name| name.span == local.span);
     !starts.any(|start| (from..=offset).contains(&(start.start as usize)))
         && (outlives_clause || !between.contains(';'))
@@ -111,7 +123,7 @@ fn kind(declaration: &Declaration) -> CompletionItemKind {
         DeclarationKind::Constant => CompletionItemKind::CONSTANT,
         DeclarationKind::Function => CompletionItemKind::FUNCTION,
         DeclarationKind::Operation => CompletionItemKind::METHOD,
-        DeclarationKind::Variable => CompletionItemKind::FIELD,
+        DeclarationKind::Variable | DeclarationKind::Field => CompletionItemKind::FIELD,
         DeclarationKind::Parameter | DeclarationKind::Local => CompletionItemKind::VARIABLE,
     }
 }

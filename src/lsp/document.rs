@@ -36,7 +36,7 @@ impl Document {
                 return (loaded, true, declarations.map(|item| item.span).collect());
             }
             let file = &loaded.syntax;
-            let items = (file.init.iter().map(|item| item.span))
+            let items = (file.init.iter().chain(&file.state_functions).map(|item| item.span))
                 .chain(file.operations.iter().map(|item| item.span))
                 .chain(file.examples.iter().map(|item| item.span))
                 .collect();

@@ -46,6 +46,9 @@ pub fn load(name: &str, text: &str, libraries: &Libraries) -> (Loaded, Option<Li
 fn declares(library: &LibraryFile, wanted: &str) -> bool {
     library.declarations.iter().any(|declaration| match &declaration.kind {
         DeclarationKind::Type { name, .. } => name.text == wanted,
+        DeclarationKind::Datatype(it) => {
+            it.name.text == wanted || it.constructors.iter().any(|it| it.name.text == wanted)
+        }
         DeclarationKind::Function(function) => function.name.text == wanted,
         DeclarationKind::Constants { bindings, .. } => {
             bindings.iter().any(|binding| binding.name.text == wanted)

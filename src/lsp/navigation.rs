@@ -85,6 +85,7 @@ fn symbol(document: &Document, declaration: &Declaration) -> DocumentSymbol {
             DeclarationKind::Type | DeclarationKind::TypeParameter => SymbolKind::STRUCT,
             DeclarationKind::Constant => SymbolKind::CONSTANT,
             DeclarationKind::Function => SymbolKind::FUNCTION,
+            DeclarationKind::Field => SymbolKind::FIELD,
             DeclarationKind::Operation => SymbolKind::METHOD,
             DeclarationKind::Variable | DeclarationKind::Parameter | DeclarationKind::Local => {
                 SymbolKind::VARIABLE

@@ -72,7 +72,10 @@ fn given(spec: &Spec, world: &World, given: &Given) -> String {
                 true => "anything else",
                 false => "anything",
             };
-            (format!("{}({key})", function.name), value)
+            match function.member {
+                Some(_) if key.is_empty() => (function.name.clone(), value),
+                _ => (format!("{}({key})", function.name), value),
+            }
         }
         Given::Local { name, value } => (name.clone(), value),
     };

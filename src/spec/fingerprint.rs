@@ -42,8 +42,17 @@ impl Fingerprint {
     }
 
     pub fn of_operation(operation: &Operation) -> Fingerprint {
-        let Operation { name, params, modifies, requires, origin_requires, ensures, span: _ } =
-            operation;
+        let Operation {
+            name,
+            params,
+            modifies,
+            requires,
+            origin_requires,
+            ensures,
+            claims,
+            body: _,
+            span: _,
+        } = operation;
         Encoder::run(|out| {
             out.put((name, modifies));
             out.each(params, |out, param| {
@@ -52,7 +61,7 @@ impl Fingerprint {
                     out.expr(read);
                 }
             });
-            for clauses in [requires, origin_requires, ensures] {
+            for clauses in [requires, origin_requires, ensures, claims] {
                 out.each(clauses, Encoder::expr);
             }
         })
@@ -137,6 +146,7 @@ impl Encoder {
             Type::Var(var) => self.put(self.type_vars.iter().rposition(|other| other == var)),
             Type::Named(named) => self.put(&named.name),
             Type::Map(map) => self.put(map.params),
+            Type::Data(datatype) => self.put(&datatype.layout),
             _ => self.put(ty),
         }
         self.each(ty.parts(), Encoder::ty);

@@ -30,6 +30,14 @@ pub fn value(spec: &Spec, world: &World, value: &Value, ty: &Type) -> Json {
             });
             json!({ "instances": instances.collect::<Vec<_>>() })
         }
+        (Value::Data(data), _) if data.fields.is_empty() => json!(data.constructor_name()),
+        (Value::Data(data), _) => {
+            let types = ty.as_datatype().map_or(&[][..], |it| it.field_types_of(data.constructor));
+            let names = &data.layout.fields[data.layout.fields_of(data.constructor)];
+            let fields = itertools::izip!(names, &data.fields, types)
+                .map(|(field, part, ty)| (&field.name, self::value(spec, world, part, ty)));
+            json!({ "constructor": data.constructor_name(), "fields": Json::from_iter(fields) })
+        }
         _ => json!(print::value(spec, world, value)),
     }
 }

@@ -1,6 +1,7 @@
 //! The typed spec: every name resolved, every synonym expanded, every expression typed.
 
 pub mod coordination;
+mod datatype;
 pub mod effect;
 pub mod eval;
 mod expr;
@@ -21,6 +22,7 @@ use std::collections::BTreeMap;
 
 use typed_index_collections::TiVec;
 
+pub use datatype::{DataValue, Datatype, Field, Layout, Member, Primitive};
 pub use expr::{Expr, ExprKind, Local, Side, Time};
 pub use fingerprint::Fingerprint;
 pub use ids::{ConstantId, FunctionId, KeysWhere, OperationId, VariableId};
@@ -44,6 +46,8 @@ pub struct Spec {
     pub variables: TiVec<VariableId, Variable>,
     /// The invariant's top-level conjuncts.
     pub invariant: Vec<Expr>,
+    /// What `///` comments call the clauses of the invariant.
+    pub invariant_names: Vec<(Span, String)>,
     /// The top-level conjuncts of `@start`.
     pub start: Option<Vec<Expr>>,
     pub operations: TiVec<OperationId, Operation>,
@@ -58,6 +62,8 @@ pub struct Spec {
 pub struct TypeDeclaration {
     pub name: String,
     pub arity: usize,
+    /// Whether it is declared to have no values but its unique constants.
+    pub is_enum: bool,
 }
 
 #[derive(Clone, Debug)]
@@ -75,6 +81,10 @@ pub struct Function {
     pub params: Vec<Local>,
     pub result: Type,
     pub definition: Definition,
+    /// `None` unless a datatype declares it.
+    pub member: Option<Member>,
+    /// The variables that a function in `@variables` reads. They are its last parameters.
+    pub state: Vec<VariableId>,
     pub span: Span,
 }
 
@@ -87,6 +97,7 @@ pub enum Definition {
     Recursive(Expr),
     /// `{:builtin "sum"}`: the sum of the one argument, a `[k]int` whose key type is finite.
     Sum,
+    Primitive(Primitive),
 }
 
 #[derive(Clone, Debug)]
@@ -109,8 +120,12 @@ pub struct Operation {
     pub requires: Vec<Expr>,
     /// Top-level conjuncts of the `requires {:origin}`.
     pub origin_requires: Vec<Expr>,
-    /// Top-level conjuncts of the `ensures`.
+    /// The effect: the top-level conjuncts of the `ensures` or, with a body, an equation for each
+    /// variable that it assigns.
     pub ensures: Vec<Expr>,
+    /// Top-level conjuncts of the `ensures` beside a body, which the effect must meet.
+    pub claims: Vec<Expr>,
+    pub body: Option<effect::Body>,
     /// The name in the header.
     pub span: Span,
 }
@@ -155,10 +170,15 @@ pub enum Outcome {
 }
 
 impl Function {
+    /// The parameters that a caller passes.
+    pub fn declared_params(&self) -> &[Local] {
+        &self.params[..self.params.len() - self.state.len()]
+    }
+
     pub fn body(&self) -> Option<&Expr> {
         match &self.definition {
             Definition::Body(body) | Definition::Recursive(body) => Some(body),
-            Definition::Open | Definition::Sum => None,
+            Definition::Open | Definition::Sum | Definition::Primitive(_) => None,
         }
     }
 }
@@ -168,6 +188,11 @@ impl Operation {
     pub fn declared_params(&self) -> &[Parameter] {
         let count = self.params.iter().take_while(|p| !matches!(p.role, Role::Read(_))).count();
         &self.params[..count]
+    }
+
+    /// Every condition in its clauses and in its effect.
+    pub fn conditions(&self) -> impl Iterator<Item = &Expr> {
+        [&self.requires, &self.origin_requires, &self.ensures, &self.claims].into_iter().flatten()
     }
 
     /// Its parameter at `index`, as an expression.
@@ -188,6 +213,22 @@ impl Example {
 impl Spec {
     pub fn operation_named(&self, name: &str) -> Option<OperationId> {
         self.operations.position(|operation| operation.name == name)
+    }
+
+    /// The `///` name of the clause of the invariant that `span` lies in.
+    pub fn invariant_name(&self, span: Span) -> Option<&str> {
+        let (_, name) = self.invariant_names.iter().find(|(clause, _)| {
+            !span.is_empty()
+                && clause.file == span.file
+                && clause.range().contains(&span.range().start)
+        })?;
+        Some(name)
+    }
+
+    /// What `expr` calls and with what, if that is a member of a datatype.
+    pub fn as_member<'e>(&self, expr: &'e Expr) -> Option<(Member, &'e [Expr])> {
+        let ExprKind::Call { function, args, .. } = &expr.kind else { return None };
+        Some((self.functions[*function].member?, args))
     }
 
     /// A state variable, as an expression.

@@ -8,10 +8,10 @@ use num_rational::BigRational;
 use num_traits::{Signed, Zero};
 
 use super::{
-    BinaryOp, Binder, Expr, ExprKind, FunctionId, Local, MapValue, OperationId, Side, Spec, Time,
-    Type, TypeVar, UnaryOp, Value, World,
+    BinaryOp, Binder, Expr, ExprKind, FunctionId, Local, MapValue, Member, OperationId, Primitive,
+    Side, Spec, Time, Type, TypeVar, UnaryOp, Value, World,
 };
-use crate::spec::KEYWORDS;
+use crate::spec::{Definition, KEYWORDS, rewrite};
 
 /// Text that parses back to `expr`, with no more parentheses than that takes.
 pub fn expr(spec: &Spec, expr: &Expr, param_name: &dyn Fn(Side, usize) -> String) -> String {
@@ -36,6 +36,11 @@ pub fn value(spec: &Spec, world: &World, value: &Value) -> String {
         Value::Real(value) => decimal(value).unwrap_or_else(|| value.to_string()),
         Value::Element(ty, index) => element(spec, world, ty, *index),
         Value::Map(entries) => map(spec, world, entries),
+        Value::Data(data) if data.fields.is_empty() => data.constructor_name().to_owned(),
+        Value::Data(data) => {
+            let mut fields = data.fields.iter().map(|field| self::value(spec, world, field));
+            format!("{}({})", data.constructor_name(), fields.join(", "))
+        }
     }
 }
 
@@ -83,9 +88,7 @@ impl Printer<'_> {
             | ExprKind::Constant(_)
             | ExprKind::Variable(..)
             | ExprKind::Param(..) => (Level::Atom, escaped(&self.name(expr))),
-            ExprKind::Call { function, args, .. } => {
-                (Level::Atom, self.call(*function, args, expr))
-            }
+            ExprKind::Call { function, args, .. } => self.application(*function, args, expr),
             ExprKind::Select { map, keys, .. } => {
                 let text = self.access(map, keys, None);
                 (Level::Atom, if keys_fix_types(&map.ty) { text } else { ascribed(&text, expr) })
@@ -132,12 +135,57 @@ impl Printer<'_> {
         (if text.starts_with('-') { Level::Prefix } else { Level::Atom }, text)
     }
 
+    /// A call, in the notation that its function has.
+    fn application(&mut self, id: FunctionId, args: &[Expr], whole: &Expr) -> (Level, String) {
+        let function = &self.spec.functions[id];
+        let name = escaped(&function.name);
+        let text = match (function.member, args) {
+            (Some(Member::Primitive(Primitive::Test(_))), [value]) => {
+                return (Level::Relation, format!("{} is {name}", self.at(Level::Atom, value)));
+            }
+            (Some(Member::Read(_) | Member::Primitive(Primitive::Stored(_))), [value]) => {
+                format!("{}->{name}", self.at(Level::Atom, value))
+            }
+            (Some(Member::Update(_)), [value, new]) => {
+                let new = self.at(Level::Choice, new);
+                format!("{}->({name} := {new})", self.at(Level::Atom, value))
+            }
+            _ if function.state.is_empty() => self.call(id, args, whole),
+            _ => return self.call_over_state(id, args, whole),
+        };
+        (Level::Atom, text)
+    }
+
+    /// The state is no argument in the text. Where something else stands for it, the body is shown.
+    fn call_over_state(&mut self, id: FunctionId, args: &[Expr], whole: &Expr) -> (Level, String) {
+        let function = &self.spec.functions[id];
+        let (declared, state) = args.split_at(function.declared_params().len());
+        let is_state_at = |time| {
+            let mut pairs = state.iter().zip(&function.state);
+            pairs.all(|(arg, &variable)| arg.same_as(&self.spec.variable(variable, time)))
+        };
+        let reads_new = |part: &Expr| matches!(part.kind, ExprKind::Variable(_, Time::Now));
+        if is_state_at(Time::Now) {
+            return (Level::Atom, self.call(id, declared, whole));
+        } else if is_state_at(Time::Old) && !whole.contains(&reads_new) {
+            let declared = declared.iter().map(|arg| arg.read_at(Time::Now)).collect_vec();
+            return (Level::Atom, format!("old({})", self.call(id, &declared, whole)));
+        }
+        match rewrite::unfold(self.spec, whole) {
+            Some(body) => self.bare(&body),
+            None => (Level::Atom, self.call(id, args, whole)),
+        }
+    }
+
     fn call(&mut self, id: FunctionId, args: &[Expr], whole: &Expr) -> String {
         let function = &self.spec.functions[id];
-        let text = format!("{}({})", escaped(&function.name), self.list(Level::Choice, args, ", "));
+        let text = match (&function.definition, escaped(&function.name)) {
+            (Definition::Primitive(_), name) if args.is_empty() => name,
+            (_, name) => format!("{name}({})", self.list(Level::Choice, args, ", ")),
+        };
         let follows_from_args = |var: &TypeVar| {
             let is_it = |ty: &Type| matches!(ty, Type::Var(found) if found == var);
-            function.params.iter().any(|param| param.ty.contains(&is_it))
+            function.declared_params().iter().any(|param| param.ty.contains(&is_it))
         };
         if function.type_params.iter().all(follows_from_args) {
             text

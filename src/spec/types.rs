@@ -4,6 +4,8 @@ use std::fmt;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
 
+use super::Datatype;
+
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum Type {
     Bool,
@@ -20,6 +22,7 @@ pub enum Type {
     },
     /// Stands for the types that the spec never names.
     Other(u8),
+    Data(Arc<Datatype>),
 }
 
 #[derive(Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -98,6 +101,18 @@ impl Type {
         }
     }
 
+    pub fn as_datatype(&self) -> Option<&Arc<Datatype>> {
+        match self {
+            Type::Data(datatype) => Some(datatype),
+            _ => None,
+        }
+    }
+
+    /// Whether its values have parts: it is a map, or a datatype with fields.
+    pub fn is_composite(&self) -> bool {
+        matches!(self, Type::Map(_) | Type::Data(_))
+    }
+
     pub fn is_number(&self) -> bool {
         matches!(self, Type::Int | Type::Real)
     }
@@ -129,6 +144,7 @@ impl Type {
         let (list, last): (&[Type], _) = match self {
             Type::Named(named) => (&named.args, None),
             Type::Map(map) => (&map.keys, Some(&map.value)),
+            Type::Data(datatype) => (&datatype.parts, None),
             _ => (&[], None),
         };
         list.iter().chain(last)
@@ -151,6 +167,7 @@ impl Type {
                     value,
                 }))
             }
+            Type::Data(datatype) => datatype.map_parts(|part| part.rewrite(depth, replace)),
             _ => replace(self, depth).unwrap_or_else(|| self.clone()),
         }
     }
@@ -163,15 +180,8 @@ impl Type {
             Type::Var(var) => write!(out, "{}", var.name),
             Type::Bound { .. } => write!(out, "_"),
             Type::Other(index) => write!(out, "Other{}", "'".repeat(*index as usize)),
-            Type::Named(named) => {
-                write!(out, "{}", named.name)?;
-                named.args.iter().try_for_each(|arg| {
-                    let compound = arg.parts().next().is_some();
-                    write!(out, "{}", if compound { " (" } else { " " })?;
-                    arg.write(out, bound)?;
-                    write!(out, "{}", if compound { ")" } else { "" })
-                })
-            }
+            Type::Named(named) => write_applied(out, &named.name, &named.args, bound),
+            Type::Data(it) => write_applied(out, &it.layout.name, it.args(), bound),
             Type::Map(map) => {
                 let letter = |n: u32| {
                     if n < 26 { char::from(b'a' + n as u8).to_string() } else { format!("a{n}") }
@@ -182,8 +192,9 @@ impl Type {
                 }
                 let args: Vec<_> = names.iter().map(|name| Type::Var(TypeVar::new(name))).collect();
                 let (keys, value) = map.open(&args);
+                write!(out, "[")?;
                 for (at, key) in keys.iter().enumerate() {
-                    write!(out, "{}", if at == 0 { "[" } else { ", " })?;
+                    write!(out, "{}", if at == 0 { "" } else { ", " })?;
                     key.write(out, bound + map.params)?;
                 }
                 write!(out, "]")?;
@@ -191,6 +202,19 @@ impl Type {
             }
         }
     }
+}
+
+fn write_applied(out: &mut fmt::Formatter, name: &str, args: &[Type], bound: u32) -> fmt::Result {
+    write!(out, "{name}")?;
+    args.iter().try_for_each(|arg| {
+        let compound = match arg {
+            Type::Data(datatype) => datatype.layout.arity > 0,
+            _ => arg.parts().next().is_some(),
+        };
+        write!(out, "{}", if compound { " (" } else { " " })?;
+        arg.write(out, bound)?;
+        write!(out, "{}", if compound { ")" } else { "" })
+    })
 }
 
 impl fmt::Display for Type {

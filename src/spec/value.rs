@@ -8,7 +8,7 @@ use num_bigint::BigInt;
 use num_rational::BigRational;
 use typed_index_collections::TiVec;
 
-use super::{BinaryOp, ConstantId, FunctionId, Reduction, Type};
+use super::{BinaryOp, ConstantId, DataValue, FunctionId, Reduction, Type};
 
 /// `==` compares representations: two maps may differ in it and yet be pointwise equal.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -19,6 +19,7 @@ pub enum Value {
     /// An element of an opaque type, counted from 0.
     Element(Type, u32),
     Map(Arc<MapValue>),
+    Data(Arc<DataValue>),
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -61,14 +62,25 @@ impl Table {
 }
 
 impl Value {
-    /// False, zero, the first element, or the map of those.
+    /// False, zero, the first element, or the map or the first constructor of those.
     pub fn default_of(ty: &Type) -> Value {
         match ty {
             Type::Bool => Value::Bool(false),
             Type::Int => Value::Int(BigInt::ZERO),
             Type::Real => Value::Real(BigRational::default()),
             Type::Map(_) => Value::Map(Arc::default()),
+            Type::Data(it) => {
+                it.value(0, it.field_types_of(0).iter().map(Value::default_of).collect())
+            }
             _ => Value::Element(ty.clone(), 0),
+        }
+    }
+
+    /// Whether it is a map or has one in a field, so that it has several representations.
+    pub fn holds_map(&self) -> bool {
+        match self {
+            Value::Data(data) => data.fields.iter().any(Value::holds_map),
+            _ => matches!(self, Value::Map(_)),
         }
     }
 }

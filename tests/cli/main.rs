@@ -14,6 +14,7 @@ mod files;
 mod flags;
 mod inputs;
 mod interface;
+mod language;
 mod libraries;
 mod locks;
 mod mine;

@@ -43,9 +43,11 @@ impl Dependencies {
                     let function = &spec.functions[*id];
                     open.extend(function.body());
                     match function.definition {
+                        // A field is read where its constructor has it, as a rule.
+                        _ if function.member.is_some() => {}
                         Definition::Open => needs.calls_open_function = true,
                         Definition::Sum | Definition::Recursive(_) => needs.is_costly = true,
-                        Definition::Body(_) => {}
+                        Definition::Body(_) | Definition::Primitive(_) => {}
                     }
                 }
                 _ => {}

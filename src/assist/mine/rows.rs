@@ -26,7 +26,7 @@ pub fn encode(value: &Value) -> Option<i128> {
         Value::Real(number) => {
             Some(number * BigInt::from(PARTS)).filter(|n| n.is_integer())?.to_i128()?
         }
-        Value::Map(_) => return None,
+        Value::Map(_) | Value::Data(_) => return None,
     };
     (number.unsigned_abs() < 1 << 100).then_some(number)
 }

@@ -76,7 +76,7 @@ pub fn all(spec: &Spec, universe: &Universe, keys: &mut Keys) -> Vec<MinedTerm> 
     derived.extend(swapped(&derived));
 
     let constants = spec.constants.keys().map(|id| constant(spec, id));
-    let constants = constants.filter(|c| c.ty.as_map().is_none()).collect_vec();
+    let constants = constants.filter(|c| !c.ty.is_composite()).collect_vec();
     let basic = places.iter().chain(&derived);
     let pointers = places.iter().chain(&constants).cloned().chain(keys.firsts().map(Local::expr));
     for (pointer, term) in pointers.filter(|p| p.ty.is_opaque()).cartesian_product(basic.clone()) {
@@ -130,6 +130,16 @@ fn descend(
     levels: usize,
     found: &mut Vec<Expr>,
 ) {
+    if let Some(datatype) = place.ty.as_datatype() {
+        let layout = &datatype.layout;
+        // Of two constructors, one test tells both.
+        let count = layout.constructors.len();
+        found.extend((usize::from(count <= 2)..count).map(|at| datatype.test(&place, at)));
+        for field in layout.fields.iter().filter_map(|it| layout.field_named(&it.name)).unique() {
+            descend(spec, universe, keys, datatype.read(&place, field), levels, found);
+        }
+        return;
+    }
     found.push(place.clone());
     let Some(map) = place.ty.as_map().filter(|_| levels > 0) else { return };
     for types in universe.map_instances(map) {
@@ -155,7 +165,7 @@ fn descend(
 fn totals<'a>(spec: &'a Spec, map: &'a Expr) -> impl Iterator<Item = Expr> + 'a {
     spec.functions.iter_enumerated().filter_map(|(id, function)| {
         let mut types = Substitution::new();
-        let [param] = &function.params[..] else { return None };
+        let ([param], []) = (&function.params[..], &function.state[..]) else { return None };
         bind(&param.ty, &map.ty, &mut types);
         let type_args =
             function.type_params.iter().map(|var| Type::Var(var.clone()).substitute(&types));

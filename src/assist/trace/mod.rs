@@ -67,13 +67,15 @@ pub struct LogReader<'s, R> {
 impl<'s, R: BufRead> LogReader<'s, R> {
     pub fn new(spec: &'s Spec, input: R) -> LogReader<'s, R> {
         let (names, universe) = (ElementNames::new(spec), Universe::of(spec));
-        let values = ValueReader { names, universe, enumerations: Vec::new() };
+        let enums = spec.types.iter().filter(|ty| ty.is_enum);
+        let enumerations = enums.map(|ty| Type::named(&ty.name, Vec::new())).collect();
+        let values = ValueReader { names, universe, enumerations };
         LogReader { spec, input: Some(input), text: Vec::new(), line: 0, values, start: None }
     }
 
     /// Refuses any value of these types that is none of their unique constants.
     pub fn with_enumerations(mut self, types: Vec<Type>) -> Self {
-        self.values.enumerations = types;
+        self.values.enumerations.extend(types);
         self
     }
 

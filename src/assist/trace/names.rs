@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 
 use indexmap::IndexSet;
+use itertools::Itertools;
 
 use crate::spec::{Spec, Type, Value};
 use crate::text::diagnostic::printable;
@@ -46,6 +47,11 @@ impl ElementNames {
             Value::Int(number) => number.to_string(),
             Value::Real(number) => number.to_string(),
             Value::Element(..) => printable(self.name(value).unwrap_or("?")),
+            Value::Data(data) if data.fields.is_empty() => data.constructor_name().into(),
+            Value::Data(data) => {
+                let fields = data.fields.iter().map(|field| self.show(field)).join(", ");
+                format!("{}({fields})", data.constructor_name())
+            }
             Value::Map(_) => "{…}".into(),
         }
     }

@@ -10,7 +10,7 @@ use num_traits::Zero;
 use serde_json::Value as Json;
 
 use super::ElementNames;
-use crate::spec::{MapType, MapValue, Table, Type, Universe, Value};
+use crate::spec::{Datatype, MapType, MapValue, Table, Type, Universe, Value};
 
 /// As many digits as a number in a spec may have.
 const MAX_DIGITS: usize = 10_000;
@@ -26,6 +26,7 @@ impl ValueReader {
     pub fn read(&mut self, json: &Json, ty: &Type) -> Result<Value, String> {
         let value = match (ty, json) {
             (Type::Map(map), Json::Object(_)) => return self.map(json, map),
+            (Type::Data(datatype), _) => return self.data(json, datatype),
             (Type::Bool, Json::Bool(truth)) => Some(Value::Bool(*truth)),
             (Type::Int, Json::Number(number)) => {
                 number.as_i128().or_else(|| whole(number.as_f64()?)).map(|it| Value::Int(it.into()))
@@ -45,6 +46,29 @@ impl ValueReader {
             _ => None,
         };
         value.ok_or_else(|| format!("expected {}, and found {}", expected(ty), excerpt(json)))
+    }
+
+    /// `"None"`, or `{"constructor": "Some", "fields": {"value": 3}}`.
+    fn data(&mut self, json: &Json, datatype: &Datatype) -> Result<Value, String> {
+        let layout = &datatype.layout;
+        let (name, given) = (json.get("constructor").unwrap_or(json), &json["fields"]);
+        let constructor =
+            layout.constructors.iter().position(|it| name == it).ok_or_else(|| {
+                let names = layout.constructors.join(", ");
+                format!("expected a `constructor`, one of {names}, and found {}", excerpt(name))
+            })?;
+        let (name, own) = (&layout.constructors[constructor], layout.fields_of(constructor));
+        let is_own = |key: &&String| layout.fields[own.clone()].iter().any(|it| it.name == **key);
+        let mut keys = given.as_object().into_iter().flat_map(|fields| fields.keys());
+        if let Some(stray) = keys.find(|key| !is_own(key)) {
+            return Err(format!("`{name}` has no field {}", excerpt(&stray.as_str().into())));
+        }
+        let fields = own.map(|at| {
+            let field = &layout.fields[at].name;
+            let missing = || format!("the `fields` of `{name}` lack `{field}`");
+            self.read(given.get(field).ok_or_else(missing)?, &datatype.field_types()[at])
+        });
+        Ok(datatype.value(constructor, fields.collect::<Result<_, _>>()?))
     }
 
     fn map(&mut self, json: &Json, ty: &MapType) -> Result<Value, String> {

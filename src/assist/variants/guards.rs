@@ -5,7 +5,7 @@
 use itertools::Itertools;
 
 use crate::spec::effect::{Assignment, GuardedEffect};
-use crate::spec::rewrite::{Aliasing, simplified, substitute, unfold};
+use crate::spec::rewrite::{Aliasing, inline, simplified, substitute, unfold};
 use crate::spec::{
     BinaryOp, Binder, Expr, ExprKind, Local, Operation, Side, Spec, Time, Type, UnaryOp, Value,
 };
@@ -126,7 +126,9 @@ impl GuardDeriver<'_> {
             let params = self.params.iter().filter(|param| param.ty == local.ty).cloned();
             params.chain([local.expr()]).map(|value| (local.clone(), value)).collect_vec()
         });
-        let mut guards = Vec::new();
+        // A call has no place for the new state, if that is not among its arguments.
+        let reads_state = |call: &Expr| matches!(call.kind, ExprKind::Call { function, .. } if !self.spec.functions[function].state.is_empty());
+        let (body, mut guards) = (&inline(self.spec, body, &reads_state), Vec::new());
         for chosen in choices.multi_cartesian_product().take(MOST_INSTANCES) {
             let demand = substitute(body, &[], &chosen);
             let before = self.effect.weakest_precondition(self.spec, &demand).read_at(Time::Now);

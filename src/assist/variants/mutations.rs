@@ -184,9 +184,17 @@ impl<'a> Mutator<'a> {
             ExprKind::Real(_) | ExprKind::This | ExprKind::Other | ExprKind::Position(_) => {}
             ExprKind::Name(_) => self.operand(expr, true),
             ExprKind::Old(inner) => self.old(expr, inner),
-            ExprKind::Call(..) | ExprKind::Select(..) | ExprKind::Update(..) => {
-                self.operand(expr, true)
-            }
+            ExprKind::Let(bindings, body) => bindings
+                .iter()
+                .map(|(_, value)| value)
+                .chain([&**body])
+                .for_each(|it| self.visit(it)),
+            ExprKind::Call(..)
+            | ExprKind::Select(..)
+            | ExprKind::Update(..)
+            | ExprKind::Field(..)
+            | ExprKind::FieldUpdate(..)
+            | ExprKind::Is(..) => self.operand(expr, true),
             ExprKind::Unary(op @ (UnaryOp::Not | UnaryOp::Negate), operand) => {
                 let weight = if *op == UnaryOp::Not { weight::LOGICAL } else { weight::ARITHMETIC };
                 let sign = self.first_word(expr);
@@ -269,6 +277,8 @@ impl<'a> Mutator<'a> {
             ExprKind::Update(map, keys, value) => {
                 [&**map].into_iter().chain(keys).chain([&**value]).collect()
             }
+            ExprKind::Field(value, _) | ExprKind::Is(value, _) => vec![value],
+            ExprKind::FieldUpdate(value, _, new) => vec![value, new],
             _ => return self.visit(expr),
         };
         if let Some(&typed) = self.typed.get(&expr.span) {
@@ -277,6 +287,7 @@ impl<'a> Mutator<'a> {
             }
             self.add_old(expr, typed);
             self.rename(expr, typed);
+            self.rename_member(expr);
         }
         if let ExprKind::Call(_, arguments) = &expr.kind {
             self.arguments(arguments);
@@ -331,6 +342,24 @@ impl<'a> Mutator<'a> {
         }
     }
 
+    /// Another constructor after `is`, or another field of the same type.
+    fn rename_member(&mut self, expr: &Expr) {
+        let (ExprKind::Is(value, name) | ExprKind::Field(value, name)) = &expr.kind else { return };
+        let (Some(ty), spec) = (self.type_of(value), self.spec) else { return };
+        let names: Vec<&String> = match (&expr.kind, ty.as_datatype()) {
+            (_, None) => {
+                spec.constants.iter().filter(|it| it.ty == *ty).map(|it| &it.name).collect()
+            }
+            (ExprKind::Is(..), Some(datatype)) => datatype.layout.constructors.iter().collect(),
+            (_, Some(datatype)) => {
+                let fields = datatype.layout.fields.iter().zip(datatype.field_types());
+                let alike = fields.filter(|(_, ty)| Some(*ty) == self.type_of(expr));
+                alike.map(|(field, _)| &field.name).unique().collect()
+            }
+        };
+        names.into_iter().for_each(|new| self.change(&[name.span.range()], new, weight::NAME));
+    }
+
     /// Another name of the same sort and type.
     fn rename(&mut self, expr: &Expr, typed: &spec::Expr) {
         let (ExprKind::Name(name) | ExprKind::Call(name, _)) = &expr.kind else { return };
@@ -344,10 +373,19 @@ impl<'a> Mutator<'a> {
             }
             spec::ExprKind::Call { function, .. } => {
                 let signature = |function: &spec::Function| {
-                    function.params.iter().map(|it| &it.ty).chain([&function.result]).join(",")
+                    function
+                        .declared_params()
+                        .iter()
+                        .map(|it| &it.ty)
+                        .chain([&function.result])
+                        .join(",")
                 };
                 let wanted = signature(&self.spec.functions[*function]);
-                let alike = self.spec.functions.iter().filter(|it| signature(it) == wanted);
+                let alike = self.spec.functions.iter().filter(|it| {
+                    use spec::{Member::Primitive, Primitive::Construct};
+                    matches!(it.member, None | Some(Primitive(Construct(_))))
+                        && signature(it) == wanted
+                });
                 alike.map(|function| function.name.as_str()).collect()
             }
             _ => self.scope.iter().copied().filter_map(of_type).unique().collect(),

@@ -8,7 +8,9 @@ use super::edit::{self, Edit, insertion, removal, weight};
 use super::guards;
 use super::mutations::Mutator;
 use super::source::EditableSpec;
-use crate::language::syntax::tree::{Clause, ClauseKind, Name, Procedure};
+use crate::language::syntax::tree::{
+    Clause, ClauseKind, Name, Procedure, Statement, StatementKind,
+};
 use crate::spec::effect::{GuardedEffect, frame_condition};
 use crate::spec::{BinaryOp, Expr, ExprKind, Operation, OperationId, Time, print};
 
@@ -33,14 +35,17 @@ impl<'a> Variants<'a> {
 
     /// The edits to the clauses that are there.
     pub fn mutations(&self) -> Vec<Edit> {
-        let Operation { requires, origin_requires, ensures, params, .. } = self.operation;
-        let typed = requires.iter().chain(origin_requires).chain(ensures);
+        let Operation { params, body, .. } = self.operation;
+        let written = body.iter().flat_map(|body| &body.expressions);
+        let typed = self.operation.conditions().chain(written);
         let mut mutator = Mutator::new(self.source.spec, params, typed);
         let mut edits = Vec::new();
         for clause in &self.procedure.clauses {
             match &clause.kind {
+                // Beside a body these say what it must do, so it is the body that is edited.
+                ClauseKind::Modifies(_) | ClauseKind::Ensures(_) if body.is_some() => {}
                 ClauseKind::Modifies(names) => edits.extend(self.unlistings(clause, names)),
-                ClauseKind::Let(_, value) => edits.extend(mutator.edits_of(value, false)),
+                ClauseKind::Let(_, _, value) => edits.extend(mutator.edits_of(value, false)),
                 ClauseKind::Ensures(effect) => edits.extend(mutator.edits_of(effect, true)),
                 ClauseKind::Requires(_, condition) => {
                     let written = self.source.text()[condition.span.range()].split_whitespace();
@@ -53,11 +58,17 @@ impl<'a> Variants<'a> {
                 }
             }
         }
+        edits.extend(
+            self.procedure.body.iter().flat_map(|it| edits_of_statements(&mut mutator, it)),
+        );
         edits
     }
 
     /// The edits that add a name to `modifies`, or a frame condition.
     pub fn omissions(&self) -> Vec<Edit> {
+        if self.operation.body.is_some() {
+            return Vec::new();
+        }
         let (spec, modifies) = (self.source.spec, &self.operation.modifies);
         let mentioned = self.operation.ensures.iter().flat_map(Expr::variables).unique();
         let listings = mentioned.filter(|id| !modifies.contains(id)).map(|id| {
@@ -185,4 +196,32 @@ impl<'a> Variants<'a> {
     fn show(&self, expr: &Expr) -> String {
         print::clause(self.source.spec, self.id, expr)
     }
+}
+
+fn edits_of_statements(mutator: &mut Mutator, statements: &[Statement]) -> Vec<Edit> {
+    let mut edits = Vec::new();
+    for statement in statements {
+        match &statement.kind {
+            StatementKind::Var(_) => {}
+            StatementKind::Assign(pairs) => {
+                for (target, value) in pairs {
+                    // Writing elsewhere hides a fault about as easily as a new precondition does.
+                    let dearer = |edit: Edit| Edit { weight: edit.weight + weight::SLIP, ..edit };
+                    edits.extend(mutator.edits_of(target, false).into_iter().map(dearer));
+                    edits.extend(mutator.edits_of(value, false));
+                }
+            }
+            StatementKind::If(condition, then, otherwise) => {
+                edits.extend(mutator.edits_of(condition, false));
+                edits.extend(
+                    [then, otherwise].iter().flat_map(|it| edits_of_statements(mutator, it)),
+                );
+            }
+            StatementKind::Forall(_, guard, body) => {
+                edits.extend(guard.iter().flat_map(|guard| mutator.edits_of(guard, false)));
+                edits.extend(edits_of_statements(mutator, body));
+            }
+        }
+    }
+    edits
 }

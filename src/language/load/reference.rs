@@ -53,6 +53,7 @@ fn signatures(declaration: &Declaration, sources: &Sources) -> Vec<String> {
         DeclarationKind::Constants { unique, bindings } => {
             bindings.iter().map(|binding| signature::of_constant(binding, *unique)).collect()
         }
+        DeclarationKind::Datatype(datatype) => vec![signature::of_datatype(datatype)],
         DeclarationKind::Function(function) => vec![signature::of_function(function)],
         DeclarationKind::Axiom(axiom) => {
             let words: Vec<&str> = sources.text(axiom.span).split_whitespace().collect();

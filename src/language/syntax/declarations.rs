@@ -2,8 +2,8 @@
 
 use super::parser::{Pair, Parsed, Parser, Rule, child, children, optional};
 use super::tree::{
-    Attribute, AttributeSite, Binding, Clause, ClauseKind, Declaration, DeclarationKind, Equals,
-    Example, Expr, Function, Name, Outcome, Procedure, Type, TypeKind,
+    Attribute, AttributeSite, Binding, Clause, ClauseKind, Constructor, Datatype, Declaration,
+    DeclarationKind, Equals, Example, Expr, Function, Name, Outcome, Procedure, Type, TypeKind,
 };
 
 impl Parser<'_> {
@@ -13,6 +13,7 @@ impl Parser<'_> {
             Rule::types => children(pair, Rule::type_definition)
                 .map(|definition| self.type_definition(&definition))
                 .collect::<Parsed<_>>()?,
+            Rule::datatype => vec![DeclarationKind::Datatype(self.datatype(pair)?)],
             Rule::axiom => vec![DeclarationKind::Axiom(self.expression_in(pair)?)],
             Rule::function => vec![DeclarationKind::Function(Box::new(self.function(pair)?))],
             _ => vec![DeclarationKind::Constants {
@@ -31,6 +32,25 @@ impl Parser<'_> {
             name: self.name_in(pair),
             params: params.map(|param| self.name(&param)).collect(),
             synonym: optional(pair, Rule::type_).map(|_| self.type_in(pair)).transpose()?,
+        })
+    }
+
+    fn datatype(&self, pair: &Pair) -> Parsed<Datatype> {
+        let doc = self.doc(pair);
+        let constructor = |pair: Pair| {
+            let fields = optional(&pair, Rule::parameters);
+            Ok(Constructor {
+                name: self.name_in(&pair),
+                fields: fields.map_or(Ok(Vec::new()), |fields| self.bindings(&fields))?,
+                doc: Some(self.doc(&pair)).filter(|own| !own.is_empty()).unwrap_or(doc.clone()),
+            })
+        };
+        Ok(Datatype {
+            name: self.name_in(pair),
+            params: self.type_parameters(pair),
+            constructors: children(pair, Rule::constructor)
+                .map(constructor)
+                .collect::<Parsed<_>>()?,
         })
     }
 
@@ -132,7 +152,7 @@ impl Parser<'_> {
             Rule::function => AttributeSite::Function,
             Rule::binding if is_in_signature => AttributeSite::Parameter,
             Rule::binding => AttributeSite::Binding,
-            Rule::requires => AttributeSite::Requires,
+            Rule::requires | Rule::let_ => AttributeSite::Requires,
             _ => AttributeSite::Other,
         };
         let is_in_signature = pair.as_rule() == Rule::signature
@@ -161,6 +181,7 @@ impl Parser<'_> {
             name: self.name_in(pair),
             params: self.bindings(&child(pair, Rule::parameters))?,
             clauses: Vec::new(),
+            body: None,
             doc: self.doc(pair),
             header: self.span(pair),
             span: self.span(pair),
@@ -174,7 +195,11 @@ impl Parser<'_> {
                 ClauseKind::Requires(self.attributes(pair), self.expression_in(pair)?)
             }
             Rule::ensures => ClauseKind::Ensures(self.expression_in(pair)?),
-            _ => ClauseKind::Let(self.name_in(pair), self.expression_in(pair)?),
+            _ => ClauseKind::Let(
+                self.attributes(pair),
+                self.name_in(pair),
+                self.expression_in(pair)?,
+            ),
         };
         Ok(Clause { kind, span: self.span(pair) })
     }

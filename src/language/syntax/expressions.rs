@@ -4,7 +4,9 @@ use num_bigint::BigInt;
 use num_rational::BigRational;
 
 use super::limits::{self, MAX_DIGITS, MAX_EXPONENT, MAX_HEIGHT, MAX_NESTING};
+use super::near_misses;
 use super::parser::{Pair, Parsed, Parser, Rule, child, children, optional, word};
+use super::statements::paired;
 use super::tree::{BinaryOp, Binder, Expr, ExprKind, UnaryOp};
 use crate::text::diagnostic::Diagnostic;
 use crate::text::source::Span;
@@ -100,6 +102,11 @@ impl Parser<'_> {
         self.list(pair, &mut Node::default())
     }
 
+    /// What stands to the left of `:=`.
+    pub fn target(&self, pair: Pair) -> Parsed<Expr> {
+        Ok(self.subtree(pair)?.expr)
+    }
+
     fn subtree_in(&self, pair: &Pair) -> Parsed<Subtree> {
         self.subtree(child(pair, Rule::expression))
     }
@@ -134,6 +141,12 @@ impl Parser<'_> {
             _ => None,
         };
         let Some(second) = clash else { return Ok(()) };
+        let fields =
+            chain.operands.iter().copied().flatten().filter(|it| it.as_rule() == Rule::field);
+        let mut arrows = fields.map(|field| self.first_token(field));
+        if let Some(arrow) = arrows.find(|&arrow| !self.tokens.space_before(arrow).is_empty()) {
+            return Err(near_misses::arrow_as_implication(self.tokens.span(arrow)).into());
+        }
         let (a, b) = (word(first), word(second));
         let error = if chain.precedence == Precedence::Comparison {
             Diagnostic::error("chained-comparison", "comparisons cannot be chained").help(format!(
@@ -178,13 +191,22 @@ impl Parser<'_> {
     fn suffixed(&self, tree: Subtree, suffix: &Pair) -> Parsed<Subtree> {
         let (mut node, span) = (Node::default(), tree.outer.to(self.span(suffix)));
         let inner = node.boxed(tree);
-        let kind = if suffix.as_rule() == Rule::ascription {
-            ExprKind::Ascribe(inner, self.type_in(suffix)?)
-        } else {
-            let keys = self.list(suffix, &mut node)?;
-            match optional(suffix, Rule::new_value) {
-                Some(value) => ExprKind::Update(inner, keys, node.boxed(self.subtree_in(&value)?)),
-                None => ExprKind::Select(inner, keys),
+        let kind = match suffix.as_rule() {
+            Rule::ascription => ExprKind::Ascribe(inner, self.type_in(suffix)?),
+            Rule::field => ExprKind::Field(inner, self.name_in(suffix)),
+            Rule::test => ExprKind::Is(inner, self.name_in(suffix)),
+            Rule::field_update => {
+                let value = node.boxed(self.subtree_in(suffix)?);
+                ExprKind::FieldUpdate(inner, self.name_in(suffix), value)
+            }
+            _ => {
+                let keys = self.list(suffix, &mut node)?;
+                match optional(suffix, Rule::new_value) {
+                    Some(value) => {
+                        ExprKind::Update(inner, keys, node.boxed(self.subtree_in(&value)?))
+                    }
+                    None => ExprKind::Select(inner, keys),
+                }
             }
         };
         node.finish(kind, span)
@@ -208,12 +230,20 @@ impl Parser<'_> {
                     _ => ExprKind::Unary(UnaryOp::ToReal, argument),
                 }
             }
+            (Rule::let_in, _) => self.let_in(pair, &mut node)?,
             (Rule::conditional, _) => self.conditional(pair, &mut node)?,
             (_, "forall") => self.quantifier(Binder::Forall, pair, &mut node)?,
             (_, "exists") => self.quantifier(Binder::Exists, pair, &mut node)?,
             _ => self.quantifier(Binder::Lambda, pair, &mut node)?,
         };
         node.finish(kind, span)
+    }
+
+    fn let_in(&self, pair: &Pair, node: &mut Node) -> Parsed<ExprKind> {
+        let mut values = self.list(pair, node)?;
+        let body = values.pop().expect("the grammar requires a body");
+        let becomes = self.span(&child(pair, Rule::becomes));
+        Ok(ExprKind::Let(paired(self.names(pair), values, becomes)?, Box::new(body)))
     }
 
     fn conditional(&self, pair: &Pair, node: &mut Node) -> Parsed<ExprKind> {

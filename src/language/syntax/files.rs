@@ -170,7 +170,10 @@ impl<'p> Reader<'p> {
         for item in pair.into_inner() {
             match (item.as_rule(), section) {
                 (Rule::heading, _) => {}
-                (Rule::broken | Rule::broken_section | Rule::broken_example, _) => {
+                (
+                    Rule::broken | Rule::broken_section | Rule::broken_example | Rule::broken_block,
+                    _,
+                ) => {
                     let is_signature = tokens.word(self.parser.first_token(&item)) == "procedure";
                     if is_signature || matches!(owner, Owner::Nobody) {
                         owner = Owner::Broken;
@@ -181,11 +184,17 @@ impl<'p> Reader<'p> {
                 (_, Section::Init) => {
                     spec.init.extend(self.build(&item, Parser::declarations).unwrap_or_default());
                 }
+                (Rule::function, Section::Variables) => {
+                    let functions = self.build(&item, Parser::declarations);
+                    spec.state_functions.extend(functions.unwrap_or_default());
+                }
                 (_, Section::Variables) => {
                     spec.variables.extend(self.build(&item, Parser::bindings).unwrap_or_default());
                 }
                 (_, Section::Equals) => spec.equals.extend(self.build(&item, Parser::equals)),
                 (_, Section::Invariant) => {
+                    let name = Some(self.parser.doc(&item)).filter(|name| !name.trim().is_empty());
+                    spec.invariant_names.extend(name.map(|name| (self.parser.span(&item), name)));
                     spec.invariant.extend(self.build(&item, Parser::expression_in));
                 }
                 (_, Section::Start) => spec.start.extend(self.build(&item, Parser::expression_in)),
@@ -200,15 +209,25 @@ impl<'p> Reader<'p> {
         }
     }
 
+    /// A clause, or the body that follows them all.
     fn clause(&mut self, pair: &Pair, owner: &mut Owner, operations: &mut [Procedure]) {
-        let Some(clause) = self.build(pair, Parser::clause) else { return };
+        let span = self.parser.span(pair);
+        let (clause, body) = match pair.as_rule() {
+            Rule::block => (None, self.build(pair, Parser::block)),
+            _ => (self.build(pair, Parser::clause), None),
+        };
         match (&owner, operations.last_mut()) {
+            _ if clause.is_none() && body.is_none() => {}
+            (Owner::Latest, Some(operation)) if operation.body.is_some() => {
+                self.report(|| sections::after_body(&operation.name, span));
+            }
             (Owner::Latest, Some(operation)) => {
-                operation.span = operation.span.to(clause.span);
-                operation.clauses.push(clause);
+                operation.span = operation.span.to(span);
+                operation.clauses.extend(clause);
+                operation.body = body;
             }
             (Owner::Nobody, _) => {
-                self.report(|| sections::clause_without_operation(clause.span));
+                self.report(|| sections::clause_without_operation(span));
                 *owner = Owner::Broken;
             }
             _ => {}

@@ -43,6 +43,8 @@ struct Level {
     open_ended: usize,
     /// The quantifiers that have not reached their `::`, and whose commas end nothing.
     unfinished_binders: usize,
+    /// Whether a `;` may stand here, as it may in a block or a let expression.
+    has_semicolons: bool,
 }
 
 /// Bounds the depth to which pest will recurse, before it starts.
@@ -51,9 +53,11 @@ pub fn check_nesting(tokens: &Tokens) -> Result<(), Box<Diagnostic>> {
     let mut level = Level::default();
     for index in 0..tokens.len() {
         match tokens.word(index) {
-            "(" | "[" | "{" => {
+            word @ ("(" | "[" | "{") => {
                 let base = level.base + level.open_ended + 1;
-                outer.push(std::mem::replace(&mut level, Level { base, ..Level::default() }));
+                let has_semicolons = word == "{" || tokens.word(index + 1) == "var";
+                let inner = Level { base, has_semicolons, ..Level::default() };
+                outer.push(std::mem::replace(&mut level, inner));
             }
             ")" | "]" | "}" => level = outer.pop().unwrap_or_default(),
             word @ ("if" | "forall" | "exists" | "lambda") => {
@@ -63,8 +67,17 @@ pub fn check_nesting(tokens: &Tokens) -> Result<(), Box<Diagnostic>> {
             }
             "::" => level.unfinished_binders = level.unfinished_binders.saturating_sub(1),
             "," if level.unfinished_binders == 0 => level.open_ended = 0,
-            ";" => (outer, level) = Default::default(),
-            "function" if tokens.word_before(index) != ":" => (outer, level) = Default::default(),
+            ";" => {
+                while !level.has_semicolons
+                    && let Some(enclosing) = outer.pop()
+                {
+                    level = enclosing;
+                }
+                (level.open_ended, level.unfinished_binders) = (0, 0);
+            }
+            "function" | "procedure" if tokens.word_before(index) != ":" => {
+                (outer, level) = Default::default()
+            }
             _ => {}
         }
         if level.base + level.open_ended > MAX_NESTING {

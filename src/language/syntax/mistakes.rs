@@ -4,6 +4,7 @@ use std::ops::Range;
 
 use itertools::Itertools;
 
+use super::near_misses;
 use super::parser::{self, Failure, Rule};
 use super::scanner::Kind;
 use super::sections;
@@ -17,7 +18,7 @@ use crate::text::source::Span;
 #[rustfmt::skip]
 const FOREIGN_OPERATORS: &[(&str, &str)] = &[
     ("=", "=="), ("===", "=="), (":=", "=="), ("<>", "!="), ("%", "mod"), ("&", "&&"), ("|", "||"),
-    ("and", "&&"), ("or", "||"), ("=>", "==>"), ("->", "==>"), ("→", "==>"), ("implies", "==>"),
+    ("and", "&&"), ("or", "||"), ("=>", "==>"), ("→", "==>"), ("implies", "==>"),
     ("<=>", "<==>"), ("↔", "<==>"), ("÷", "div"),
 ];
 
@@ -39,7 +40,8 @@ impl Place {
             (_, "type") if declares => Rule::types,
             (_, "const") if declares => Rule::constants,
             (_, "axiom") if declares => Rule::axiom,
-            (_, "function") if declares => Rule::function,
+            (_, "datatype") if declares => Rule::datatype,
+            (Place::Spec(Init | Variables) | Place::Library, "function") => Rule::function,
             (Place::Spec(Init | Variables) | Place::Library, "var") => Rule::variables,
             (Place::Library, "@equals") => Rule::library_equals,
             (Place::Spec(_), "@equals") => Rule::equals,
@@ -49,6 +51,7 @@ impl Place {
             (Place::Spec(Operations), "requires") => Rule::requires,
             (Place::Spec(Operations), "ensures") => Rule::ensures,
             (Place::Spec(Operations), "let") => Rule::let_,
+            (Place::Spec(Operations), "{") => Rule::block,
             (Place::Spec(Examples), "example") => Rule::example,
             (Place::Spec(Invariant | Start), word) if sections::home_of(word).is_none() => {
                 Rule::condition
@@ -60,9 +63,9 @@ impl Place {
     fn starters(self) -> &'static [&'static str] {
         match self {
             Place::Library | Place::Spec(Section::Init) => {
-                &["type", "const", "var", "function", "axiom"]
+                &["type", "datatype", "const", "var", "function", "axiom"]
             }
-            Place::Spec(Section::Variables) => &["var"],
+            Place::Spec(Section::Variables) => &["var", "function"],
             Place::Spec(Section::Operations) => {
                 &["procedure", "modifies", "requires", "ensures", "let"]
             }
@@ -88,7 +91,8 @@ pub fn explain_broken(
 /// Explains the failure of a rule that began at the token `start`.
 pub fn explain(tokens: &Tokens, start: usize, failure: &Failure) -> Diagnostic {
     let stop = StuckRule { tokens, start, at: failure.at, expected: &failure.expected };
-    stop.missing_feature()
+    near_misses::within_rule(tokens, start, failure)
+        .or_else(|| stop.missing_feature())
         .or_else(|| stop.foreign_operator())
         .or_else(|| bad_token(tokens, stop.at))
         .or_else(|| stop.reserved_word())
@@ -107,6 +111,7 @@ pub fn is_bit_vector_type(word: &str) -> bool {
 
 pub fn unknown_section(tokens: &Tokens, at: usize) -> Diagnostic {
     let help = match tokens.word(at + 1) {
+        _ if tokens.written(at) == "@merge" => near_misses::MERGE_HELP.into(),
         "==" | "!=" | "[" | ")" | "," => {
             "`@equals` compares `@this` with `@other`, and a restriction has `@1`, `@2`, …".into()
         }
@@ -121,15 +126,19 @@ pub fn unknown_section(tokens: &Tokens, at: usize) -> Diagnostic {
 fn bad_start(tokens: &Tokens, at: usize, place: Place) -> Diagnostic {
     let (word, span) = (tokens.word(at), tokens.span(at));
     let in_operations = place == Place::Spec(Section::Operations);
-    let effects = "state what the operation does with `modifies` and `ensures`";
+    if let Some(error) = near_misses::declaration(tokens, at, place) {
+        return error;
+    }
     match word {
         "returns" if in_operations => {
             return unsupported("`returns` on an operation", span).help(
                 "an operation returns nothing; name an answer to the caller with `let answer = …;`",
             );
         }
-        "{" if in_operations => return unsupported("procedure bodies", span).help(effects),
-        "implementation" => return unsupported("`implementation`", span).help(effects),
+        "implementation" => {
+            return unsupported("`implementation`", span)
+                .help("write the body, `{ … }`, right after the operation's clauses");
+        }
         "free" => {
             return unsupported("`free` clauses", span).help(
                 "remove `free`: state a fact about the state in `@invariant`, \
@@ -241,7 +250,9 @@ impl StuckRule<'_> {
                 ("code expressions", "use `if … then … else …`, or a function")
             }
             _ if is_slice => ("bit vectors", "use `int`, with `div` and `mod`"),
-            "extends" if keyword == "const" => ("`extends`", ORDER_HELP),
+            _ if keyword == "const" && [self.word(), before].contains(&"extends") => {
+                ("`extends`", ORDER_HELP)
+            }
             _ => return None,
         };
         Some(unsupported(what, self.span()).help(help))
@@ -359,7 +370,7 @@ impl StuckRule<'_> {
     }
 }
 
-fn replace(error: Diagnostic, span: Span, meant: &str) -> Diagnostic {
+pub fn replace(error: Diagnostic, span: Span, meant: &str) -> Diagnostic {
     let advice = format!("write `{meant}`");
     error.help(&advice).fix(advice, span, meant)
 }
@@ -390,8 +401,11 @@ fn describe(rule: Rule) -> Option<&'static str> {
         }
         Rule::type_ | Rule::basic_type | Rule::formal => "a type",
         Rule::name | Rule::names | Rule::word | Rule::binding | Rule::bindings => "a name",
+        Rule::constructor => "a constructor",
+        Rule::assignment | Rule::target => "a statement",
+        Rule::becomes => "`:=`",
         Rule::result => "`returns`",
-        Rule::body => "`{`",
+        Rule::body | Rule::block | Rule::open_brace => "`{`",
         Rule::given => "`given`",
         Rule::call => "`call`",
         Rule::expect => "`expect`",

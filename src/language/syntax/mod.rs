@@ -10,9 +10,11 @@ mod files;
 pub mod format;
 mod limits;
 mod mistakes;
+mod near_misses;
 mod parser;
 mod scanner;
 mod sections;
+mod statements;
 #[cfg(test)]
 mod tests;
 mod tokens;

@@ -103,6 +103,13 @@ pub fn clause_without_operation(span: Span) -> Diagnostic {
         .help("put a signature above it, such as `procedure reset()`")
 }
 
+pub fn after_body(operation: &Name, span: Span) -> Diagnostic {
+    let message = format!("this comes after the body of `{}`", operation.text);
+    Diagnostic::error("wrong-section", message)
+        .at(span, "")
+        .help("an operation has one body, below all its clauses")
+}
+
 pub fn library_as_spec(span: Span) -> Diagnostic {
     Diagnostic::error("library-as-spec", "this file is a library, not a spec")
         .at(span, "only a library starts like this")

@@ -19,8 +19,12 @@ pub struct SpecFile {
     pub imports: Vec<Name>,
     pub init: Vec<Declaration>,
     pub variables: Vec<Binding>,
+    /// The functions in `@variables`, which may read the state.
+    pub state_functions: Vec<Declaration>,
     pub equals: Vec<Equals>,
     pub invariant: Vec<Expr>,
+    /// The `///` comments in `@invariant`, each with its clause.
+    pub invariant_names: Vec<(Span, String)>,
     pub start: Vec<Expr>,
     pub operations: Vec<Procedure>,
     pub examples: Vec<Example>,
@@ -71,6 +75,7 @@ pub enum DeclarationKind {
         params: Vec<Name>,
         synonym: Option<Type>,
     },
+    Datatype(Datatype),
     /// `const`, and `var` outside `@variables`.
     Constants {
         unique: bool,
@@ -78,6 +83,21 @@ pub enum DeclarationKind {
     },
     Axiom(Expr),
     Function(Box<Function>),
+}
+
+#[derive(Clone, Debug)]
+pub struct Datatype {
+    pub name: Name,
+    pub params: Vec<Name>,
+    pub constructors: Vec<Constructor>,
+}
+
+#[derive(Clone, Debug)]
+pub struct Constructor {
+    pub name: Name,
+    pub fields: Vec<Binding>,
+    /// Its own `///` comment, or else that of the datatype.
+    pub doc: String,
 }
 
 /// One name with its type; `a, b: T` gives two.
@@ -105,6 +125,7 @@ pub enum AttributeSite {
     Parameter,
     /// Any other name with its type.
     Binding,
+    /// A `requires` or a `let`.
     Requires,
     Other,
 }
@@ -130,6 +151,7 @@ pub struct Procedure {
     pub name: Name,
     pub params: Vec<Binding>,
     pub clauses: Vec<Clause>,
+    pub body: Option<Vec<Statement>>,
     pub doc: String,
     /// From `procedure` to the end of the signature, its `;` included.
     pub header: Span,
@@ -148,7 +170,22 @@ pub enum ClauseKind {
     Modifies(Vec<Name>),
     Requires(Vec<Attribute>, Expr),
     Ensures(Expr),
-    Let(Name, Expr),
+    Let(Vec<Attribute>, Name, Expr),
+}
+
+#[derive(Clone, Debug)]
+pub struct Statement {
+    pub kind: StatementKind,
+    pub span: Span,
+}
+
+#[derive(Clone, Debug)]
+pub enum StatementKind {
+    Var(Vec<Binding>),
+    /// Each target with its value.
+    Assign(Vec<(Expr, Expr)>),
+    If(Expr, Vec<Statement>, Vec<Statement>),
+    Forall(Vec<Binding>, Option<Expr>, Vec<Statement>),
 }
 
 /// `example (a: T) given e; call op(a); expect e;`, or with `refused;` or `expect ?;` last.
@@ -209,6 +246,14 @@ pub enum ExprKind {
     Call(Name, Vec<Expr>),
     Select(Box<Expr>, Vec<Expr>),
     Update(Box<Expr>, Vec<Expr>, Box<Expr>),
+    /// `e->field`
+    Field(Box<Expr>, Name),
+    /// `e->(field := value)`
+    FieldUpdate(Box<Expr>, Name, Box<Expr>),
+    /// `e is Constructor`
+    Is(Box<Expr>, Name),
+    /// `(var a, b := x, y; e)`
+    Let(Vec<(Name, Expr)>, Box<Expr>),
     Unary(UnaryOp, Box<Expr>),
     Binary(BinaryOp, Box<Expr>, Box<Expr>),
     /// A whole chain of `&&`, so that its length is not depth.

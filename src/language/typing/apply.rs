@@ -2,7 +2,7 @@
 
 use itertools::Itertools;
 
-use super::checker::TypeChecker;
+use super::checker::{StateAccess, TypeChecker};
 use super::scope::{Meaning, Namespace};
 use super::unify::BROKEN;
 use crate::language::syntax::tree::{self, Name};
@@ -17,14 +17,36 @@ impl TypeChecker<'_> {
         self.apply(name, args, span).unwrap_or_else(|| self.broken(span))
     }
 
-    fn apply(&mut self, name: &Name, args: Vec<Expr>, span: Span) -> Option<Expr> {
-        let &Meaning::Function(id) = self.global(Namespace::Function, name)? else { return None };
+    pub fn apply(&mut self, name: &Name, mut args: Vec<Expr>, span: Span) -> Option<Expr> {
+        let id = match *self.global(Namespace::Function, name)? {
+            Meaning::Function(id) => id,
+            Meaning::Constant(id) if args.is_empty() => {
+                let ty = self.spec.constants[id].ty.clone();
+                return Some(Expr::new(ExprKind::Constant(id), ty, span));
+            }
+            _ => {
+                self.error(wrong_argument_count(name, Vec::new(), args.len()));
+                return None;
+            }
+        };
         let function = &self.spec.functions[id];
-        if args.len() != function.params.len() {
-            let params = function.params.iter().map(|param| (param.name.as_str(), &param.ty));
+        if args.len() != function.declared_params().len() {
+            let params = function.declared_params().iter().map(|it| (it.name.as_str(), &it.ty));
             self.error(wrong_argument_count(name, params.collect(), args.len()));
             return None;
         }
+        if let (StateAccess::Stateless(place), Some(&first)) = (self.place, function.state.first())
+        {
+            let message = format!("{place} cannot call `{}`, which reads the state", name.text);
+            self.error(
+                Diagnostic::error("state-out-of-reach", message)
+                    .at(name.span, format!("this reads `{}`", self.spec.variables[first].name))
+                    .help("a fact about the state belongs in `@invariant`, and a function of it in `@variables`"),
+            );
+        }
+        args.extend(
+            function.state.iter().map(|&id| self.spec.variable(id, self.time).at(name.span)),
+        );
         if !function.type_params.is_empty() && args.iter().any(|arg| arg.ty == BROKEN) {
             return None;
         }

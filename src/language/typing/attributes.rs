@@ -30,7 +30,7 @@ pub(super) fn objection(name: &Name, site: AttributeSite) -> Option<Diagnostic> 
                 .help("it says how the arguments of two concurrent calls differ")
         }
         ("datatype" | "constructor" | "selector" | "membership", _) => unsupported(
-            "declare a plain type with `const unique` values, and an axiom that there are no others",
+            "declare it as Boogie 3 does: `datatype Shape { Dot, Circle(radius: int) }`",
         ),
         ("builtin" | "bvbuiltin", _) => unsupported("only a function can be built in, as a sum"),
         ("ignore", _) => unsupported("remove the declaration, or put it in a comment"),
@@ -44,7 +44,7 @@ pub(super) fn objection(name: &Name, site: AttributeSite) -> Option<Diagnostic> 
 fn ignored(Name { text, span }: &Name, site: AttributeSite) -> Diagnostic {
     let place = match site {
         AttributeSite::Parameter => "on a parameter",
-        AttributeSite::Requires => "on `requires`",
+        AttributeSite::Requires => "on `requires` or `let`",
         _ => "here",
     };
     let message = format!("`{{:{text}}}` means nothing {place}");
@@ -55,7 +55,7 @@ fn ignored(Name { text, span }: &Name, site: AttributeSite) -> Diagnostic {
         | (Some(meant @ ("fresh" | "replica")), AttributeSite::Parameter) => warning
             .help(format!("did you mean `{{:{meant}}}`?"))
             .fix(format!("Change to `{meant}`"), *span, meant),
-        (Some("origin"), _) => warning.help("`{:origin}` goes after `requires`"),
+        (Some("origin"), _) => warning.help("`{:origin}` goes after `requires` or `let`"),
         (Some(meant), _) => warning.help(format!("`{{:{meant}}}` goes before a parameter")),
     }
 }

@@ -191,6 +191,10 @@ impl<'a> TypeChecker<'a> {
         }
     }
 
+    pub fn is_global(&self, namespace: Namespace, name: &str) -> bool {
+        self.scope.names(namespace).contains_key(name)
+    }
+
     /// What a global name means. `None` once an error accounts for it.
     pub fn global(&mut self, namespace: Namespace, name: &Name) -> Option<&'a Meaning> {
         let Some(entry) = self.scope.names(namespace).get(&name.text) else {

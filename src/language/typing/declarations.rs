@@ -9,7 +9,7 @@ use super::recorder::declared_twice;
 use super::scope::{Meaning, Namespace, ScopeEntry};
 use super::types::written;
 use super::unify::BROKEN;
-use super::{Builder, Import, graph, signature, sums};
+use super::{Builder, Import, datatypes, graph, signature, sums};
 use crate::language::syntax::tree::{self, DeclarationKind, Name, TypeKind};
 use crate::spec::{
     Constant, Definition, Expr, Function, FunctionId, Local, Type, TypeDeclaration, Variable,
@@ -19,10 +19,16 @@ use crate::text::diagnostic::Diagnostic;
 /// Types mention no values, so the place is never shown.
 const SIGNATURE: StateAccess = StateAccess::Stateless("a declaration");
 
-struct Synonym<'a> {
+/// A type that is made of others.
+struct Composed<'a> {
     name: &'a Name,
     params: &'a [Name],
-    body: &'a tree::Type,
+    of: Composition<'a>,
+}
+
+enum Composition<'a> {
+    Synonym(&'a tree::Type),
+    Datatype(&'a tree::Datatype),
 }
 
 impl Builder<'_> {
@@ -37,18 +43,21 @@ impl Builder<'_> {
         let all: Vec<_> = imported.chain(&file.init).collect();
 
         self.types(&all);
+        let mut next_function = self.spec.functions.len();
         for tree::Declaration { kind, doc, .. } in &all {
             match kind {
                 DeclarationKind::Constants { unique, bindings } => {
                     bindings.iter().for_each(|binding| self.constant(binding, *unique, doc));
                 }
                 DeclarationKind::Function(function) => self.signature(function, doc),
-                DeclarationKind::Type { .. } | DeclarationKind::Axiom(_) => {}
+                DeclarationKind::Type { .. }
+                | DeclarationKind::Datatype(_)
+                | DeclarationKind::Axiom(_) => {}
             }
         }
         file.variables.iter().for_each(|binding| self.variable(binding));
+        self.state_functions();
 
-        let mut next_function = 0;
         for declaration in &all {
             match &declaration.kind {
                 DeclarationKind::Constants { bindings, .. } => {
@@ -60,10 +69,14 @@ impl Builder<'_> {
                 }
                 DeclarationKind::Axiom(axiom) => self.axiom(axiom, "an axiom"),
                 DeclarationKind::Function(function) => {
-                    self.define(FunctionId::new(next_function), function);
+                    self.define(
+                        FunctionId::new(next_function),
+                        function,
+                        StateAccess::Stateless("a function in `@init`"),
+                    );
                     next_function += 1;
                 }
-                DeclarationKind::Type { .. } => {}
+                DeclarationKind::Type { .. } | DeclarationKind::Datatype(_) => {}
             }
         }
     }
@@ -98,43 +111,64 @@ impl Builder<'_> {
     }
 
     fn types(&mut self, all: &[&tree::Declaration]) {
-        let mut synonyms = Vec::new();
+        let mut composed = Vec::new();
         for declaration in all {
-            let DeclarationKind::Type { name, params, synonym } = &declaration.kind else {
-                continue;
+            let (name, params, signature, of) = match &declaration.kind {
+                DeclarationKind::Type { name, params, synonym } => {
+                    let signature = signature::of_type(name, params, synonym.as_ref());
+                    (name, params, signature, synonym.as_ref().map(Composition::Synonym))
+                }
+                DeclarationKind::Datatype(it) => {
+                    let of = (!datatypes::is_enum(it)).then_some(Composition::Datatype(it));
+                    (&it.name, &it.params, signature::of_datatype(it), of)
+                }
+                _ => continue,
             };
-            let signature = signature::of_type(name, params, synonym.as_ref());
             let arity = params.len();
-            if let Some(body) = synonym {
-                synonyms.push(Synonym { name, params, body });
-            } else {
-                self.spec.types.push(TypeDeclaration { name: name.text.clone(), arity });
-            }
             self.recorder.declare(name, Kind::Type, signature, &declaration.doc);
             self.enter(Namespace::Type, name, Meaning::Constructor { arity });
+            if let Some(of) = of {
+                composed.push(Composed { name, params, of });
+                continue;
+            }
+            let is_enum = matches!(declaration.kind, DeclarationKind::Datatype(_));
+            self.spec.types.push(TypeDeclaration { name: name.text.clone(), arity, is_enum });
+            if let DeclarationKind::Datatype(enumeration) = &declaration.kind {
+                self.enumeration(enumeration);
+            }
         }
-        self.expand_synonyms(&synonyms);
+        self.expand(&composed);
     }
 
-    /// Expands each synonym once, after those that it mentions.
-    fn expand_synonyms(&mut self, synonyms: &[Synonym]) {
+    /// Expands each type once, after those that it mentions.
+    fn expand(&mut self, types: &[Composed]) {
         let places: FxHashMap<&str, usize> =
-            synonyms.iter().enumerate().map(|(at, s)| (s.name.text.as_str(), at)).collect();
-        let mentioned = |synonym: &Synonym| {
-            let names = free_names(synonym.body, synonym.params);
-            names.into_iter().filter_map(|name| places.get(name).copied()).collect()
+            types.iter().enumerate().map(|(at, it)| (it.name.text.as_str(), at)).collect();
+        let mentioned = |Composed { params, of, .. }: &Composed| {
+            let parts = match of {
+                Composition::Synonym(body) => vec![*body],
+                Composition::Datatype(it) => {
+                    it.constructors.iter().flat_map(|it| &it.fields).map(|it| &it.ty).collect()
+                }
+            };
+            let names = parts.into_iter().flat_map(|part| free_names(part, params));
+            names.filter_map(|name| places.get(name).copied()).collect()
         };
-        let mentions: Vec<Vec<usize>> = synonyms.iter().map(mentioned).collect();
+        let mentions: Vec<Vec<usize>> = types.iter().map(mentioned).collect();
         for group in graph::components(&mentions) {
             if graph::is_cycle(&group, &mentions) {
-                let names: Vec<_> = group.iter().map(|&at| synonyms[at].name).collect();
-                self.recorder.report(cyclic_synonyms(&names));
+                let names: Vec<_> = group.iter().map(|&at| types[at].name).collect();
+                self.recorder.report(cyclic_types(&names));
                 names.iter().for_each(|name| self.redefine_type(name, Meaning::Disputed));
             }
-            for Synonym { name, params, body } in group.iter().map(|&at| &synonyms[at]) {
-                let mut checker = self.checker(SIGNATURE);
-                let params = checker.bind_type_params(params);
-                let body = checker.resolve_type(body);
+            for Composed { name, params, of } in group.iter().map(|&at| &types[at]) {
+                let (params, body) = match of {
+                    Composition::Datatype(datatype) => self.datatype(datatype),
+                    Composition::Synonym(body) => {
+                        let mut checker = self.checker(SIGNATURE);
+                        (checker.bind_type_params(params), checker.resolve_type(body))
+                    }
+                };
                 self.redefine_type(name, Meaning::Synonym { params, body });
             }
         }
@@ -180,7 +214,7 @@ impl Builder<'_> {
         self.spec.axioms.extend(axiom);
     }
 
-    fn signature(&mut self, function: &tree::Function, doc: &str) {
+    pub(super) fn signature(&mut self, function: &tree::Function, doc: &str) {
         let name = &function.name;
         let mut checker = self.checker(SIGNATURE);
         let type_params = checker.bind_type_params(&function.type_params);
@@ -205,10 +239,20 @@ impl Builder<'_> {
         self.recorder.declare(name, Kind::Function, signature::of_function(function), doc);
         self.enter(Namespace::Function, name, Meaning::Function(self.spec.functions.next_key()));
         let (name, span, definition) = (name.text.clone(), name.span, Definition::Open);
-        self.spec.functions.push(Function { name, type_params, params, result, definition, span });
+        let (member, state) = (None, Vec::new());
+        self.spec.functions.push(Function {
+            name,
+            type_params,
+            params,
+            result,
+            definition,
+            member,
+            state,
+            span,
+        });
     }
 
-    fn define(&mut self, id: FunctionId, source: &tree::Function) {
+    pub(super) fn define(&mut self, id: FunctionId, source: &tree::Function, place: StateAccess) {
         let function = self.spec.functions[id].clone();
         match sums::is_declared_sum(source, &function) {
             Ok(true) => self.spec.functions[id].definition = Definition::Sum,
@@ -216,7 +260,7 @@ impl Builder<'_> {
             Err(error) => self.recorder.report(*error),
         }
         let Some(body) = &source.body else { return };
-        let mut checker = self.checker(StateAccess::Stateless("a function"));
+        let mut checker = self.checker(place);
         let spans = source.type_params.iter().map(|name| name.span);
         checker.type_vars = function.type_params.iter().cloned().zip(spans).collect();
         for (param, _) in function.params.iter().zip(&source.params).filter(|(_, p)| p.0.is_some())
@@ -244,7 +288,7 @@ fn free_names<'a>(ty: &'a tree::Type, bound: &[Name]) -> Vec<&'a str> {
     names
 }
 
-fn cyclic_synonyms(names: &[&Name]) -> Diagnostic {
+fn cyclic_types(names: &[&Name]) -> Diagnostic {
     const MOST_SHOWN: usize = 5;
     let message = format!("the type `{}` is defined in terms of itself", names[0].text);
     let error = Diagnostic::error("cyclic-type", message)

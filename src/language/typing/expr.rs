@@ -1,10 +1,14 @@
 //! Types expressions, from the leaves up.
 
 use super::checker::{StateAccess, TypeChecker};
+use super::index::DeclarationKind;
+use super::limits;
 use super::scope::{Meaning, Namespace};
+use super::types::variables_of;
 use super::unify::BROKEN;
 use crate::language::syntax::tree::{self, Name};
-use crate::spec::{BinaryOp, Binder, Expr, ExprKind, Time, Type, UnaryOp, Value};
+use crate::spec::rewrite::substitute;
+use crate::spec::{BinaryOp, Binder, Expr, ExprKind, Local, Time, Type, TypeVar, UnaryOp, Value};
 use crate::text::diagnostic::Diagnostic;
 use crate::text::english;
 use crate::text::source::Span;
@@ -44,6 +48,10 @@ impl TypeChecker<'_> {
             Tree::Call(name, args) => self.call(name, args, span),
             Tree::Select(map, keys) => self.access(map, keys, None, span),
             Tree::Update(map, keys, value) => self.access(map, keys, Some(value), span),
+            Tree::Field(value, name) => self.field(value, name, None, span),
+            Tree::FieldUpdate(value, name, new) => self.field(value, name, Some(new), span),
+            Tree::Is(value, name) => self.test(value, name, span),
+            Tree::Let(bindings, body) => self.let_in(bindings, body, span),
             Tree::Unary(op, operand) => self.unary(*op, operand, span),
             Tree::Binary(op, left, right) => self.binary(*op, left, right, span),
             Tree::And(parts) => self.chain(ExprKind::And, parts, span),
@@ -75,16 +83,44 @@ impl TypeChecker<'_> {
                         Diagnostic::error("state-out-of-reach", message)
                             .at(span, "this changes from state to state")
                             .help(
-                                "a fact about the state belongs in `@invariant`; a function takes \
-                                 the variable as an argument; `@equals` has `@this` and `@other`",
+                                "a fact about the state belongs in `@invariant`; a function of it, \
+                                 in `@variables`; `@equals` has `@this` and `@other`",
                             ),
                     );
                 }
                 let ty = self.spec.variables[id].ty.clone();
                 Expr::new(ExprKind::Variable(id, self.time), ty, span)
             }
+            Some(Meaning::Function(_)) => {
+                self.apply(name, Vec::new(), span).unwrap_or_else(|| self.broken(span))
+            }
             _ => self.broken(span),
         }
+    }
+
+    /// The body, with each value in the place of its name.
+    fn let_in(&mut self, bindings: &[(Name, tree::Expr)], body: &tree::Expr, span: Span) -> Expr {
+        self.require_distinct(bindings.iter().map(|(name, _)| name));
+        let values: Vec<_> = bindings.iter().map(|(_, value)| self.infer(value)).collect();
+        let mut pairs = Vec::new();
+        for ((name, _), value) in bindings.iter().zip(values) {
+            let local = Local::new(&name.text, value.ty.clone(), name.span);
+            let signature = format!("var {}: {}", name.text, self.unifier.resolve(&value.ty));
+            self.recorder.declare(name, DeclarationKind::Local, signature, "");
+            self.bind(&name.text, local.expr());
+            pairs.push((local, value));
+        }
+        let body = self.infer(body);
+        bindings.iter().for_each(|(name, _)| self.unbind(&name.text));
+        if self.failed {
+            return self.broken(span);
+        }
+        let whole = substitute(&body, &[], &pairs);
+        if !limits::substitution_fits(&whole) {
+            self.error(limits::substitution_too_large(span));
+            return self.broken(span);
+        }
+        whole
     }
 
     fn compared_value(&mut self, which: usize, span: Span) -> Expr {
@@ -116,7 +152,8 @@ impl TypeChecker<'_> {
 
     fn old(&mut self, inner: &tree::Expr, span: Span) -> Expr {
         if self.place != StateAccess::Transition {
-            let message = "`old` is allowed only in `ensures` and in an example's `expect`";
+            let message =
+                "`old` is allowed only in `ensures`, in a body and in an example's `expect`";
             self.error(
                 Diagnostic::error("misplaced-old", message)
                     .at(span, "there is no earlier state here")
@@ -250,6 +287,25 @@ impl TypeChecker<'_> {
         BROKEN
     }
 
+    /// A variable for each type parameter that only the body uses. Every type has a value, so the
+    /// quantifier means the same, and later stages can count on a variable of that type.
+    fn anchors(&mut self, params: &[TypeVar], locals: &[Local], body: &Expr) -> Vec<Local> {
+        let mut loose = params.to_vec();
+        loose.retain(|param| !locals.iter().any(|local| variables_of(&local.ty).contains(param)));
+        if loose.is_empty() {
+            return Vec::new();
+        }
+        let mut used = Vec::new();
+        body.walk(&mut |part| {
+            used.extend(variables_of(&self.unifier.resolve(&part.ty)));
+            if let ExprKind::Bind { locals, .. } = &part.kind {
+                used.extend(locals.iter().flat_map(|local| variables_of(&local.ty)));
+            }
+        });
+        loose.retain(|param| used.contains(param));
+        loose.into_iter().map(|it| Local::new("any", Type::Var(it), Span::default())).collect()
+    }
+
     fn binder(
         &mut self,
         binder: Binder,
@@ -259,13 +315,19 @@ impl TypeChecker<'_> {
         span: Span,
     ) -> Expr {
         let params = self.bind_type_params(type_names);
-        let locals = self.bind_all(bindings);
+        let mut locals = self.bind_all(bindings);
         let body = self.infer(body);
         locals.iter().for_each(|local| self.unbind(&local.name));
         self.unbind_type_params(&params);
 
+        if binder != Binder::Lambda {
+            locals.extend(self.anchors(&params, &locals, &body));
+        }
         let keys: Vec<_> = locals.iter().map(|local| local.ty.clone()).collect();
-        let place = "the types of the bound variables";
+        let place = match binder {
+            Binder::Lambda => "the types of the bound variables",
+            _ => "the quantifier's variables or body",
+        };
         let Some(used) = self.in_order_of_use(&params, type_names, &keys, place) else {
             return self.broken(span);
         };

@@ -10,6 +10,8 @@ pub enum DeclarationKind {
     Constant,
     Function,
     Variable,
+    /// Of a datatype.
+    Field,
     Operation,
     /// Of an operation or a function.
     Parameter,

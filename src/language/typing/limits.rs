@@ -12,6 +12,11 @@ use crate::text::source::Span;
 pub(super) const OPERATIONS: usize = 2_000;
 /// The names and brackets in one type, once its synonyms are expanded.
 pub(super) const TYPE_SIZE: usize = 1_000;
+/// The constructors and fields of one datatype, unless it is an enum.
+pub(super) const DATATYPE_SIZE: usize = 200;
+/// The terms and the depth of one value, with earlier statements or `var`s written into it.
+const SUBSTITUTED_TERMS: usize = 100_000;
+const SUBSTITUTED_DEPTH: usize = 1_000;
 /// The terms that inlining may add to one function, or to all clauses together.
 const INLINED_TERMS: u64 = 1_000_000;
 const INLINED_DEPTH: u64 = 2_000;
@@ -30,10 +35,38 @@ pub(super) fn type_too_large(span: Span) -> Diagnostic {
         .help("replace an inner type by an opaque one, as in `type Part;`")
 }
 
+pub(super) fn datatype_too_large(span: Span) -> Diagnostic {
+    let message = format!("this datatype has more than {DATATYPE_SIZE} constructors and fields");
+    Diagnostic::error("type-too-large", message)
+        .at(span, "too large")
+        .help("keep only the fields that the invariant or an operation reads")
+}
+
+pub(super) fn substitution_fits(value: &Expr) -> bool {
+    let mut unseen = vec![(value, 0)];
+    for _ in 0..SUBSTITUTED_TERMS {
+        match unseen.pop() {
+            None => return true,
+            Some((_, SUBSTITUTED_DEPTH)) => break,
+            Some((next, depth)) => {
+                unseen.extend(next.children().into_iter().map(|it| (it, depth + 1)))
+            }
+        }
+    }
+    false
+}
+
+pub(super) fn substitution_too_large(span: Span) -> Diagnostic {
+    let message = "this is too large once the values that it builds on are written into it";
+    Diagnostic::error("expansion-too-large", message)
+        .at(span, "the limit is passed here")
+        .help("assign a variable once, with its whole new value; `old(…)` reads it as it was")
+}
+
 pub(super) fn too_many_instances(span: Span) -> Diagnostic {
     Diagnostic::error("too-many-instances", "cec cannot write this out for each type that it is used at")
         .at(span, "has too many instances, or is one of its own")
-        .help("a polymorphic map may not hold its own type: give the inner set or record a type of its own")
+        .help("a polymorphic map may not hold its own type: give the inner set or record a type of its own; a datatype may hold neither a polymorphic map nor a quantified type")
 }
 
 pub(super) fn equals_too_large(span: Span) -> Diagnostic {
@@ -81,7 +114,7 @@ impl Costs {
         let mut costs = Costs { functions: ti_vec![None; spec.functions.len()], exceeded: false };
         for &id in order {
             let function = &spec.functions[id];
-            let Some(body) = function.body() else { continue };
+            let (Some(body), None) = (function.body(), function.member) else { continue };
             let cost = costs.measure(body, &function.params);
             if let Some(excess) = cost.excess() {
                 // Its callers would only repeat the complaint.

@@ -2,11 +2,14 @@
 
 mod apply;
 mod attributes;
+mod body;
 mod checker;
+mod datatypes;
 mod declarations;
 mod definitions;
 mod equals;
 mod expr;
+mod fields;
 mod graph;
 mod index;
 mod limits;
@@ -15,19 +18,22 @@ mod operations;
 mod recorder;
 mod scope;
 pub mod signature;
+mod state_functions;
 mod sums;
 mod termination;
 mod types;
 mod unify;
 mod unknown;
 
+use itertools::Itertools;
+
 pub use index::{Declaration, DeclarationKind, Index};
 pub use scope::{Context, Namespace, Scope};
 pub use unknown::{Export, nearest};
 
 use crate::language::syntax::tree::{LibraryFile, Section, SpecFile};
-use crate::spec::{Definition, Expr, ExprKind, FunctionId, Spec, Universe};
-use crate::text::diagnostic::Diagnostic;
+use crate::spec::{Definition, Expr, ExprKind, FunctionId, Operation, Spec, Universe};
+use crate::text::diagnostic::{Diagnostic, printable};
 use crate::text::source::{Sources, Span};
 use checker::{StateAccess, TypeChecker};
 use recorder::Recorder;
@@ -110,6 +116,9 @@ impl Builder<'_> {
     fn state_conditions(&mut self) {
         let file = self.file;
         self.spec.invariant = self.checker(StateAccess::State).conjuncts(&file.invariant);
+        let one_line = |name: &str| printable(&name.split_whitespace().join(" "));
+        let names = file.invariant_names.iter().map(|(span, name)| (*span, one_line(name)));
+        self.spec.invariant_names = names.collect();
         if file.sections.iter().any(|(section, _)| *section == Section::Start) {
             self.spec.start = Some(self.checker(StateAccess::State).conjuncts(&file.start));
         }
@@ -164,9 +173,7 @@ fn callees(body: &Expr) -> Vec<FunctionId> {
 
 /// Every expression of the spec outside its functions.
 fn clauses(spec: &Spec) -> impl Iterator<Item = &Expr> {
-    let operations = spec.operations.iter().flat_map(|operation| {
-        operation.requires.iter().chain(&operation.origin_requires).chain(&operation.ensures)
-    });
+    let operations = spec.operations.iter().flat_map(Operation::conditions);
     spec.axioms
         .iter()
         .chain(spec.variables.iter().map(|variable| &variable.equality))

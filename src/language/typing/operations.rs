@@ -55,11 +55,13 @@ impl TypeChecker<'_> {
             requires: Vec::new(),
             origin_requires: Vec::new(),
             ensures: Vec::new(),
+            claims: Vec::new(),
+            body: None,
             span: procedure.name.span,
         };
         let modified = self.modifies(procedure);
         let lets = procedure.clauses.iter().filter_map(|clause| match &clause.kind {
-            ClauseKind::Let(name, value) => Some((name, value, clause.span)),
+            ClauseKind::Let(_, name, value) => Some((name, value, clause.span)),
             _ => None,
         });
         let declared = procedure.params.iter().map(|binding| &binding.name);
@@ -74,13 +76,11 @@ impl TypeChecker<'_> {
             self.place = StateAccess::State;
             match &clause.kind {
                 ClauseKind::Modifies(_) => {}
-                ClauseKind::Let(..) => operation.requires.extend(readings.next().flatten()),
+                ClauseKind::Let(attributes, ..) => {
+                    preconditions(&mut operation, attributes).extend(readings.next().flatten())
+                }
                 ClauseKind::Requires(attributes, condition) => {
-                    let list = match find(attributes, "origin") {
-                        Some(_) => &mut operation.origin_requires,
-                        None => &mut operation.requires,
-                    };
-                    list.extend(self.conjuncts([condition]));
+                    preconditions(&mut operation, attributes).extend(self.conjuncts([condition]))
                 }
                 ClauseKind::Ensures(effect) => {
                     self.place = StateAccess::Transition;
@@ -88,7 +88,16 @@ impl TypeChecker<'_> {
                 }
             }
         }
-        if let Some(modified) = modified {
+        if let Some(statements) = &procedure.body {
+            operation.claims = std::mem::take(&mut operation.ensures);
+            let listing =
+                procedure.clauses.iter().rfind(|it| matches!(it.kind, ClauseKind::Modifies(_)));
+            self.body(
+                &mut operation,
+                statements,
+                modified.as_deref().zip(listing.map(|it| it.span)),
+            );
+        } else if let Some(modified) = modified {
             operation.modifies = modified;
             self.warn_of_unlisted_writes(procedure, &operation);
         }
@@ -124,7 +133,7 @@ impl TypeChecker<'_> {
                 return Role::Plain;
             }
         };
-        if matches!(ty, Type::Bool | Type::Map(_)) {
+        if matches!(ty, Type::Bool | Type::Map(_) | Type::Data(_)) {
             let message = format!("a parameter of type `{ty}` cannot be `{{:{}}}`", name.text);
             self.error(
                 Diagnostic::error("misplaced-attribute", message)
@@ -242,6 +251,14 @@ impl TypeChecker<'_> {
         }
         let args = args.iter().zip(params).map(|(arg, param)| self.clause(arg, Some(&param.ty)));
         Some((id, args.collect_vec().into_iter().collect::<Option<_>>()?))
+    }
+}
+
+/// The list that a `requires` or a `let` with these attributes joins.
+fn preconditions<'a>(operation: &'a mut Operation, attributes: &[Attribute]) -> &'a mut Vec<Expr> {
+    match find(attributes, "origin") {
+        Some(_) => &mut operation.origin_requires,
+        None => &mut operation.requires,
     }
 }
 

@@ -25,6 +25,7 @@ pub(super) enum Meaning {
     Constructor {
         arity: usize,
     },
+    /// A synonym, or a datatype with fields.
     Synonym {
         params: Vec<TypeVar>,
         body: Type,

@@ -3,7 +3,7 @@
 use itertools::Itertools;
 
 use super::types::{written, written_params};
-use crate::language::syntax::tree::{Binding, Function, Name, Type};
+use crate::language::syntax::tree::{Binding, Constructor, Datatype, Function, Name, Type};
 
 pub fn of_type(name: &Name, params: &[Name], synonym: Option<&Type>) -> String {
     let words = [name].into_iter().chain(params).map(|name| &name.text).join(" ");
@@ -11,6 +11,28 @@ pub fn of_type(name: &Name, params: &[Name], synonym: Option<&Type>) -> String {
         Some(body) => format!("type {words} = {}", written(body)),
         None => format!("type {words}"),
     }
+}
+
+pub fn of_datatype(datatype: &Datatype) -> String {
+    let constructors = datatype.constructors.iter().map(with_fields).join(", ");
+    let params = written_params(&datatype.params);
+    format!("datatype {}{params} {{ {constructors} }}", datatype.name.text)
+}
+
+pub fn of_constructor(datatype: &Datatype, constructor: &Constructor) -> String {
+    let ty = [&datatype.name].into_iter().chain(&datatype.params).map(|it| &it.text).join(" ");
+    format!("{}: {ty}", with_fields(constructor))
+}
+
+fn with_fields(Constructor { name, fields, .. }: &Constructor) -> String {
+    match fields.as_slice() {
+        [] => name.text.clone(),
+        _ => format!("{}({})", name.text, fields.iter().map(of_field).join(", ")),
+    }
+}
+
+pub fn of_field(field: &Binding) -> String {
+    format!("{}: {}", field.name.text, written(&field.ty))
 }
 
 pub fn of_constant(binding: &Binding, unique: bool) -> String {

@@ -86,6 +86,7 @@ impl Unifier {
                 keys: map.keys.iter().map(|key| self.expand(key)).collect(),
                 value: self.expand(&map.value),
             })),
+            Type::Data(datatype) => datatype.map_parts(|part| self.expand(part)),
             leaf => leaf,
         }
     }
@@ -104,6 +105,7 @@ impl Unifier {
                 return self.fill(var, other);
             }
             (Type::Named(x), Type::Named(y)) => x.name == y.name,
+            (Type::Data(x), Type::Data(y)) => x.layout == y.layout,
             (Type::Map(x), Type::Map(y)) => (x.params, x.keys.len()) == (y.params, y.keys.len()),
             _ => return a == b || a == BROKEN || b == BROKEN,
         };

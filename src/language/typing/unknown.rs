@@ -31,6 +31,13 @@ impl Export {
     pub fn all_of(library: &LibraryFile) -> Vec<Export> {
         let names = library.declarations.iter().flat_map(|declaration| match &declaration.kind {
             DeclarationKind::Type { name, .. } => vec![(Namespace::Type, name)],
+            DeclarationKind::Datatype(datatype) => {
+                let constructors = datatype.constructors.iter().flat_map(|it| {
+                    let value = it.fields.is_empty().then_some((Namespace::Value, &it.name));
+                    value.into_iter().chain([(Namespace::Function, &it.name)])
+                });
+                constructors.chain([(Namespace::Type, &datatype.name)]).collect()
+            }
             DeclarationKind::Function(function) => vec![(Namespace::Function, &function.name)],
             DeclarationKind::Constants { bindings, .. } => {
                 bindings.iter().map(|binding| (Namespace::Value, &binding.name)).collect()
@@ -102,6 +109,9 @@ fn not_declared(unknown: &Unknown) -> Diagnostic {
     let noun = unknown.namespace.noun();
     let error = Diagnostic::error("unknown-name", format!("there is no {noun} `{text}`"))
         .at(*span, "not declared");
+    if let Some(help) = foreign_name(unknown).filter(|_| unknown.elsewhere.is_none()) {
+        return error.help(help);
+    }
     match (&unknown.near, unknown.elsewhere, unknown.namespace) {
         (_, Some(other), _) => error.help(format!("`{text}` is the name of {}", other.described())),
         (Some(near), ..) => error.help(format!("did you mean `{near}`?")).fix(
@@ -116,6 +126,29 @@ fn not_declared(unknown: &Unknown) -> Diagnostic {
             error.help("declare it as a parameter, as a constant in `@init`, or in `@variables`")
         }
     }
+}
+
+/// What to write for a name that another language has.
+fn foreign_name(Unknown { namespace, name, near, .. }: &Unknown) -> Option<String> {
+    let is_float = |rest: &str| rest.chars().all(|c| c.is_ascii_digit() || c == 'e');
+    let help = match (namespace, name.text.as_str()) {
+        (Namespace::Value, "null" | "NULL" | "nil") => {
+            "import `Option`, and write `None` for a value of type `Option T`"
+        }
+        (Namespace::Value, text) if near.is_none() && text.trim_matches('.').contains('.') => {
+            return Some(format!("a field is read with `->`, as in `{}`", text.replace('.', "->")));
+        }
+        (Namespace::Type, "string" | "regex") => {
+            "cec has no strings; declare an opaque type, as in `type Text;`"
+        }
+        (Namespace::Type, text)
+            if text == "rmode" || text.strip_prefix("float").is_some_and(is_float) =>
+        {
+            "cec has no floating-point numbers; use `real`, which is exact, or `int`"
+        }
+        _ => return None,
+    };
+    Some(help.to_owned())
 }
 
 fn not_imported(unknown: &Unknown, libraries: &[&str], file: &SpecFile) -> Diagnostic {

@@ -4,6 +4,7 @@
 //! One rule keeps it sound: each model of a query is also a model of what is printed. Where Boogie
 //! cannot say something, the program says less, and the procedure merely fails to verify.
 
+mod datatypes;
 mod encoding;
 mod lemmas;
 mod names;

@@ -106,6 +106,8 @@ impl ClauseFunctions {
             params,
             result: Type::Bool,
             definition: Definition::Body(body),
+            member: None,
+            state: Vec::new(),
             span,
         });
         let call = ExprKind::Call { function, type_args: Vec::new(), args };

@@ -3,6 +3,7 @@
 use itertools::Itertools;
 use rustc_hash::FxHashMap;
 
+use super::datatypes;
 use crate::spec::{
     BinaryOp, Binder, Expr, ExprKind, Local, MapType, Spec, Substitution, Type, TypeVar, Universe,
 };
@@ -26,7 +27,8 @@ impl<'a> Rewriter<'a> {
                 if !may_coincide(&left.ty, &right.ty) {
                     return Some(Expr::bool(!is_eq));
                 }
-                let same = self.pointwise(left, right)?;
+                let same =
+                    self.pointwise(left, right).or_else(|| datatypes::same_fields(left, right))?;
                 Some(if is_eq { same } else { same.negated() })
             }
             ExprKind::Select { .. } => read_through(expr),
@@ -256,6 +258,7 @@ fn may_coincide(left: &Type, right: &Type) -> bool {
             return !mentions(other, variable);
         }
         (Type::Named(a), Type::Named(b)) => a.name == b.name,
+        (Type::Data(a), Type::Data(b)) => a.layout == b.layout,
         (Type::Map(a), Type::Map(b)) => (a.params, a.keys.len()) == (b.params, b.keys.len()),
         _ => false,
     };

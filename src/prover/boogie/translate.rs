@@ -16,10 +16,10 @@ use super::rewrite::{Instance, Rewriter, generic, mentions};
 use super::tree::{
     self, Binding, Declaration, Level, Program, Signature, Statement, Term, Variable,
 };
-use super::{Task, TaskSink};
+use super::{Task, TaskSink, datatypes};
 use crate::spec::{
-    BinaryOp, Binder, ConstantId, Definition, Expr, ExprKind, FunctionId, Local, Spec, Type,
-    TypeVar, UnaryOp, Value,
+    BinaryOp, Binder, ConstantId, Definition, Expr, ExprKind, Function, FunctionId, Local, Member,
+    Primitive, Spec, Type, TypeVar, UnaryOp, Value,
 };
 
 const LEGEND: &str = "\
@@ -85,6 +85,8 @@ struct Translator<'a> {
     polymorphic_maps: IndexSet<Type>,
     type_variables: FxHashMap<TypeVar, String>,
     locals: FxHashMap<Local, String>,
+    /// Whether expressions are printed as they are, and not restated.
+    is_verbatim: bool,
 }
 
 /// Declarations.
@@ -104,6 +106,7 @@ impl<'a> Translator<'a> {
             polymorphic_maps: IndexSet::new(),
             type_variables: FxHashMap::default(),
             locals: FxHashMap::default(),
+            is_verbatim: false,
         }
     }
 
@@ -178,11 +181,22 @@ impl<'a> Translator<'a> {
             let result = this.ty(&function.result.substitute(&types));
             Declaration::Function {
                 signature: Signature { name, type_params, params, result },
-                inline: matches!(function.definition, Definition::Body(_)),
+                inline: matches!(
+                    (&function.definition, function.member),
+                    (Definition::Body(_), None)
+                ),
                 body: function.body().map(|body| this.term(&instance.expr(body))),
             }
         });
         let lemmas = match (&function.definition, locals.as_slice()) {
+            (Definition::Primitive(primitive), _) if still_generic.is_empty() => {
+                let law = datatypes::law(*primitive, &locals, &function.result.substitute(&types));
+                self.is_verbatim = true;
+                let axiom = law.map(|law| self.lemma(&law));
+                self.is_verbatim = false;
+                return std::iter::once(declaration).chain(axiom).collect();
+            }
+            _ if function.member.is_some() => Vec::new(),
             (Definition::Open | Definition::Recursive(_), _) => {
                 Vec::from_iter(lemmas::congruence(id, function))
             }
@@ -215,6 +229,9 @@ impl<'a> Translator<'a> {
 
     fn lemma(&mut self, lemma: &Lemma) -> Declaration {
         let Lemma { type_params, locals, trigger, body } = lemma;
+        if locals.is_empty() {
+            return Declaration::Axiom(self.term(body));
+        }
         Declaration::Axiom(self.binding("forall", type_params, locals, trigger, body))
     }
 
@@ -251,6 +268,13 @@ impl Translator<'_> {
                 self.type_variables[variable].clone()
             }
             Type::Named(named) => self.constructor(&named.name, named.args.len()),
+            Type::Data(datatype) => {
+                let name = self.constructor(&datatype.layout.name, datatype.layout.arity);
+                return tree::Type::Named(
+                    name,
+                    datatype.args().iter().map(|it| self.ty(it)).collect(),
+                );
+            }
             Type::Map(map) => {
                 if map.params > 0 && is_ground(ty) {
                     self.polymorphic_maps.insert(ty.clone());
@@ -280,7 +304,9 @@ impl Translator<'_> {
     }
 
     fn term(&mut self, expr: &Expr) -> Term {
-        if let Some(restated) = self.rewriter.restate(expr) {
+        if !self.is_verbatim
+            && let Some(restated) = self.rewriter.restate(expr)
+        {
             return self.term(&restated);
         }
         match &expr.kind {
@@ -343,10 +369,11 @@ impl Translator<'_> {
     /// that an `==` in it knows whether it compares maps.
     fn call(&mut self, id: FunctionId, type_args: &[Type], args: &[Expr], result: &Type) -> Term {
         let function = &self.spec.functions[id];
-        let is_copied = matches!(function.definition, Definition::Body(_) | Definition::Sum)
-            && type_args.iter().all(is_ground);
+        let is_defined = matches!(function.definition, Definition::Body(_) | Definition::Sum);
+        let is_copied =
+            (is_defined || function.member.is_some()) && type_args.iter().all(is_ground);
         let callee = (id, if is_copied { type_args.to_vec() } else { Vec::new() });
-        let name = self.callees.entry(callee).or_insert_with(|| self.names.take(&function.name));
+        let name = self.callees.entry(callee).or_insert_with(|| self.names.take(&title(function)));
         let call = Term::Call(name.clone(), self.terms(args));
         let params = function.params.iter().map(|param| &param.ty);
         let is_inferred = is_copied || determines(params, &function.type_params);
@@ -378,6 +405,18 @@ impl Translator<'_> {
     }
 }
 
+/// The members of a datatype share the name of their constructor or field.
+fn title(function: &Function) -> String {
+    let prefix = match function.member {
+        Some(Member::Primitive(Primitive::Test(_))) => "test.",
+        Some(Member::Primitive(Primitive::Stored(_))) => "stored.",
+        Some(Member::Read(_)) => "get.",
+        Some(Member::Update(_)) => "with.",
+        _ => "",
+    };
+    format!("{prefix}{}", function.name)
+}
+
 fn is_ground(ty: &Type) -> bool {
     !ty.contains(&|part| matches!(part, Type::Var(_)))
 }
@@ -396,7 +435,7 @@ fn literal(value: &Value) -> Option<Term> {
             let whole = real.is_integer();
             (real.is_negative(), if whole { above } else { infix(BinaryOp::RealDiv, above, below) })
         }
-        Value::Element(..) | Value::Map(_) => return None,
+        Value::Element(..) | Value::Map(_) | Value::Data(_) => return None,
     };
     Some(if is_negative { Term::Prefix("-", magnitude.into()) } else { magnitude })
 }

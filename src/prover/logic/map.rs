@@ -2,8 +2,22 @@
 
 use std::ops::Range;
 
+use super::symbol::Leaf;
 use super::{Head, Root, Sort, Store, Term};
 use crate::spec::{Table, Type, Value};
+
+/// The rest of the way to a leaf: its type arguments in each map, and its slot in each datatype.
+#[derive(Clone, Copy)]
+pub struct Route<'a> {
+    path: &'a [Vec<Type>],
+    slots: &'a [usize],
+}
+
+impl<'a> Route<'a> {
+    pub fn to(leaf: &'a Leaf) -> Route<'a> {
+        Route { path: &leaf.path, slots: &leaf.slots }
+    }
+}
 
 impl Store {
     /// The value of `sort` whose leaves are what `entry` gives for each leaf and its keys.
@@ -120,12 +134,20 @@ impl Store {
     }
 
     pub(super) fn eq_maps(&mut self, left: Term, right: Term) -> Term {
+        self.eq_leaves(left, right, false)
+    }
+
+    pub(super) fn eq_leaves(&mut self, left: Term, right: Term, counts_dead: bool) -> Term {
         let leaves = self.leaves(self.sort(left));
         let parts: Vec<Term> = (leaves.iter().enumerate())
             .map(|(index, leaf)| {
                 let keys = self.frees(&leaf.keys());
-                let [left, right] = [left, right].map(|map| self.select_leaf(map, index, &keys));
-                let same = self.eq(left, right);
+                let [one, other] = [left, right].map(|map| self.select_leaf(map, index, &keys));
+                let mut same = self.eq(one, other);
+                if !counts_dead && !leaf.live_if.is_empty() {
+                    let is_live = self.is_live([left, right], leaf, &keys);
+                    same = self.implies(is_live, same);
+                }
                 self.forall(&keys, same)
             })
             .collect();
@@ -140,7 +162,7 @@ impl Store {
         self.tabulate(sort, |store, leaf, keys| {
             store.literal_entry(
                 value,
-                &shape[leaf].path,
+                Route::to(&shape[leaf]),
                 &shape[leaf].levels,
                 keys,
                 shape[leaf].result,
@@ -152,7 +174,7 @@ impl Store {
     fn literal_entry(
         &mut self,
         value: &Value,
-        path: &[Vec<Type>],
+        route: Route,
         levels: &[Vec<Sort>],
         keys: &[Term],
         result: Sort,
@@ -162,30 +184,42 @@ impl Store {
             Value::Int(value) => self.number(Sort::INT, value.clone().into()),
             Value::Real(value) => self.number(Sort::REAL, value.clone()),
             Value::Element(_, index) => self.element(result, *index),
-            Value::Map(map) => match path.first().and_then(|instance| map.tables.get(instance)) {
-                Some(table) => self.table_entry(table, &path[1..], levels, keys, result),
+            Value::Map(map) => match route.path.first().and_then(|it| map.tables.get(it)) {
+                Some(table) => {
+                    let route = Route { path: &route.path[1..], ..route };
+                    self.table_entry(table, route, levels, keys, result)
+                }
                 None => self.default_of(result),
             },
+            Value::Data(data) => {
+                let (slot, route) = (route.slots[0], Route { slots: &route.slots[1..], ..route });
+                match slot.checked_sub(data.layout.constructors.len() - 1).map(|it| data.field(it))
+                {
+                    None => Term::bool(slot + 1 == data.constructor),
+                    Some(Some(field)) => self.literal_entry(field, route, levels, keys, result),
+                    Some(None) => self.default_of(result),
+                }
+            }
         }
     }
 
-    /// The entry of `table` at `keys`; `path` leads through the maps that it holds.
+    /// The entry of `table` at `keys`; `route` leads through the maps that it holds.
     pub fn table_entry(
         &mut self,
         table: &Table,
-        path: &[Vec<Type>],
+        route: Route,
         levels: &[Vec<Sort>],
         keys: &[Term],
         result: Sort,
     ) -> Term {
         let (outer, inner) = keys.split_at(levels[0].len());
-        let mut entry = self.literal_entry(&table.otherwise, path, &levels[1..], inner, result);
+        let mut entry = self.literal_entry(&table.otherwise, route, &levels[1..], inner, result);
         for (key, value) in table.entries.iter().rev() {
             let key: Vec<Term> =
                 key.iter().zip(&levels[0]).map(|(part, &sort)| self.literal(part, sort)).collect();
             let (here, value) = (
                 self.eq_all(outer, &key),
-                self.literal_entry(value, path, &levels[1..], inner, result),
+                self.literal_entry(value, route, &levels[1..], inner, result),
             );
             entry = self.ite(here, value, entry);
         }

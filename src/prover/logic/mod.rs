@@ -6,6 +6,7 @@
 mod arithmetic;
 mod binder;
 mod boolean;
+mod data;
 pub mod finite;
 pub mod lemmas;
 mod map;
@@ -18,5 +19,6 @@ mod term;
 #[cfg(test)]
 mod tests;
 
+pub use map::Route;
 pub use symbol::{Root, Sort, Symbol, Symbols};
 pub use term::{Flags, Head, Store, Term, map_args};

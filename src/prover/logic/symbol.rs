@@ -5,7 +5,7 @@ use std::sync::Arc;
 use indexmap::{IndexMap, IndexSet};
 use rustc_hash::{FxBuildHasher, FxHashMap};
 
-use super::{Store, Term};
+use super::{Store, Term, data};
 use crate::spec::query::{CallId, StateId};
 use crate::spec::{
     BinaryOp, ConstantId, FunctionId, OperationId, Side, Time, Type, Universe, VariableId,
@@ -29,6 +29,10 @@ pub struct Leaf {
     pub path: Vec<Vec<Type>>,
     /// The keys at each level of nesting.
     pub levels: Vec<Vec<Sort>>,
+    /// The flag or field that it lies in, for each datatype on the way.
+    pub slots: Vec<usize>,
+    /// The leaves that are flags of those datatypes, and what they must be for this one to count.
+    pub live_if: Vec<(usize, bool)>,
     pub result: Sort,
 }
 
@@ -96,6 +100,16 @@ pub(super) struct Signature {
 }
 
 impl Leaf {
+    pub(super) fn scalar(result: Sort) -> Leaf {
+        let (path, levels, slots, live_if) = Default::default();
+        Leaf { path, levels, slots, live_if, result }
+    }
+
+    /// Its `live_if` in a sort that has `offset` leaves before those of its own.
+    pub(super) fn live_if_at(&self, offset: usize) -> Vec<(usize, bool)> {
+        self.live_if.iter().map(|&(flag, wanted)| (offset + flag, wanted)).collect()
+    }
+
     pub fn keys(&self) -> Vec<Sort> {
         self.levels.concat()
     }
@@ -120,19 +134,20 @@ impl Signature {
             for instance in self.universe.map_instances(map) {
                 let (keys, value) = map.open(&instance);
                 let keys: Vec<Sort> = keys.iter().map(|key| self.sort(key)).collect();
-                let value = self.sort(&value);
+                let (value, offset) = (self.sort(&value), leaves.len());
                 leaves.extend(self.sorts[value.0 as usize].iter().map(|inner| Leaf {
                     path: [std::slice::from_ref(&instance), &inner.path].concat(),
                     levels: [std::slice::from_ref(&keys), &inner.levels].concat(),
-                    result: inner.result,
+                    live_if: inner.live_if_at(offset),
+                    ..inner.clone()
                 }));
             }
+        } else if let Some(datatype) = ty.as_datatype() {
+            let sorts: Vec<Sort> = datatype.field_types().iter().map(|it| self.sort(it)).collect();
+            let fields = sorts.iter().map(|sort| self.sorts[sort.0 as usize].clone());
+            leaves = data::leaves(&datatype.layout, &fields.collect::<Vec<_>>());
         } else {
-            leaves.push(Leaf {
-                path: Vec::new(),
-                levels: Vec::new(),
-                result: Sort(self.sorts.len() as u32),
-            });
+            leaves.push(Leaf::scalar(Sort(self.sorts.len() as u32)));
         }
         self.sorts.push(leaves.into());
         Sort(self.types.insert_full(ty.clone()).0 as u32)
@@ -152,8 +167,9 @@ impl Store {
         &self.signature.types[sort.0 as usize]
     }
 
+    /// A datatype counts as a map here: it is a tuple of leaves too.
     pub fn is_map(&self, sort: Sort) -> bool {
-        self.type_of(sort).as_map().is_some()
+        self.type_of(sort).is_composite()
     }
 
     pub fn is_opaque(&self, sort: Sort) -> bool {
@@ -184,12 +200,13 @@ impl Store {
         let leaves = self.leaves(sort);
         let instance =
             leaves[leaf].path.iter().flatten().map(|ty| format!("/{ty}")).collect::<String>();
+        let slots = leaves[leaf].slots.iter().map(|slot| format!(".{slot}")).collect::<String>();
         let own_level = (!params.is_empty()).then(|| params.to_vec());
         let levels = own_level.into_iter().chain(leaves[leaf].levels.iter().cloned()).collect();
         let info = SymbolInfo {
             root: root.clone(),
             leaf,
-            name: format!("{name}{instance}"),
+            name: format!("{name}{instance}{slots}"),
             levels,
             result: leaves[leaf].result,
         };

@@ -93,7 +93,7 @@ impl Lowerer {
         let mut facts = Vec::new();
         for (ty, ids) in self.unique_constants() {
             let constants = ids.into_iter().map(|id| self.constant(id)).collect_vec();
-            if ty.as_map().is_none() {
+            if !ty.is_composite() {
                 facts.push(self.store.distinct(&constants));
                 continue;
             }

@@ -1,7 +1,7 @@
 //! Typed expressions as templates.
 
 use super::{Lowered, Lowerer, MAX_KEYS, Unsupported};
-use crate::prover::logic::{Head, Root, Sort, Store, Symbol, Term};
+use crate::prover::logic::{Head, Root, Route, Sort, Store, Symbol, Term};
 use crate::spec::{
     BinaryOp, Binder, ConstantId, Definition, Expr, ExprKind, FunctionId, Local, Substitution,
     Time, Type, TypeVar, UnaryOp, VariableId,
@@ -42,7 +42,7 @@ impl Lowerer {
         let constant = &self.spec.constants[id];
         let sort = self.store.sort_of(&constant.ty);
         let term = self.store.unknown(
-            &Root::Constant { id, unique: constant.unique },
+            &Root::Constant { id, unique: constant.unique && constant.ty.as_datatype().is_none() },
             &constant.name,
             &[],
             sort,
@@ -132,6 +132,7 @@ impl Lowerer {
             }
             ExprKind::Binary(op, left, right) => {
                 let (left, right) = (self.lower(left, env)?, self.lower(right, env)?);
+                let right = if *op == BinaryOp::Implies { self.under(left, right) } else { right };
                 let term = binary(&mut self.store, *op, left, right);
                 if matches!(op, BinaryOp::Div | BinaryOp::Mod | BinaryOp::RealDiv) {
                     self.fix_world(term)
@@ -141,7 +142,7 @@ impl Lowerer {
             }
             ExprKind::And(parts) => {
                 let parts = self.lower_all(parts, env)?;
-                self.store.and(parts)
+                self.conjunction(parts)
             }
             ExprKind::Or(parts) => {
                 let parts = self.lower_all(parts, env)?;
@@ -264,6 +265,7 @@ impl Lowerer {
                     self.store.unknown(&Root::Function(id, type_args.clone()), &name, args, result);
                 self.fix_world(term)
             }
+            Definition::Primitive(primitive) => self.primitive(*primitive, args, result),
             Definition::Sum => {
                 let keys = self.store.leaves(self.store.sort(args[0]))[0].keys();
                 if !self.store.is_opaque(keys[0]) && keys[0] != Sort::BOOL {
@@ -326,10 +328,10 @@ impl Lowerer {
                 ),
                 _ => return None,
             };
-            let (keys, path) =
-                (store.frees(&info.levels.concat()), &store.leaves(result)[info.leaf].path);
+            let (keys, leaves) = (store.frees(&info.levels.concat()), store.leaves(result));
+            let route = Route::to(&leaves[info.leaf]);
             let entry = match table {
-                Some(table) => store.table_entry(table, path, &info.levels, &keys, info.result),
+                Some(table) => store.table_entry(table, route, &info.levels, &keys, info.result),
                 None => store.default_of(info.result),
             };
             Some(store.lambda(&keys, entry))

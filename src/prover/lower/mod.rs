@@ -4,6 +4,7 @@
 //! A query then places templates in its states and calls.
 
 mod background;
+mod data;
 mod expr;
 mod outcome;
 mod problem;
@@ -15,7 +16,7 @@ mod tests;
 
 use std::sync::Arc;
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 pub use background::GroupId;
 pub use outcome::HasOutcome;
@@ -60,6 +61,8 @@ pub struct Lowerer {
     relations: FxHashMap<RelationId, Arc<relation::Relation>>,
     forced: FxHashMap<Term, Arc<[(Symbol, Term)]>>,
     groups: FxHashMap<background::GroupId, Arc<background::Group>>,
+    /// The terms that have told a constructor so far.
+    flags: FxHashSet<Term>,
     /// The free variables of the query at hand.
     query_locals: Vec<Local>,
 }
@@ -85,6 +88,7 @@ impl Lowerer {
             relations,
             forced,
             groups,
+            flags: FxHashSet::default(),
             query_locals,
         }
     }

@@ -11,7 +11,7 @@ use rustc_hash::FxHashMap;
 
 use super::{Lowered, Lowerer};
 use crate::prover::logic::{Flags, Head, Root, Sort, Store, Symbol, Term};
-use crate::spec::{OperationId, Time, VariableId};
+use crate::spec::{BinaryOp, Expr, ExprKind, OperationId, Time, VariableId};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum RelationId {
@@ -87,6 +87,36 @@ impl Lowerer {
         }
     }
 
+    /// Where a relation says `variable == e`, the variable may as well copy the dead leaves of `e`
+    /// too, since nothing reads them. Then no entry is left to an unknown.
+    fn conjunct(
+        &mut self,
+        id: RelationId,
+        expr: &Expr,
+        copied: &mut Vec<VariableId>,
+    ) -> Lowered<Term> {
+        let is_new = |part: &Expr| matches!(part.kind, ExprKind::Variable(_, Time::Now));
+        if self.shortcuts
+            && let ExprKind::Binary(BinaryOp::Eq, left, right) = &expr.kind
+            && let ExprKind::Variable(variable, Time::Now) = left.kind
+            && left.ty == right.ty
+            && left.ty.contains(&|part| part.as_datatype().is_some())
+            && !copied.contains(&variable)
+            && match id {
+                RelationId::Effect(operation) => {
+                    self.spec.operations[operation].modifies.contains(&variable)
+                        && !right.contains(&is_new)
+                }
+                RelationId::Equality(_) => matches!(right.kind, ExprKind::Variable(_, Time::Old)),
+            }
+        {
+            copied.push(variable);
+            let (left, right) = (self.template(left)?, self.template(right)?);
+            return Ok(self.store.identical(left, right));
+        }
+        self.template(expr)
+    }
+
     fn relation_term(&mut self, id: RelationId) -> Lowered<Term> {
         let spec = self.spec.clone();
         let exprs = match id {
@@ -95,7 +125,9 @@ impl Lowerer {
                 std::slice::from_ref(&spec.variables[variable].equality)
             }
         };
-        let parts = exprs.iter().map(|expr| self.template(expr)).collect::<Lowered<Vec<Term>>>()?;
+        let mut copied = Vec::new();
+        let parts = exprs.iter().map(|expr| self.conjunct(id, expr, &mut copied));
+        let parts = parts.collect::<Lowered<Vec<Term>>>()?;
         let whole = self.store.and(parts);
         let mut renamed = FxHashMap::default();
         for symbol in self.store.symbols_in(&[whole]) {

@@ -57,6 +57,8 @@ enum Derivation {
 struct ViolatedEntry<'a> {
     #[serde(flatten)]
     clause: ClauseExcerpt<'a>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    name: Option<String>,
     /// Of two variables with one name, the inner one is shown.
     #[serde(rename = "for")]
     bindings: Map<String, Json>,
@@ -86,6 +88,7 @@ impl<'a> CounterexampleEntry<'a> {
             states: states(spec, found),
             violated: found.violated.map(|span| ViolatedEntry {
                 clause: ClauseExcerpt::at(&spec.sources, span),
+                name: found.invariant_name.clone(),
                 bindings: bindings.collect(),
             }),
         }

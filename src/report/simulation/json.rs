@@ -65,6 +65,8 @@ struct ReplicaStateJson {
 struct ConjunctJson {
     text: String,
     line: usize,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    name: Option<String>,
 }
 
 /// `spec` is without the parameters that restrictions add.
@@ -115,7 +117,8 @@ impl<'a> FailureJson<'a> {
         let (violated, variable) = match *violation {
             Violation::Broken { conjunct } => {
                 let (text, line) = invariant_clause(spec, conjunct);
-                (Some(ConjunctJson { text, line }), None)
+                let name = spec.invariant_name(spec.invariant[conjunct].span).map(String::from);
+                (Some(ConjunctJson { text, line, name }), None)
             }
             Violation::Diverged(variable) => (None, Some(spec.variables[variable].name.as_str())),
         };

@@ -76,7 +76,8 @@ fn story(spec: &Spec, SimulatedFailure { history, violation, ends }: &SimulatedF
         ),
         Violation::Broken { conjunct } => {
             let (text, line) = invariant_clause(spec, conjunct);
-            format!("broken: {text} (line {line})")
+            let name = spec.invariant_name(spec.invariant[conjunct].span);
+            format!("broken: {} (line {line})", name.unwrap_or(&text))
         }
     };
     let events = history.actions().zip(1..).map(|(action, number)| {

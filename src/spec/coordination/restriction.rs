@@ -3,7 +3,9 @@
 use std::collections::BTreeMap;
 
 use super::Pair;
-use crate::spec::{BinaryOp, Expr, ExprKind, OperationId, Parameter, Role, Side, Spec, print};
+use crate::spec::{
+    BinaryOp, Expr, ExprKind, Operation, OperationId, Parameter, Role, Side, Spec, print,
+};
 
 /// Conjuncts by pair, the lower id first. Unlike those of a [`Spec`], they may read the state.
 pub type Restrictions = BTreeMap<Pair, Vec<Expr>>;
@@ -82,12 +84,23 @@ fn hoist(spec: &mut Spec, pair: Pair, term: &Expr) -> Option<Expr> {
     }
 }
 
+/// Whether the checks demand that a parameter keep its value, as no `let {:origin}` need.
+fn is_stable(operation: &Operation, index: usize) -> bool {
+    let Role::Read(read) = &operation.params[index].role else { return true };
+    let equation = Expr::binary(BinaryOp::Eq, operation.param(Side::First, index), read.clone());
+    let is_stale =
+        |part: &Expr| matches!(part.kind, ExprKind::Param(_, at) if !is_stable(operation, at));
+    operation.origin_requires.is_empty()
+        || operation.requires.iter().any(|it| it.same_as(&equation)) && !read.contains(&is_stale)
+}
+
 /// The hidden parameter that holds the value of `own`, a term of the operation; added if need be.
 fn read_by(spec: &mut Spec, id: OperationId, side: Side, own: Expr) -> Expr {
     let span = own.span;
     let operation = &spec.operations[id];
     let is_it = |index: &usize| {
         matches!(operation.params[*index].role, Role::Read(_))
+            && is_stable(operation, *index)
             && without_lets(spec, id, &operation.param(Side::First, *index)).same_as(&own)
     };
     let index = (0..operation.params.len()).find(is_it).unwrap_or(operation.params.len());

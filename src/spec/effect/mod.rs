@@ -3,12 +3,14 @@
 //! The evaluator and the lowering do not use this. Each reads the relation in its own way, so that
 //! either checks the other.
 
+mod body;
 mod frame;
 mod place;
 mod precondition;
 #[cfg(test)]
 mod tests;
 
+pub use body::{Body, Write};
 pub use frame::{frame_condition, unchanged};
 pub use place::{Place, Region};
 

@@ -4,6 +4,7 @@ use std::ops::ControlFlow;
 
 use itertools::Itertools;
 
+use super::data::{field_of, field_step};
 use super::machine::Machine;
 use super::maps::{Step, table_of};
 use super::{Env, Evaluator, Undecided};
@@ -16,20 +17,30 @@ const MAX_KEYS: u64 = 1_000_000;
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Cell {
     pub variable: VariableId,
-    /// The type arguments and the keys at each level of map.
+    /// The type arguments and the keys at each level of map, or the [field](field_of).
     pub path: Vec<(Vec<Type>, Vec<Value>)>,
 }
 
 impl Cell {
-    /// As the user would write it: `orders[Order1][placed]`.
+    /// As the user would write it: `orders[Order1]->placed`.
     pub fn show(&self, spec: &Spec, world: &World) -> String {
         self.show_with(spec, |key| print::value(spec, world, key))
     }
 
     pub fn show_with(&self, spec: &Spec, key: impl Fn(&Value) -> String) -> String {
-        let levels = self.path.iter().map(|(_, keys)| keys.iter().map(&key).join(", "));
-        levels
-            .fold(spec.variables[self.variable].name.clone(), |map, keys| format!("{map}[{keys}]"))
+        let variable = &spec.variables[self.variable];
+        let (mut text, mut ty) = (variable.name.clone(), variable.ty.clone());
+        for step @ (types, keys) in &self.path {
+            if let Some((datatype, field)) = ty.as_datatype().zip(field_of(step)) {
+                text += &format!("->{}", datatype.layout.fields[field].name);
+                ty = datatype.field_types()[field].clone();
+            } else {
+                let mut keys = keys.iter().map(&key);
+                text += &format!("[{}]", keys.join(", "));
+                ty = ty.as_map().map_or(ty.clone(), |map| map.open(types).1);
+            }
+        }
+        text
     }
 
     /// Its one key that is in a crowd. A model has the same entry for each other member.
@@ -49,6 +60,23 @@ impl Cell {
         }
         cell
     }
+
+    /// Whether `other` is this cell, or a field of it at any depth.
+    pub fn covers(&self, other: &Cell) -> bool {
+        self.variable == other.variable && other.path.starts_with(&self.path)
+    }
+
+    pub fn overlaps(&self, other: &Cell) -> bool {
+        self.covers(other) || other.covers(self)
+    }
+
+    /// Leaves out a value if one of its fields is there, since that field tells its constructor.
+    pub fn innermost(sorted: impl IntoIterator<Item = Cell>) -> Vec<Cell> {
+        let keep = |outer: Cell, next: Cell| {
+            if outer.covers(&next) { Ok(next) } else { Err((outer, next)) }
+        };
+        sorted.into_iter().coalesce(keep).collect()
+    }
 }
 
 impl Evaluator<'_> {
@@ -57,6 +85,16 @@ impl Evaluator<'_> {
         let (root, ty) = (&state[cell.variable], &self.spec.variables[cell.variable].ty);
         let found = Machine::new(*self, Env::default()).follow(root, ty, &cell.path);
         found.map_or_else(|_| root.clone(), |(value, _)| value)
+    }
+
+    /// The cell, or the value around it whose constructor lacks a field on the way there.
+    pub fn existing_part(&self, state: &[Value], cell: &Cell) -> Cell {
+        let (root, ty) = (&state[cell.variable], &self.spec.variables[cell.variable].ty);
+        let mut part = cell.clone();
+        while Machine::new(*self, Env::default()).follow(root, ty, &part.path).is_err() {
+            part.path.pop();
+        }
+        part
     }
 
     /// All the entries of a variable, in order. Of infinitely many, those that its value lists.
@@ -109,6 +147,25 @@ impl Machine<'_> {
         found: Found,
     ) -> Result<ControlFlow<()>, Undecided> {
         if other == Some(value) {
+            return Ok(ControlFlow::Continue(()));
+        }
+        if let (Value::Data(data), Type::Data(datatype)) = (value, ty) {
+            let other = match other {
+                _ if data.fields.is_empty() => return Ok(found(path)),
+                Some(Value::Data(other)) if other.constructor == data.constructor => Some(other),
+                Some(_) => return Ok(found(path)),
+                None => None,
+            };
+            for (field, value) in data.layout.fields_of(data.constructor).zip(&data.fields) {
+                let (other, ty) =
+                    (other.and_then(|it| it.field(field)), &datatype.field_types()[field]);
+                path.push(field_step(field));
+                let flow = self.descend(value, other, ty, path, found)?;
+                path.pop();
+                if flow.is_break() {
+                    return Ok(flow);
+                }
+            }
             return Ok(ControlFlow::Continue(()));
         }
         let (Value::Map(map), Type::Map(ty)) = (value, ty) else { return Ok(found(path)) };

@@ -29,6 +29,7 @@ impl<'t> Held<'t> {
         match value {
             Value::Element(ty, index) if ty == self.ty => drop(self.indices.insert(*index)),
             Value::Map(map) => map.tables.values().for_each(|table| self.note_table(table)),
+            Value::Data(data) => data.fields.iter().for_each(|field| self.note(field)),
             _ => {}
         }
     }

@@ -5,7 +5,7 @@ use std::borrow::Cow;
 use num_bigint::BigInt;
 
 use super::effect::Pending;
-use super::{Env, Evaluator, Undecided, arithmetic};
+use super::{Env, Evaluator, Undecided, arithmetic, data};
 use crate::spec::{
     BinaryOp, Binder, Definition, Expr, ExprKind, FunctionId, Local, Substitution, Time, Type,
     TypeVar, UnaryOp, Value,
@@ -212,6 +212,12 @@ impl<'a> Machine<'a> {
             }
             Definition::Open if self.evaluator.world.omits_function(id) => Err(Undecided::LeftOut),
             Definition::Open => self.call_open(id, types, &values),
+            Definition::Primitive(primitive) => {
+                let instance: Substitution =
+                    function.type_params.iter().cloned().zip(types).collect();
+                let result = function.result.substitute(&instance);
+                data::apply(*primitive, values, &result).ok_or(Undecided::IllFormed)
+            }
             Definition::Sum => match (args, values.as_slice()) {
                 ([arg], [map]) => self.sum(map, &self.ground(&arg.ty)),
                 _ => Err(Undecided::IllFormed),

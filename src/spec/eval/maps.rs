@@ -6,6 +6,7 @@ use std::sync::Arc;
 
 use itertools::Itertools;
 
+use super::data::field_of;
 use super::machine::Machine;
 use super::{Evaluator, Undecided};
 use crate::spec::{MapType, MapValue, Table, Type, Value};
@@ -17,10 +18,6 @@ pub(super) type Step = (Vec<Type>, Vec<Value>);
 const MAX_MAPS: u64 = 4_096;
 /// Nor is a type whose crowds have more members than this.
 const MAX_MEMBERS: u32 = 64;
-
-pub(super) fn is_map(value: &Value) -> bool {
-    matches!(value, Value::Map(_))
-}
 
 pub(super) fn constant_table(otherwise: Value) -> Table {
     Table { entries: BTreeMap::new(), otherwise }
@@ -46,6 +43,7 @@ impl Evaluator<'_> {
                 count if count <= MAX_MAPS => self.all_maps(map),
                 _ => None,
             },
+            Type::Data(datatype) if self.count(ty)? <= MAX_MAPS => self.all_data(datatype),
             _ => None,
         }
     }
@@ -103,6 +101,7 @@ impl Evaluator<'_> {
                 let keys = keys.iter().try_fold(1u64, |all, key| all.checked_mul(count(key)?))?;
                 total.checked_mul(values.checked_pow(keys.try_into().ok()?)?)
             }),
+            Type::Data(datatype) => self.count_data(datatype),
             _ => None,
         }
     }
@@ -119,7 +118,10 @@ impl Machine<'_> {
             (Value::Map(left), Value::Map(right), Type::Map(ty)) => {
                 self.equal_maps(left, right, ty)
             }
-            (Value::Map(_), _, _) => Err(Undecided::IllFormed),
+            (Value::Data(left), Value::Data(right), Type::Data(ty)) => {
+                self.equal_data(left, right, ty)
+            }
+            (Value::Map(_) | Value::Data(_), _, _) => Err(Undecided::IllFormed),
             _ => Ok(left == right),
         }
     }
@@ -187,7 +189,7 @@ impl Machine<'_> {
         let keys = tables.iter().map(|table| table.entries.keys()).kmerge().dedup();
         let keys = keys.map(Vec::as_slice).collect_vec();
         self.spend(keys.len())?;
-        if types.iter().all(|ty| ty.as_map().is_none()) {
+        if !types.iter().any(|ty| ty.contains(&|part| part.as_map().is_some())) {
             return Ok(keys);
         }
         let mut distinct: Vec<&[Value]> = Vec::new();
@@ -209,7 +211,7 @@ impl Machine<'_> {
         key: &[Value],
         types: &[Type],
     ) -> Result<&'t Value, Undecided> {
-        if !key.iter().any(is_map) {
+        if !key.iter().any(Value::holds_map) {
             return Ok(table.entries.get(key).unwrap_or(&table.otherwise));
         }
         for (listed, value) in &table.entries {
@@ -243,7 +245,13 @@ impl Machine<'_> {
         ty: &Type,
         path: &[Step],
     ) -> Result<(Value, Type), Undecided> {
-        path.iter().try_fold((root.clone(), ty.clone()), |(map, ty), (types, key)| {
+        path.iter().try_fold((root.clone(), ty.clone()), |(map, ty), step| {
+            if let (Value::Data(data), Type::Data(datatype)) = (&map, &ty) {
+                let field = field_of(step).ok_or(Undecided::IllFormed)?;
+                let value = data.field(field).ok_or(Undecided::IllFormed)?;
+                return Ok((value.clone(), datatype.field_types()[field].clone()));
+            }
+            let (types, key) = step;
             let (_, entry) = ty.as_map().ok_or(Undecided::IllFormed)?.open(types);
             Ok((self.entry(&map, &ty, types, key)?, entry))
         })
@@ -270,7 +278,7 @@ impl Machine<'_> {
             .or_insert_with(|| constant_table(Value::default_of(&entry)));
         let mut key = key;
         let mut spelling = None;
-        if key.iter().any(is_map) {
+        if key.iter().any(Value::holds_map) {
             for listed in table.entries.keys() {
                 if self.equal_keys(listed, key, &key_types)? {
                     key = spelling.insert(listed.clone());

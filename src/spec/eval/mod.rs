@@ -6,6 +6,7 @@
 mod arithmetic;
 mod cell;
 mod crowd;
+mod data;
 mod effect;
 mod machine;
 mod maps;
@@ -17,6 +18,7 @@ mod tests;
 mod well_formed;
 
 pub use cell::Cell;
+pub use data::field_of;
 pub use effect::{Effect, Ran};
 pub use replay::Rejection;
 

@@ -5,12 +5,15 @@ use std::ops::ControlFlow;
 
 use itertools::Itertools;
 
+use super::data::{field_of, field_step};
 use super::machine::Machine;
 use super::maps::Step;
 use super::quantifier::{Binding, Walk};
 use super::{Cell, Env, Evaluator, Undecided, locals_of};
 use crate::spec::query::{Claim, Model, Query};
-use crate::spec::{BinaryOp, Binder, Definition, Expr, ExprKind, UnaryOp, Value, rewrite};
+use crate::spec::{
+    BinaryOp, Binder, Definition, Expr, ExprKind, Member, Primitive, UnaryOp, Value, rewrite,
+};
 use crate::text::source::Span;
 
 /// Explaining evaluates each part again at every level above it.
@@ -36,7 +39,7 @@ impl Evaluator<'_> {
         Pinpoint {
             trail: why.trail.into_iter().flatten().collect(),
             bindings: why.bindings,
-            reads: why.reads.into_iter().collect(),
+            reads: Cell::innermost(why.reads),
         }
     }
 
@@ -44,7 +47,7 @@ impl Evaluator<'_> {
     pub fn reads(&self, query: &Query, model: &Model, claim: &Claim) -> Vec<Cell> {
         let why =
             self.explain(query, model, claim, |why, machine| why.trace(machine, &claim.expr, &[]));
-        why.reads.into_iter().collect()
+        Cell::innermost(why.reads)
     }
 
     fn explain(
@@ -183,10 +186,41 @@ impl Explanation {
                 self.trace(machine, test, &[]);
                 if machine.holds(test).ok()? { then.clone() } else { otherwise.clone() }
             }
-            ExprKind::Call { .. } => self.body_of(machine, expr)?,
+            ExprKind::Call { .. } => match machine.evaluator.spec.as_member(expr) {
+                Some((Member::Primitive(primitive), args)) => {
+                    return self.trace_data(machine, expr, primitive, args, path);
+                }
+                _ => self.body_of(machine, expr)?,
+            },
             _ => return None,
         };
         self.trace(machine, &part, path);
+        Some(())
+    }
+
+    /// A step with no field in it asks for the constructor alone.
+    fn trace_data(
+        &mut self,
+        machine: &mut Machine,
+        expr: &Expr,
+        primitive: Primitive,
+        args: &[Expr],
+        path: &[Step],
+    ) -> Option<()> {
+        match primitive {
+            Primitive::Test(_) => self.trace(machine, &args[0], &[Step::default()]),
+            Primitive::Stored(field) => {
+                self.trace(machine, &args[0], &[&[field_step(field)], path].concat())
+            }
+            Primitive::Construct(constructor) => {
+                let (step, rest) = path.split_first()?;
+                let fields = expr.ty.as_datatype()?.layout.fields_of(constructor);
+                if let Some((_, arg)) = fields.zip(args).find(|(it, _)| Some(*it) == field_of(step))
+                {
+                    self.trace(machine, arg, rest);
+                }
+            }
+        }
         Some(())
     }
 
@@ -198,6 +232,13 @@ impl Explanation {
     ) -> Result<(), Undecided> {
         let ExprKind::Variable(variable, _) = expr.kind else { return Ok(()) };
         let root = machine.value(expr)?;
+        if let Some((last, above)) = path.split_last()
+            && *last == Step::default()
+            && machine.follow(&root, &expr.ty, above)?.1.as_datatype().is_some()
+        {
+            self.reads.insert(Cell { variable, path: above.to_vec() });
+            return Ok(());
+        }
         let (value, ty) = machine.follow(&root, &expr.ty, path)?;
         let below = machine.paths(&value, &ty).into_iter();
         self.reads.extend(below.map(|rest| Cell { variable, path: [path, &rest].concat() }));
@@ -226,10 +267,10 @@ impl Explanation {
         Some(())
     }
 
-    /// Two maps that are not equal are told apart by one entry.
+    /// Two maps or records that are not equal are told apart by one entry.
     fn trace_difference(&mut self, machine: &mut Machine, left: &Expr, right: &Expr) -> Option<()> {
         let ty = machine.ground(&left.ty);
-        ty.as_map().filter(|_| machine.same_type(left, right))?;
+        (ty.is_composite() && machine.same_type(left, right)).then_some(())?;
         let (a, b) = (machine.value(left).ok()?, machine.value(right).ok()?);
         let mut first = None;
         machine.each_difference(&a, &b, &ty, &mut |path| {

@@ -22,6 +22,7 @@ impl Evaluator<'_> {
                 let (keys, entry) = ty.open(types);
                 types.len() == ty.params as usize && self.table_fits(table, &keys, &entry)
             }),
+            (Value::Data(data), Type::Data(datatype)) => self.data_fits(data, datatype),
             _ => false,
         }
     }

@@ -59,6 +59,7 @@ impl Call {
 
 impl Entry {
     pub fn read(evaluator: &Evaluator, state: &State, cell: &Cell) -> Entry {
-        Entry { cell: cell.clone(), value: evaluator.read(state, cell) }
+        let cell = evaluator.existing_part(state, cell);
+        Entry { value: evaluator.read(state, &cell), cell }
     }
 }

@@ -202,9 +202,8 @@ impl Relevance {
             }
         };
         operations.iter().flat_map(|it| &it.params).for_each(|param| survey.note_type(&param.ty));
-        let clauses =
-            operations.iter().flat_map(|it| [&it.requires, &it.origin_requires, &it.ensures]);
-        clauses.flatten().chain(others).for_each(|clause| survey.visit(clause, &Vec::new()));
+        let clauses = operations.iter().flat_map(|it| it.conditions());
+        clauses.chain(others).for_each(|clause| survey.visit(clause, &Vec::new()));
         // A quantifier over types meets the types that only a constant names.
         if survey.ties.iter().chain(&self.common).any(Tie::is_generic) {
             spec.constants.iter().for_each(|constant| survey.note_type(&constant.ty));

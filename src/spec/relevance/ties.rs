@@ -29,10 +29,15 @@ fn is_variable(ty: &Type) -> bool {
     matches!(ty, Type::Var(_) | Type::Bound { .. })
 }
 
+fn holds_map(ty: &Type) -> bool {
+    ty.as_map().is_some() || (ty.is_composite() && ty.parts().any(holds_map))
+}
+
 fn may_be_equal(one: &Type, other: &Type) -> bool {
     let same_head = match (one, other) {
         _ if is_variable(one) || is_variable(other) => return true,
         (Type::Named(one), Type::Named(other)) => one.name == other.name,
+        (Type::Data(one), Type::Data(other)) => one.layout == other.layout,
         (Type::Map(_), Type::Map(_)) => true,
         _ => one == other,
     };
@@ -133,7 +138,7 @@ impl<'a> Survey<'a> {
         let is_lenient = !outermost.iter().any(|local| local.ty.contains(&is_built));
         let mut survey = Survey { is_axiom: true, is_lenient, ..Survey::new(spec) };
         survey.has_quantifier = !outermost.is_empty();
-        for map in outermost.iter().filter(|local| local.ty.as_map().is_some()) {
+        for map in outermost.iter().filter(|local| holds_map(&local.ty)) {
             survey.binds_maps = true;
             survey.note_passed(&map.ty);
         }
@@ -144,7 +149,7 @@ impl<'a> Survey<'a> {
     fn bind<'l>(&mut self, locals: impl Iterator<Item = &'l Local>, types: &Substitution) {
         self.has_quantifier = true;
         for ty in locals.map(|local| local.ty.substitute(types)) {
-            self.binds_maps |= ty.as_map().is_some();
+            self.binds_maps |= holds_map(&ty);
             self.note_keys(&ty);
         }
     }
@@ -170,6 +175,8 @@ impl<'a> Survey<'a> {
         if let Type::Map(map) = ty {
             map.keys.iter().for_each(|key| self.note_keys(key));
             self.note_type(&map.value);
+        } else if ty.as_datatype().is_some() {
+            ty.parts().for_each(|part| self.note_keys(part));
         } else if ty.is_opaque() || (self.is_axiom && is_variable(ty)) {
             self.ties.insert(Tie::Size(ty.clone()));
         }

@@ -5,7 +5,9 @@ use num_bigint::Sign;
 use num_traits::Zero;
 
 use super::{substitute, unfold};
-use crate::spec::{BinaryOp, Binder, Expr, ExprKind, Spec, Type, UnaryOp, Value};
+use crate::spec::{
+    BinaryOp, Binder, Expr, ExprKind, Member, Primitive, Spec, Type, UnaryOp, Value,
+};
 
 /// What to make of `m[a := v][b]` where `a` and `b` are written differently.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -106,9 +108,38 @@ impl Simplifier<'_> {
                 are_unique.then(|| Expr::bool(*op == BinaryOp::Ne))
             }
             ExprKind::Select { map, type_args, keys } => self.entry(map, type_args, keys),
+            ExprKind::Call { .. } => self.part_of_data(&expr),
             _ => None,
         });
         simpler.unwrap_or(expr)
+    }
+
+    /// Reads a field or the constructor through a constructor, an update or a choice.
+    fn part_of_data(&self, expr: &Expr) -> Option<Expr> {
+        use Member::{Read, Update};
+        use Primitive::{Construct, Test};
+        let (asked, [value]) = self.spec.as_member(expr)? else { return None };
+        let layout = &value.ty.as_datatype()?.layout;
+        let ask = |other: &Expr| self.top(expr.map_children(|_| other.clone()));
+        if let (Read(_) | Member::Primitive(Test(_)), ExprKind::If(condition, then, otherwise)) =
+            (asked, &value.kind)
+        {
+            return Some(self.top(Expr::choice(condition.clone(), ask(then), ask(otherwise))));
+        }
+        let has_field = layout.constructors.len() == 1 || self.aliasing == Aliasing::Ignored;
+        match (asked, self.spec.as_member(value)?) {
+            (Member::Primitive(Test(wanted)), (Member::Primitive(Construct(built)), _)) => {
+                Some(Expr::bool(wanted == built))
+            }
+            (Member::Primitive(Test(_)), (Update(_), args)) => Some(ask(&args[0])),
+            (Read(field), (Member::Primitive(Construct(built)), args)) => {
+                args.get(field.checked_sub(layout.fields_of(built).start)?).cloned()
+            }
+            (Read(field), (Update(written), args)) if has_field => {
+                Some(if field == written { args[1].clone() } else { ask(&args[0]) })
+            }
+            _ => None,
+        }
     }
 
     fn is_unique(&self, expr: &Expr) -> bool {

@@ -51,11 +51,11 @@ pub fn instantiate(function: &Function, types: &[Type], args: &[Expr]) -> Option
     Some(substitute(function.body()?, &types, &locals))
 }
 
-/// The body of a call, unless the function has none or is recursive.
+/// The body of a call, unless the function has none, is recursive or belongs to a datatype.
 pub fn unfold(spec: &Spec, call: &Expr) -> Option<Expr> {
     let ExprKind::Call { function, type_args, args } = &call.kind else { return None };
     let function = &spec.functions[*function];
-    let Definition::Body(_) = function.definition else { return None };
+    let (Definition::Body(_), None) = (&function.definition, function.member) else { return None };
     instantiate(function, type_args, args)
 }
 
@@ -77,7 +77,7 @@ impl Inliner<'_> {
         }
         self.budget -= 1;
         if let ExprKind::Call { function, type_args, args } = &expr.kind
-            && let function @ Function { definition: Definition::Body(_), .. } =
+            && let function @ Function { definition: Definition::Body(_), member: None, .. } =
                 &self.spec.functions[*function]
             && args.iter().all(is_small)
             && (self.wanted)(expr)

@@ -33,7 +33,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use itertools::Itertools;
 use rustc_hash::FxHashSet;
 
-use super::generic_keys;
+use super::{generic_keys, has_open_datatype};
 use crate::spec::{
     BinaryOp, Binder, Definition, Expr, ExprKind, FunctionId, Local, Spec, Substitution, Type,
     TypeVar, UnaryOp,
@@ -191,7 +191,8 @@ impl Classifier<'_> {
 
     fn visit(&mut self, expr: &Expr, scope: &TypeScope) {
         self.steps += 1;
-        if self.steps > MAX_STEPS || self.depth > MAX_CALL_DEPTH {
+        let is_too_large = self.steps > MAX_STEPS || self.depth > MAX_CALL_DEPTH;
+        if is_too_large || has_open_datatype(&scope.type_of(expr)) {
             self.fragment.has_witnesses = false;
             self.needs_several_if(true);
             return self.sees_collapse_if(true);

@@ -9,7 +9,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use itertools::Itertools;
 
-use super::{Expr, MapType, Spec, Substitution, Type, TypeVar, World};
+use super::{Expr, MapType, Operation, Spec, Substitution, Type, TypeVar, World};
 use crate::text::source::Span;
 use closed::closed_by;
 use fragment::Fragment;
@@ -154,8 +154,7 @@ impl Universe {
 
 /// Every expression that a check may use.
 fn roots(spec: &Spec) -> impl Iterator<Item = &Expr> {
-    let clauses = (spec.operations.iter())
-        .flat_map(|op| op.requires.iter().chain(&op.origin_requires).chain(&op.ensures));
+    let clauses = spec.operations.iter().flat_map(Operation::conditions);
     (spec.axioms.iter().chain(&spec.invariant).chain(spec.start.iter().flatten()))
         .chain(spec.variables.iter().map(|variable| &variable.equality))
         .chain(spec.restrictions.values().flatten())
@@ -169,6 +168,13 @@ fn is_unnamed(ty: &Type) -> bool {
 
 fn is_polymorphic(ty: &Type) -> bool {
     ty.contains(&|part| part.as_map().is_some_and(|map| map.params > 0))
+}
+
+/// Whether it has a datatype over a polymorphic map or a quantified type, for which no stand-in is
+/// known to vouch.
+fn has_open_datatype(ty: &Type) -> bool {
+    let is_open = |part: &Type| matches!(part, Type::Var(_) | Type::Bound { .. } | Type::Other(_));
+    ty.contains(&|part| part.as_datatype().is_some() && part.contains(&is_open))
 }
 
 /// Whether `param` is itself the type of a key, or occurs under no constructor.

@@ -5,7 +5,9 @@ use std::ops::Range;
 
 use itertools::Itertools;
 
-use super::{Universe, constructor_places, generic_keys, is_bare, is_polymorphic, roots};
+use super::{
+    Universe, constructor_places, generic_keys, has_open_datatype, is_bare, is_polymorphic, roots,
+};
 use crate::spec::{BinaryOp, Expr, ExprKind, FunctionId, Spec, Substitution, Type, TypeVar};
 use crate::text::source::Span;
 
@@ -73,6 +75,9 @@ impl Survey<'_> {
     }
 
     fn count(&mut self, ty: &Type, span: Span) {
+        if has_open_datatype(ty) {
+            self.found.excess.get_or_insert(span);
+        }
         let is_new =
             self.found.excess.is_none() && is_polymorphic(ty) && self.counted.insert(ty.clone());
         if is_new && !self.fits(ty, 0, &mut (0..MAX_INSTANCES)) {
@@ -197,6 +202,7 @@ impl Survey<'_> {
                 self.visit(body, &function.type_params.iter().cloned().zip(type_args).collect());
             }
             Some(_) => {}
+            None if function.member.is_some() => {}
             None => {
                 let params = function.params.iter().map(|param| param.ty.clone()).collect_vec();
                 self.note_instance(&function.type_params, &params, &type_args);

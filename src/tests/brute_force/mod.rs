@@ -5,6 +5,7 @@
 //! grow in proportion. `CEC_SEED` says which comes first. `--nocapture` shows what was counted.
 
 mod agreement;
+mod bodies;
 mod derived_locks;
 mod draft;
 mod generate;

@@ -21,13 +21,17 @@ pub struct Sample {
     counts: RefCell<BTreeMap<String, usize>>,
 }
 
+/// The seeds of `percent` of `CEC_SPECS`.
+pub fn seeds(percent: u64) -> Range<u64> {
+    let number = |name| Some(std::env::var(name).ok()?.parse::<u64>().expect("a number"));
+    let first = number("CEC_SEED").unwrap_or(0);
+    first..first + (number("CEC_SPECS").unwrap_or(USUAL_SPECS) * percent).div_ceil(100)
+}
+
 impl Sample {
     /// Takes `percent` of `CEC_SPECS`.
     pub fn new(title: &'static str, family: Family, percent: u64) -> Sample {
-        let number = |name| Some(std::env::var(name).ok()?.parse::<u64>().expect("a number"));
-        let first = number("CEC_SEED").unwrap_or(0);
-        let count = (number("CEC_SPECS").unwrap_or(USUAL_SPECS) * percent).div_ceil(100);
-        Sample { title, family, seeds: first..first + count, counts: RefCell::default() }
+        Sample { title, family, seeds: seeds(percent), counts: RefCell::default() }
     }
 
     pub fn add(&self, what: impl ToString, count: usize) {

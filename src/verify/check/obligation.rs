@@ -172,6 +172,8 @@ pub fn obligations(spec: &Spec, footprints: &Footprints, subject: &Subject) -> V
             query
                 .goals
                 .extend(Frame::at(after).claims(footprints.invariant_over(spec, &variables)));
+            let claims = &spec.operations[subject.operations[0]].claims;
+            query.goals.extend(Frame::between(START, after).claims(claims));
             proof(Part::Whole, query)
         }
         Kind::Absurdity => {

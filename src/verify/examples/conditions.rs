@@ -3,7 +3,7 @@
 use itertools::Itertools;
 
 use crate::prover::engine::Engine;
-use crate::spec::eval::Cell;
+use crate::spec::eval::{Cell, field_of};
 use crate::spec::{
     BinaryOp, Binder, ConstantId, Definition, Expr, ExprKind, KeysWhere, Local, Table, Time, Type,
     Value, World, print,
@@ -64,6 +64,10 @@ impl<'a> Conditions<'a> {
 
     /// A literal, a unique constant, or a name of the example's own.
     pub fn term(&mut self, value: &Value, ty: &Type) -> Option<Expr> {
+        if let (Value::Data(data), Some(datatype)) = (value, ty.as_datatype()) {
+            let fields = self.terms(&data.fields, datatype.field_types_of(data.constructor))?;
+            return Some(datatype.construct(data.constructor, fields));
+        }
         if !ty.is_opaque() && ty.as_map().is_none() {
             return Some(Expr::literal(value.clone(), ty.clone()));
         }
@@ -102,6 +106,9 @@ impl<'a> Conditions<'a> {
         Some(match value {
             Value::Bool(true) => place.clone(),
             Value::Bool(false) => place.negated(),
+            Value::Data(data) if data.fields.is_empty() => {
+                place.ty.as_datatype()?.test(place, data.constructor)
+            }
             _ => Expr::binary(BinaryOp::Eq, place.clone(), self.term(value, &place.ty)?),
         })
     }
@@ -109,7 +116,12 @@ impl<'a> Conditions<'a> {
     /// That `cell` holds `value`.
     pub fn entry(&mut self, cell: &Cell, value: &Value) -> Option<Expr> {
         let mut place = self.engine.spec.variable(cell.variable, Time::Now);
-        for (types, keys) in &cell.path {
+        for step @ (types, keys) in &cell.path {
+            if let Some(datatype) = place.ty.as_datatype() {
+                let name = &datatype.layout.fields[field_of(step)?].name;
+                place = datatype.read(&place, datatype.layout.field_named(name)?);
+                continue;
+            }
             let (key_types, _) = place.ty.as_map()?.open(types);
             place = place.select(types.clone(), self.terms(keys, &key_types)?)?;
         }
@@ -143,6 +155,9 @@ impl<'a> Conditions<'a> {
         }
         for ((id, types), table) in &tables {
             let function = &spec.functions[*id];
+            if function.member.is_some() {
+                continue;
+            }
             let chosen = function.type_params.iter().cloned().zip(types.clone()).collect_vec();
             let keys = function.params.iter().map(|it| it.ty.substitute(&chosen)).collect_vec();
             let call = |args| {
@@ -173,6 +188,16 @@ impl<'a> Conditions<'a> {
     }
 
     fn about(&mut self, place: &Expr, value: &Value, level: usize) -> Vec<(Extent, Expr)> {
+        if let (Value::Data(data), Some(datatype)) = (value, place.ty.as_datatype()) {
+            let layout = &datatype.layout;
+            let test = (Extent::Entry, datatype.test(place, data.constructor));
+            let mut facts = Vec::from_iter((layout.constructors.len() > 1).then_some(test));
+            for (at, value) in layout.fields_of(data.constructor).zip(&data.fields) {
+                let field = layout.field_named(&layout.fields[at].name).unwrap_or(at);
+                facts.extend(self.about(&datatype.read(place, field), value, level));
+            }
+            return facts;
+        }
         let (Value::Map(map), Some(ty)) = (value, place.ty.as_map()) else {
             return Vec::from_iter(self.equation(place, value).map(|fact| (Extent::Entry, fact)));
         };

@@ -30,7 +30,7 @@ pub(super) struct StoryBuilder<'a> {
     pub model: &'a Model,
     pub story: Story,
     /// The entries that the failure turns on, most important first.
-    focus: Vec<Cell>,
+    pub focus: Vec<Cell>,
     /// Each with its state, before the entries are chosen.
     moments: Vec<(Moment, Option<StateId>)>,
     /// The index of the moment at which a call is made at its replica.
@@ -204,6 +204,9 @@ impl StoryBuilder<'_> {
 
     /// Points at the clause of a call's effect that writes an entry.
     pub fn blame_effect(&mut self, call: CallId, cell: &Cell, message: &str) {
+        if let Some(statement) = self.statement(call, START, cell) {
+            return self.label(statement, message);
+        }
         let ensures = &self.spec.operations[self.query.calls[call]].ensures;
         let writes = |expr: &&Expr| {
             expr.contains(&|part| matches!(part.kind, ExprKind::Variable(id, crate::spec::Time::Now) if id == cell.variable))
@@ -258,7 +261,8 @@ impl StoryBuilder<'_> {
         // With little else to show, what the calls write is worth showing too.
         let written = changes.iter().flatten().filter(|cell| !focus.contains(cell)).unique();
         let written = written.take(3usize.saturating_sub(focus.len()));
-        let shown = focus.iter().copied().chain(written).sorted().collect_vec();
+        let shown = focus.iter().copied().chain(written).sorted().cloned();
+        let shown = Cell::innermost(shown);
 
         let mut history = History::new(self.model.world.clone(), self.model.states[START].clone());
         for ((moment, id), changed) in self.moments.iter().zip(&changes) {
@@ -271,22 +275,26 @@ impl StoryBuilder<'_> {
             let mut cells = shown.clone();
             if moment.call().is_some() {
                 highlight.changes_nothing = self.leaves_as_it_is(id);
-                cells.retain(|cell| changed.contains(cell));
+                cells.retain(|cell| changed.iter().any(|it| it.overlaps(cell)));
                 if cells.is_empty() {
-                    cells.extend(changed.first());
+                    cells.extend(changed.first().cloned());
                 }
             } else if id != START {
-                cells.retain(|cell| focus.contains(cell));
+                cells.retain(|cell| focus.iter().any(|it| it.covers(cell)));
             }
             let state = &self.model.states[id];
-            highlight.entries =
-                cells.iter().map(|cell| Entry::read(&self.evaluator, state, cell)).collect();
+            let entries = cells.iter().map(|cell| Entry::read(&self.evaluator, state, cell));
+            highlight.entries = entries.dedup_by(|one, other| one.cell == other.cell).collect();
             history.push(highlight, Some(state.clone()));
         }
         history
     }
 
-    fn finish(self) -> Story {
+    fn finish(mut self) -> Story {
+        let name = self.clauses.iter().rev().find_map(|it| self.spec.invariant_name(it.span));
+        if let Some(name) = name {
+            self.story.headline += &format!(": {name}");
+        }
         let history = self.history();
         let (violated, bindings) = self.violated.unzip();
         let counterexample = Counterexample {
@@ -296,6 +304,7 @@ impl StoryBuilder<'_> {
             history,
             contrast: self.contrast,
             violated,
+            invariant_name: name.map(String::from),
             bindings: bindings.unwrap_or_default(),
         };
         Story { counterexample: Some(counterexample), ..self.story }

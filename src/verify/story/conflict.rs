@@ -108,6 +108,7 @@ impl Narrator<'_> {
                 builder.label(broken.expr.span, format!("has another value after {whose}"));
             }
             builder.blame(&broken, &format!(" after {whose}"));
+            builder.mark_statement(race.before[0]);
         }
         builder.state(START, StateRole::Start);
         let mut made = [(near, race.before[0]), (far, race.elsewhere)];

@@ -17,6 +17,8 @@ pub struct Counterexample {
     pub contrast: Option<Contrast>,
     /// The clause that fails, down to its smallest false part in the spec's own text.
     pub violated: Option<Span>,
+    /// What a `///` comment calls the clause of the invariant that fails.
+    pub invariant_name: Option<String>,
     /// The quantified variables for which it fails.
     pub bindings: Vec<(String, Value)>,
 }

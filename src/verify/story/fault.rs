@@ -66,15 +66,20 @@ impl Narrator<'_> {
 }
 
 fn safety(builder: &mut StoryBuilder, goal: &Claim) {
-    builder.story.headline =
-        format!("{} breaks the invariant on its own", builder.name(CallId::FIRST));
+    let operation = &builder.spec.operations[builder.query.calls[CallId::FIRST]];
+    builder.story.headline = match operation.claims.contains(&goal.expr) {
+        true => format!("the body of {} breaks its `ensures`", operation.name),
+        false => format!("{} breaks the invariant on its own", operation.name),
+    };
     builder.state(START, StateRole::Start);
     builder.effect(goal.frame.now, EffectRole::Plain);
     builder.blame(goal, " afterwards");
+    builder.mark_statement(goal.frame.now);
     builder.mark_origin_checks(CallId::FIRST);
-    builder.story.help = Some(
-        "strengthen the `requires` or correct the `ensures`; `cec repair` proposes edits".into(),
-    );
+    let effect = if operation.body.is_some() { "body" } else { "`ensures`" };
+    builder.story.help = Some(format!(
+        "strengthen the `requires` or correct the {effect}; `cec repair` proposes edits"
+    ));
 }
 
 fn completeness(builder: &mut StoryBuilder, goal: &Claim) {

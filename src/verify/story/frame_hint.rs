@@ -32,6 +32,8 @@ pub(super) fn advice(scene: &StoryBuilder, cell: &Cell) -> String {
     };
     if mentioned.is_empty() {
         return format!("take `{name}` out of `modifies`, or add `ensures {name} == old({name});`");
+    } else if spec.variables[cell.variable].ty.contains(&|ty| ty.as_datatype().is_some()) {
+        return format!("say what all of `{name}` becomes, or write the effect as a body, which keeps what it does not assign");
     } else if written.iter().any(is_this_entry) {
         return format!("say exactly what `{}` becomes: replicas that choose for themselves diverge", scene.show(cell));
     } else if keys.iter().any(|key| matches!(key, Value::Element(ty, _) if ty.contains(&|part| matches!(part, Type::Other(_))))) {

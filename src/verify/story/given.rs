@@ -32,6 +32,9 @@ pub(super) fn given(spec: &Spec, query: &Query, model: &Model, clauses: &[Expr])
     }
     constants.retain(|&id| !(spec.constants[id].unique && spec.constants[id].ty.is_opaque()));
     functions.retain(|&id| matches!(spec.functions[id].definition, Definition::Open));
+    // The value of an absent field is worth a word only where the model has had to choose it.
+    let is_chosen = |id| model.world.functions.keys().any(|(chosen, _)| *chosen == id);
+    functions.retain(|&id| spec.functions[id].member.is_none() || is_chosen(id));
     let functions = functions.into_iter().flat_map(|id| {
         let is_ground =
             |types: &&[Type]| !types.iter().any(|ty| ty.contains(&|it| matches!(it, Type::Var(_))));

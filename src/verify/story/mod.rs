@@ -11,6 +11,7 @@ mod frame_hint;
 mod given;
 pub mod notes;
 mod race;
+mod statements;
 mod vacuity;
 
 pub use counterexample::{

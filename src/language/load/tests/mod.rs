@@ -1,7 +1,9 @@
 //! Loading and type checking, tested from the text that a user writes.
 
 mod attributes;
+mod bodies;
 mod catalogue;
+mod datatypes;
 mod inference;
 mod libraries;
 mod limits;

@@ -111,6 +111,11 @@ impl<'a> Printer<'a> {
                 self.statement(&parts)
             }
             Rule::given | Rule::expect | Rule::where_ => self.statement(&parts),
+            Rule::assignment | Rule::guard => self.statement(&parts),
+            Rule::block => self.block(&parts),
+            Rule::datatype => self.datatype(&parts),
+            Rule::branch => self.branch(&parts),
+            Rule::let_in => self.let_in(&parts),
             Rule::body => self.bracketed(&parts, Gap::SpaceOrLine),
             Rule::formals | Rule::arguments | Rule::index | Rule::built_in | Rule::parameters => {
                 self.bracketed(&parts, Gap::NothingOrLine)
@@ -131,11 +136,51 @@ impl<'a> Printer<'a> {
     fn section(&self, parts: &[Part<'a>]) -> Doc<'a> {
         self.join(parts, |_, part| match part.rule() {
             Some(Rule::signature | Rule::example) => self.after(Gap::BlankLine, part),
+            Some(Rule::block) => self.gap(part.first_token, Gap::Line) + self.part(part).group(),
             Some(Rule::modifies | Rule::requires | Rule::ensures | Rule::let_) => {
                 self.indented(Gap::Line, part)
             }
             _ => self.after(Gap::Line, part),
         })
+    }
+
+    /// A block of one simple statement may stay on one line.
+    fn block(&self, parts: &[Part<'a>]) -> Doc<'a> {
+        let gap = match parts {
+            [_, _] => Gap::NothingOrLine,
+            [_, only, _] if only.rule() == Some(Rule::assignment) => Gap::SpaceOrLine,
+            _ => Gap::Line,
+        };
+        let lines = self.join(parts, |_, part| match part.rule() {
+            Some(Rule::close_brace) => self.after(gap, part),
+            _ => self.indented(gap, part),
+        });
+        lines.group()
+    }
+
+    fn branch(&self, parts: &[Part<'a>]) -> Doc<'a> {
+        self.join(parts, |before, part| match (before.rule(), part.rule()) {
+            (Some(Rule::open_paren), _) | (_, Some(Rule::close_paren)) => {
+                self.indented(Gap::Nothing, part)
+            }
+            _ => self.after(Gap::Space, part),
+        })
+    }
+
+    fn datatype(&self, parts: &[Part<'a>]) -> Doc<'a> {
+        let brace = parts.iter().position(|part| part.rule() == Some(Rule::open_brace));
+        let (head, constructors) = parts.split_at(brace.unwrap_or_default());
+        self.row(head, Gap::Fill)
+            + self.gap(constructors[0].first_token, Gap::Space)
+            + self.bracketed(constructors, Gap::SpaceOrLine)
+    }
+
+    fn let_in(&self, parts: &[Part<'a>]) -> Doc<'a> {
+        let whole = self.join(parts, |before, part| match before.rule() {
+            Some(Rule::semicolon) => self.indented(Gap::SpaceOrLine, part),
+            _ => self.in_row(before, part),
+        });
+        whole.group()
     }
 
     fn row(&self, parts: &[Part<'a>], after_comma: Gap) -> Doc<'a> {
@@ -156,6 +201,8 @@ impl<'a> Printer<'a> {
             (Some(comma), ..) | (_, Some(trigger), _) => Gap::Fill,
             (Some(prefix | map_keys), ..) | (_, Some(word), _) => Gap::Nothing,
             (.., "," | ";" | ":" | ")" | "]" | "}" | ">") => Gap::Nothing,
+            (_, Some(field | field_update), _) => Gap::Nothing,
+            _ if last == "->" => Gap::Nothing,
             (_, Some(formals | parameters | arguments | index), _) => Gap::Nothing,
             (Some(type_parameters), _, "[") => Gap::Nothing,
             (Some(name), Some(type_parameters), _) => Gap::Nothing,

@@ -89,6 +89,34 @@ fn near_misses_in_declarations() {
 }
 
 #[test]
+fn near_misses_in_bodies_and_datatypes() {
+    near_misses(
+        "near_misses_in_bodies_and_datatypes",
+        &[
+            ("unsupported", "@init enum Tide { Ebb, Flood }"),
+            ("unsupported", "@init struct Berth { depth: int; free: bool }"),
+            ("wrong-section", "@variables datatype Tide { Ebb, Flood }"),
+            ("syntax", "@variables var pilot: Option<int>;"),
+            ("syntax", "@variables var pilot: Table Ship (Option<Pilot>);"),
+            ("wrong-operator", "@invariant berths[b].depth > 0;"),
+            ("wrong-operator", "@invariant a > 0 -> b > 0;"),
+            ("wrong-operator", "@invariant a -> !b;"),
+            ("unknown-section", "@variables var n: int; @merge procedure merge(m: int)"),
+            ("wrong-operator", "@operations procedure f() { n = 1; }"),
+            ("wrong-operator", "@operations procedure f() { m[k] += 1; }"),
+            ("unsupported", "@operations procedure f() { n := 1; while (n > 0) { n := 0; } }"),
+            ("unsupported", "@operations procedure f() { call g(1); }"),
+            ("unsupported", "@operations procedure f() { assert n > 0; }"),
+            ("unsupported", "@operations procedure f() { if (*) { n := 1; } }"),
+            ("unsupported", "@operations procedure f() { var t := 1; }"),
+            ("argument-count", "@operations procedure f() { a, b := 1; }"),
+            ("missing-semicolon", "@operations procedure f() {\n  a := 1\n  b := 2;\n}"),
+            ("wrong-section", "@operations procedure f() { a := 1; } requires a > 0;"),
+        ],
+    );
+}
+
+#[test]
 fn what_boogie_has_and_cec_lacks() {
     let cases = [
         "@variables var n: bv32;",
@@ -100,7 +128,9 @@ fn what_boogie_has_and_cec_lacks() {
         "@init const unique a: T extends b;",
         "@operations procedure f<a>(x: a)",
         "@operations procedure f() free requires a;",
-        "@operations procedure f() { var t: int; n := 1; n := 2; }",
+        "@init const unique a: T extends unique b;",
+        "@invariant s == \"text\";",
+        "@invariant x == 0x1.8e0f24e8;",
         "@operations procedure f(); implementation f() { n := 1; }",
     ];
     near_misses("what_cec_lacks", &cases.map(|text| ("unsupported", text)));
@@ -128,6 +158,8 @@ fn a_fix_mends_its_error() {
         "@operations procedure f() ensures a = b;",
         "@operations procedure f() Ensures a;",
         "@operations procedure f(a: int,)",
+        "@operations procedure f() { m[k].size := 1; }",
+        "@operations procedure f() { n = 1; }",
     ] {
         let fix = parse_spec(text, FILE).1.remove(0).fix.expect(text);
         let mut mended = text.to_owned();

@@ -20,6 +20,16 @@ pub fn expr(e: &Expr) -> String {
         ExprKind::Update(map, keys, value) => {
             format!("{}[{} := {}]", expr(map), list(keys, ", "), expr(value))
         }
+        ExprKind::Field(value, name) => format!("{}->{}", expr(value), name.text),
+        ExprKind::FieldUpdate(value, name, new) => {
+            format!("{}->({} := {})", expr(value), name.text, expr(new))
+        }
+        ExprKind::Is(value, name) => format!("({} is {})", expr(value), name.text),
+        ExprKind::Let(bound, body) => {
+            let names = bound.iter().map(|(name, _)| &name.text).join(", ");
+            let values = bound.iter().map(|(_, value)| expr(value)).join(", ");
+            format!("(var {names} := {values}; {})", expr(body))
+        }
         ExprKind::Unary(UnaryOp::Not, inner) => format!("(!{})", expr(inner)),
         ExprKind::Unary(UnaryOp::Negate, inner) => format!("(-{})", expr(inner)),
         ExprKind::Unary(UnaryOp::ToInt, inner) => format!("int({})", expr(inner)),
@@ -86,6 +96,11 @@ fn declaration(declaration: &Declaration) -> String {
         DeclarationKind::Constants { unique, bindings: constants } => {
             format!("const {}{};", if *unique { "unique " } else { "" }, bindings(constants))
         }
+        DeclarationKind::Datatype(Datatype { name, params, constructors }) => {
+            let each =
+                constructors.iter().map(|it| format!("{}({})", it.name.text, bindings(&it.fields)));
+            format!("datatype {}{} {{ {} }}", name.text, angled(params), each.format(", "))
+        }
         DeclarationKind::Axiom(e) => format!("axiom {};", expr(e)),
         DeclarationKind::Function(function) => {
             let param = |(name, of): &(Option<Name>, Type)| {
@@ -109,7 +124,9 @@ fn clause(clause: &Clause) -> String {
         ClauseKind::Modifies(variables) => format!("modifies {};", names(variables, ", ")),
         ClauseKind::Requires(marks, e) => format!("requires {}{};", attributes(marks), expr(e)),
         ClauseKind::Ensures(e) => format!("ensures {};", expr(e)),
-        ClauseKind::Let(name, e) => format!("let {} = {};", name.text, expr(e)),
+        ClauseKind::Let(marks, name, e) => {
+            format!("let {}{} = {};", attributes(marks), name.text, expr(e))
+        }
     }
 }
 

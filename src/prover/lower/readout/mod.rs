@@ -14,7 +14,7 @@ use super::{Lowerer, Problem};
 use crate::prover::logic::finite::{Bounds, Finite, Valuation};
 use crate::prover::logic::{Flags, Head, Root, Sort, Store, Term};
 use crate::spec::query::{Model, StateOrigin};
-use crate::spec::{MapValue, State, Substitution, Table, Type, Value, World};
+use crate::spec::{Datatype, MapValue, State, Substitution, Table, Type, Value, World};
 
 /// A run of integer keys up to this long is listed in full.
 const MAX_RUN: i64 = 256;
@@ -190,6 +190,9 @@ impl<'a> Readout<'a> {
 
     /// The value of a closed term.
     pub fn value(&mut self, store: &mut Store, term: Term) -> Option<Value> {
+        if let Some(datatype) = store.type_of(store.sort(term)).as_datatype().cloned() {
+            return self.data(store, term, &datatype);
+        }
         let Some(map) = store
             .type_of(store.sort(term))
             .clone()
@@ -208,6 +211,18 @@ impl<'a> Readout<'a> {
             }
         }
         Some(Value::Map(Arc::new(MapValue { tables })))
+    }
+
+    fn data(&mut self, store: &mut Store, term: Term, datatype: &Datatype) -> Option<Value> {
+        let constructor = (0..datatype.layout.constructors.len()).find(|&constructor| {
+            let test = store.is_constructor(term, constructor);
+            self.scalar(store, test) == Some(Term::TRUE)
+        })?;
+        let fields = datatype.layout.fields_of(constructor).map(|field| {
+            let stored = store.stored_field(term, field);
+            self.value(store, stored)
+        });
+        Some(datatype.value(constructor, fields.collect::<Option<_>>()?))
     }
 
     fn scalar(&mut self, store: &mut Store, term: Term) -> Option<Term> {
@@ -301,7 +316,9 @@ impl<'a> Readout<'a> {
                 }
             }
         }
-        if store.is_map(sort) {
+        if let Some((combined, far)) = self.notable_data(store, map, sort) {
+            return Some(([keys, combined].concat(), far));
+        } else if store.is_map(sort) {
             keys.extend(self.likely_maps(store, sort));
             // A table takes a variable for a key that it does not list. An update needs a real map.
             let is_updated =
@@ -334,6 +351,40 @@ impl<'a> Readout<'a> {
             keys.extend((-1..=span + 1).map(|step| store.offset(least, step)));
         }
         Some((keys.into_iter().unique().collect(), store.offset(most, FAR)))
+    }
+
+    /// The same for a datatype of scalars: each combination of its leaves' notable values.
+    fn notable_data(
+        &mut self,
+        store: &mut Store,
+        map: Term,
+        sort: Sort,
+    ) -> Option<(Vec<Term>, Term)> {
+        const MAX_KEYS: usize = 4096;
+        let leaves = store.leaves(sort);
+        store
+            .type_of(sort)
+            .as_datatype()
+            .filter(|_| leaves.iter().all(|it| it.levels.is_empty()))?;
+        let (mut columns, mut far) = (Vec::new(), Vec::new());
+        for leaf in leaves.iter() {
+            let mut finite = Finite::new(store, self.bounds, Some(self.valuation));
+            let (column, other) = match finite.is_finite(leaf.result) {
+                true => {
+                    let elements = finite.elements(leaf.result).into_iter().map(|(it, _)| it);
+                    (elements.collect(), store.default_of(leaf.result))
+                }
+                false => self.notable_keys(store, map, leaf.result)?,
+            };
+            columns.push(if column.is_empty() { vec![other] } else { column });
+            far.push(other);
+        }
+        let number = leaves.iter().find(|leaf| store.type_of(leaf.result).is_number());
+        for &(flag, wanted) in number.iter().flat_map(|leaf| &leaf.live_if) {
+            far[flag] = Term::bool(wanted);
+        }
+        let rows = columns.into_iter().multi_cartesian_product().take(MAX_KEYS).collect_vec();
+        Some((rows.iter().map(|row| store.pack(sort, row)).collect(), store.pack(sort, &far)))
     }
 
     /// The maps that an update may have used as its key: all, if they are few, or else the arguments.

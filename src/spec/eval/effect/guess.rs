@@ -9,7 +9,7 @@ use super::pending::Writes;
 use super::{Effect, mentions_new_state, place};
 use crate::spec::eval::Undecided;
 use crate::spec::eval::machine::Machine;
-use crate::spec::eval::maps::{constant_table, is_map};
+use crate::spec::eval::maps::constant_table;
 use crate::spec::eval::quantifier::Binding;
 use crate::spec::{BinaryOp, Binder, Expr, ExprKind, UnaryOp, Value};
 
@@ -122,7 +122,7 @@ impl Guess<'_> {
         value: Value,
     ) -> Result<(), Undecided> {
         let mut cell = machine.cell_of(target)?;
-        if cell.path.iter().any(|(_, key)| key.iter().any(is_map)) {
+        if cell.path.iter().any(|(_, key)| key.iter().any(Value::holds_map)) {
             return Ok(());
         }
         let stands_in =

@@ -6,7 +6,6 @@ use num_bigint::BigInt;
 
 use super::{Effect, place};
 use crate::spec::eval::machine::Machine;
-use crate::spec::eval::maps::is_map;
 use crate::spec::eval::{Cell, Env, Evaluator, Undecided};
 use crate::spec::{Expr, ExprKind, Local, Type, Value};
 
@@ -27,7 +26,7 @@ impl<'a> Pending<'a> {
     pub(super) fn new(effect: &'a Effect, writes: Writes) -> Pending<'a> {
         let keys =
             writes.keys().flat_map(|cell| &cell.path).flat_map(|(_, key)| key).cloned().collect();
-        let maps = writes.iter().filter(|(_, value)| is_map(value));
+        let maps = writes.iter().filter(|(_, value)| value.holds_map());
         let whole_from = maps.map(|(cell, _)| cell.path.len()).min().unwrap_or(usize::MAX);
         Pending { effect, writes, keys, whole_from }
     }
@@ -82,7 +81,7 @@ impl Machine<'_> {
             above.path.push(step.clone());
             value = writes.get(&above).cloned().unwrap_or(value);
         }
-        if is_map(&value) {
+        if value.holds_map() {
             let inside =
                 |other: &Cell| other.variable == variable && other.path.starts_with(&cell.path);
             for (other, written) in writes.range(cell..).take_while(|(other, _)| inside(other)) {

@@ -71,7 +71,7 @@ fn any_key(map: &MapType) -> Option<(Vec<TypeVar>, Vec<Local>)> {
     let types = params.iter().cloned().map(Type::Var).collect_vec();
     let (keys, entry) = map.open(&types);
     let told = |param: &Type| keys.iter().any(|key| key.contains(&|part| part == param));
-    let plain = keys.iter().all(|key| key.as_map().is_none())
+    let plain = keys.iter().all(|key| !key.is_composite())
         && (params.is_empty() || entry.as_map().is_none() && types.iter().all(told));
     plain.then(|| {
         (params, keys.into_iter().map(|ty| Local::new("key", ty, Span::default())).collect())

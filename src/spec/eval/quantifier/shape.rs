@@ -10,7 +10,7 @@ use num_traits::{One, Signed, Zero};
 use super::Binding;
 use crate::spec::eval::arithmetic::{compares, rational};
 use crate::spec::eval::machine::Machine;
-use crate::spec::eval::maps::{is_map, table_of};
+use crate::spec::eval::maps::table_of;
 use crate::spec::{
     BinaryOp, Binder, Definition, Expr, ExprKind, FunctionId, Local, Table, Type, UnaryOp, Value,
 };
@@ -331,7 +331,7 @@ impl ShapeSurvey<'_, '_> {
                 Some(table) => self.look_up(table, &args),
                 None => Shape::known(Value::default_of(&self.machine.ground(&expr.ty))),
             },
-            Definition::Recursive(_) | Definition::Sum => Shape::Wild,
+            Definition::Recursive(_) | Definition::Sum | Definition::Primitive(_) => Shape::Wild,
         }
     }
 
@@ -355,7 +355,8 @@ impl ShapeSurvey<'_, '_> {
                 keys.iter().zip(listed).all(|(key, listed)| match (key, rational(listed)) {
                     (Shape::Line(line), Some(number)) => self.order(line, &number).is_none(),
                     _ => {
-                        is_map(listed) || key.values().is_none_or(|values| values.contains(listed))
+                        listed.holds_map()
+                            || key.values().is_none_or(|values| values.contains(listed))
                     }
                 });
             results.extend(may_match.then(|| value.clone()));
