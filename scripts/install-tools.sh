@@ -2,13 +2,23 @@
 # Installs those of the named commands that are missing: with apt where that needs no password,
 # and otherwise from PyPI or conda-forge into .tools/, whose bin/ the Makefile puts on PATH.
 #
-#   scripts/install-tools.sh [z3] [boogie] [nvim] [chromium] [shellcheck] [npm]
+#   scripts/install-tools.sh [z3] [boogie] [nvim] [chromium] [shellcheck] [npm] [postgres]
+#                            [psycopg] [ruff] [mypy]
+#
+# The last three share a virtual environment, whose Python is the command `python-with-psycopg`.
 set -euo pipefail
 
 tools="$(cd "$(dirname "$0")/.." && pwd)/.tools"
 PATH="$PATH:$tools/bin"
 
-has() { command -v "$1" >/dev/null; }
+has() {
+    case $1 in
+        postgres) has pg_config && [[ -x $(pg_config --bindir 2>/dev/null)/initdb ]] ;;
+        psycopg) has python-with-psycopg ;;
+        ruff | mypy) [[ -x $tools/bin/$1 ]] ;;
+        *) command -v "$1" >/dev/null ;;
+    esac
+}
 
 say() { echo "install-tools: $*" >&2; }
 
@@ -24,6 +34,7 @@ provide() {
 from_apt() {
     local package=${1/nvim/neovim} as_root=(env DEBIAN_FRONTEND=noninteractive)
     has apt-get || return 1
+    [[ $1 != postgres ]] || package=postgresql
     if [[ $(id -u) -ne 0 ]]; then
         has sudo && sudo -n true 2>/dev/null || return 1
         as_root=(sudo -n "${as_root[@]}")
@@ -43,12 +54,25 @@ from_pypi() {
         [[ -x $tools/z3/bin/z3 ]] && mkdir -p "$tools/bin" && ln -sf ../z3/bin/z3 "$tools/bin/z3"
 }
 
+into_python() {
+    local name=$1 python="$tools/python/bin/python"
+    [[ $name =~ ^(psycopg|ruff|mypy)$ ]] || return 1
+    say "installing $name from PyPI into $tools/python"
+    { [[ -x $python ]] || python3 -m venv "$tools/python"; } &&
+        "$python" -m pip install --quiet --disable-pip-version-check "${name/psycopg/psycopg[binary]}" || return 1
+    case $name in
+        psycopg) provide python-with-psycopg "$python" ;;
+        *) provide "$name" "$python" -m "$name" ;;
+    esac
+}
+
 from_conda() {
     local name=$1 package=$1 prefix="$tools/conda/$1" manager
     case $name in
         chromium) return 1 ;;
         z3) package=z3-solver ;;
         npm) package=nodejs ;;
+        postgres) package=postgresql ;;
     esac
     manager=$(command -v micromamba || command -v mamba || command -v conda) || return 1
     say "installing $package from conda-forge into $prefix"
@@ -61,6 +85,7 @@ from_conda() {
             provide boogie env DOTNET_LTTNG=0 "$prefix/lib/dotnet/dotnet" exec \
                 "$prefix/libexec/boogie/BoogieDriver.dll"
             ;;
+        postgres) provide pg_config "$prefix/bin/pg_config" ;;
         npm) provide node "$prefix/bin/node" && provide npm "$prefix/bin/npm" ;;
         *) provide "$name" "$prefix/bin/$name" ;;
     esac
@@ -75,8 +100,9 @@ under_another_name() {
 }
 
 for name in "$@"; do
-    has "$name" || under_another_name "$name" || from_apt "$name" || from_pypi "$name" || from_conda "$name" || {
-        say "cannot install $name: that takes apt as root, pip (for z3), or micromamba or conda (for all but chromium)."
+    has "$name" || under_another_name "$name" || into_python "$name" ||
+        from_apt "$name" || from_pypi "$name" || from_conda "$name" || {
+        say "cannot install $name: that takes apt as root, pip (for z3 and the Python tools), or micromamba or conda (for all but chromium)."
         say "Install it yourself, put it on PATH, and try again."
         exit 1
     }

@@ -18,6 +18,7 @@ mod language;
 mod libraries;
 mod locks;
 mod mine;
+mod postgres;
 mod repair;
 mod scale;
 mod simulate;
