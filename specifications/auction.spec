@@ -1,7 +1,7 @@
 // An auction site in the style of RUBiS: nicknames are unique, and a closed lot goes to its highest
 // bid. Bids never wait for each other, but closing a lot conflicts with bidding on it.
 // See auction_sealed.spec for a close that needs no lock.
-@import Table, Relations, MaxRegister;
+@import Table, Option, MaxRegister;
 
 @init
 type User;
@@ -9,40 +9,39 @@ type Nickname;
 type Lot;
 
 @variables
-var registered: Table User bool;
-var nickname: Table User Nickname;
+/// `None` until the user registers.
+var nickname: Table User (Option Nickname);
 /// Each user's highest bid on a lot, or 0.
 var bids: Table Lot (Table User MaxRegister);
-var closed: Table Lot bool;
-var winner: Table Lot User;
+/// `None` while the lot is open.
+var winner: Table Lot (Option User);
 
 @invariant
-isUnique(registered, nickname);
+/// Nicknames are unique.
+forall u: User, v: User :: u != v && nickname[u] is Some ==> nickname[u] != nickname[v];
 forall l: Lot, u: User :: bids[l][u] >= 0;
-forall l: Lot, u: User :: bids[l][u] > 0 ==> registered[u];
-forall l: Lot :: closed[l] ==> bids[l][winner[l]] > 0;
-forall l: Lot, u: User :: closed[l] ==> bids[l][u] <= bids[l][winner[l]];
+/// Bidders are registered.
+forall l: Lot, u: User :: bids[l][u] > 0 ==> nickname[u] is Some;
+/// The winner has bid.
+forall l: Lot :: winner[l] is Some ==> bids[l][winner[l]->value] > 0;
+/// Nobody has outbid the winner.
+forall l: Lot, u: User :: winner[l] is Some ==> bids[l][u] <= bids[l][winner[l]->value];
 
 @start
-allAre(registered, false) && allAre(closed, false);
+allAre(nickname, None) && allAre(winner, None);
 forall l: Lot :: allAre(bids[l], 0);
 
 @operations
 
 procedure register({:fresh} u: User, name: Nickname)
-    modifies registered, nickname;
-    requires !registered[u] && isUnused(registered, nickname, name);
-    ensures registered == old(registered)[u := true];
-    ensures nickname == old(nickname)[u := name];
+    requires nickname[u] is None && (forall v: User :: nickname[v] != Some(name));
+{ nickname[u] := Some(name); }
 
 procedure bid(l: Lot, u: User, amount: int)
-    modifies bids;
-    requires registered[u] && !closed[l] && amount > 0;
-    ensures bids == old(putAt(bids, l, u, maxWrite(bids[l][u], amount)));
+    requires nickname[u] is Some && winner[l] is None && amount > 0;
+{ bids[l][u] := maxWrite(bids[l][u], amount); }
 
 procedure close(l: Lot, best: User)
-    modifies closed, winner;
-    requires !closed[l] && bids[l][best] > 0;
+    requires winner[l] is None && bids[l][best] > 0;
     requires forall u: User :: bids[l][u] <= bids[l][best];
-    ensures closed == old(closed)[l := true];
-    ensures winner == old(winner)[l := best];
+{ winner[l] := Some(best); }

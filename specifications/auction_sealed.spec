@@ -25,17 +25,13 @@ forall l: Lot :: allAre(sealed[l], false);
 @operations
 
 procedure bid(l: Lot, amount: int, {:replica} here: Region)
-    modifies highest;
     requires !sealed[l][here] && amount > 0;
-    ensures highest == old(highest[l := maxWrite(highest[l], amount)]);
+{ highest[l] := maxWrite(highest[l], amount); }
 
 procedure seal(l: Lot, {:replica} here: Region)
-    modifies sealed;
-    ensures sealed == putAt(old(sealed), l, here, true);
+{ sealed[l][here] := true; }
 
 procedure settle(l: Lot)
-    modifies settled, price;
     requires allAre(sealed[l], true);
     let final = highest[l];
-    ensures settled == old(settled)[l := true];
-    ensures price == old(price)[l := final];
+{ settled[l], price[l] := true, final; }

@@ -1,50 +1,45 @@
 // Meetings are records with a room and a span of time, and no two overlap in one room.
 // Two bookings of a room can each see it free. Replies and cancellations need no coordination.
-@import Table, Records, TwoPhaseSet;
+@import Table;
 
 @init
-type Meeting;
+type MeetingId;
 type Room;
-const unique room: Field Room;
-const unique begins: Field int;
-const unique ends: Field int;
-const unique guests: Field int;
+datatype Stage { Unused, Booked, Cancelled }
+datatype Meeting { Meeting(stage: Stage, room: Room, begins: int, ends: int) }
 
 /// The meeting takes up room `r` at some time from `from` until `to`.
-function occupies(meeting: Record, r: Room, from: int, to: int): bool {
-    meeting[room] == r && meeting[begins] < to && from < meeting[ends]
+function occupies(m: Meeting, r: Room, from: int, to: int): bool {
+    m->stage is Booked && m->room == r && m->begins < to && from < m->ends
 }
 
 @variables
-var booked: TwoPhaseSet Meeting;
-var meetings: Records Meeting;
+var meetings: Table MeetingId Meeting;
+var guests: Table MeetingId int;
 
 @invariant
-forall m: Meeting :: twoPhaseWasAdded(booked, m) ==> meetings[m][begins] < meetings[m][ends];
-forall m: Meeting :: meetings[m][guests] >= 0;
-forall m: Meeting, n: Meeting ::
-    m != n && twoPhaseContains(booked, m) && twoPhaseContains(booked, n)
-    ==> !occupies(meetings[m], meetings[n][room], meetings[n][begins], meetings[n][ends]);
+forall m: MeetingId :: meetings[m]->stage != Unused ==> meetings[m]->begins < meetings[m]->ends;
+forall m: MeetingId :: guests[m] >= 0;
+/// No two meetings overlap in one room.
+forall m: MeetingId, n: MeetingId ::
+    m != n && meetings[n]->stage is Booked
+    ==> !occupies(meetings[m], meetings[n]->room, meetings[n]->begins, meetings[n]->ends);
 
 @start
-twoPhaseIsNew(booked) && allAre(columnOf(meetings, guests), 0);
+allAre(guests, 0);
+forall m: MeetingId :: meetings[m]->stage is Unused;
 
 @operations
 
-procedure book({:fresh} m: Meeting, r: Room, from: int, to: int)
-    modifies booked, meetings;
-    requires !twoPhaseWasAdded(booked, m) && from < to;
-    requires forall n: Meeting ::
-        twoPhaseContains(booked, n) ==> !occupies(meetings[n], r, from, to);
-    ensures booked == twoPhaseAdd(old(booked), m);
-    ensures meetings == old(meetings[m := meetings[m][room := r][begins := from][ends := to]]);
+procedure book({:fresh} m: MeetingId, r: Room, from: int, to: int)
+    requires meetings[m]->stage is Unused && from < to;
+    requires forall n: MeetingId :: !occupies(meetings[n], r, from, to);
+{ meetings[m] := Meeting(Booked, r, from, to); }
 
-procedure accept(m: Meeting)
-    modifies meetings;
-    requires {:origin} twoPhaseContains(booked, m);
-    ensures meetings == addToField(old(meetings), m, guests, 1);
+procedure accept(m: MeetingId)
+    requires {:origin} meetings[m]->stage is Booked;
+{ guests[m] := guests[m] + 1; }
 
-procedure cancel(m: Meeting)
-    modifies booked;
-    requires twoPhaseWasAdded(booked, m);
-    ensures booked == twoPhaseRemove(old(booked), m);
+procedure cancel(m: MeetingId)
+    requires meetings[m]->stage != Unused;
+{ meetings[m]->stage := Cancelled; }

@@ -20,11 +20,9 @@ forall c: Course :: allAre(enrolled[c], false);
 @operations
 
 procedure addSeats(c: Course, extra: int)
-    modifies seats;
     requires extra > 0;
-    ensures seats == addAt(old(seats), c, extra);
+{ seats[c] := seats[c] + extra; }
 
 procedure enrol(c: Course, s: Student)
-    modifies enrolled;
     requires countOf(enrolled[c]) < seats[c];
-    ensures enrolled == putAt(old(enrolled), c, s, true);
+{ enrolled[c][s] := true; }

@@ -25,18 +25,19 @@ forall c: Course :: allAre(enrolled[c], false) && boundedIsNew(vacant[c]);
 @operations
 
 procedure addSeats(c: Course, extra: int, campus: Campus)
-    modifies seats, vacant;
     requires extra > 0;
-    ensures seats == addAt(old(seats), c, extra);
-    ensures vacant == old(vacant[c := boundedIncrement(vacant[c], campus, extra)]);
+{
+    seats[c] := seats[c] + extra;
+    vacant[c] := boundedIncrement(vacant[c], campus, extra);
+}
 
 procedure enrol(c: Course, s: Student, {:replica} here: Campus)
-    modifies enrolled, vacant;
     requires boundedCanSpend(vacant[c], here, 1);
-    ensures enrolled == putAt(old(enrolled), c, s, true);
-    ensures vacant == old(vacant[c := boundedDecrement(vacant[c], here, 1)]);
+{
+    enrolled[c][s] := true;
+    vacant[c] := boundedDecrement(vacant[c], here, 1);
+}
 
 procedure giveSeat(c: Course, {:replica} here: Campus, there: Campus)
-    modifies vacant;
     requires boundedCanSpend(vacant[c], here, 1);
-    ensures vacant == old(vacant[c := boundedTransfer(vacant[c], here, there, 1)]);
+{ vacant[c] := boundedTransfer(vacant[c], here, there, 1); }

@@ -20,16 +20,13 @@ forall a: Account :: boundedIsNew(funds[a]);
 @operations
 
 procedure deposit(a: Account, amount: int, {:replica} here: Branch)
-    modifies funds;
     requires amount > 0;
-    ensures funds == old(funds[a := boundedIncrement(funds[a], here, amount)]);
+{ funds[a] := boundedIncrement(funds[a], here, amount); }
 
 procedure spend(a: Account, amount: int, {:replica} here: Branch)
-    modifies funds;
     requires boundedCanSpend(funds[a], here, amount);
-    ensures funds == old(funds[a := boundedDecrement(funds[a], here, amount)]);
+{ funds[a] := boundedDecrement(funds[a], here, amount); }
 
 procedure handOver(a: Account, amount: int, {:replica} here: Branch, there: Branch)
-    modifies funds;
     requires boundedCanSpend(funds[a], here, amount);
-    ensures funds == old(funds[a := boundedTransfer(funds[a], here, there, amount)]);
+{ funds[a] := boundedTransfer(funds[a], here, there, amount); }

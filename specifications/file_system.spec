@@ -26,18 +26,16 @@ allAre(stored, false) && allAre(home, ROOT);
 @operations
 
 procedure createFile({:fresh} file: File, target: Folder)
-    modifies stored, home;
     requires !stored[file];
-    ensures stored == old(stored)[file := true];
-    ensures home == old(home)[file := target];
+{ stored[file], home[file] := true, target; }
 
 procedure moveFile(file: File, target: Folder)
-    modifies home;
     requires stored[file];
-    ensures home == old(home)[file := target];
+{ home[file] := target; }
 
 procedure moveFolder(folder: Folder, target: Folder)
-    modifies parent, above;
     requires !treeWithin(above, target, folder);
-    ensures parent == old(parent)[folder := target];
-    ensures above == treeMove(old(above), folder, target);
+{
+    parent[folder] := target;
+    above := treeMove(above, folder, target);
+}

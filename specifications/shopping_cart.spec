@@ -21,15 +21,12 @@ forall s: Shopper :: allAre(cart[s], false);
 @operations
 
 procedure list(p: Product)
-    modifies listed;
-    ensures listed == old(listed)[p := true];
+{ listed[p] := true; }
 
 procedure addItem(s: Shopper, p: Product)
-    modifies cart;
     requires listed[p];
-    ensures cart == putAt(old(cart), s, p, true);
+{ cart[s][p] := true; }
 
 procedure removeItem(s: Shopper, p: Product)
-    modifies cart;
     requires {:origin} cart[s][p];
-    ensures cart == putAt(old(cart), s, p, false);
+{ cart[s][p] := false; }

@@ -21,16 +21,13 @@ forall s: Shopper :: orIsNew(cart[s]);
 @operations
 
 procedure list(p: Product)
-    modifies listed;
-    ensures listed == old(listed)[p := true];
+{ listed[p] := true; }
 
 procedure addItem(s: Shopper, p: Product, {:fresh} tag: Tag)
-    modifies cart;
     requires listed[p] && orCanAdd(cart[s], p, tag);
-    ensures cart == old(cart[s := orAdd(cart[s], p, tag)]);
+{ cart[s] := orAdd(cart[s], p, tag); }
 
 procedure removeItem(s: Shopper, p: Product, seen: [Tag]bool)
-    modifies cart;
     requires orCanRemove(cart[s], p, seen);
     requires {:origin} orContains(cart[s], p) && orSeesAll(cart[s], p, seen);
-    ensures cart == old(cart[s := orRemove(cart[s], p, seen)]);
+{ cart[s] := orRemove(cart[s], p, seen); }

@@ -23,34 +23,41 @@ allAre(savings, 0) && allAre(checking, 0) && holdings == 0;
 @operations
 
 procedure depositChecking(c: Customer, amount: int)
-    modifies checking, holdings;
     requires amount > 0;
-    ensures checking == addAt(old(checking), c, amount);
-    ensures holdings == old(holdings) + amount;
+{
+    checking[c] := checking[c] + amount;
+    holdings := holdings + amount;
+}
 
 /// A deposit, or with a negative amount a withdrawal.
 procedure transactSavings(c: Customer, amount: int)
-    modifies savings, holdings;
     requires savings[c] + amount >= 0;
-    ensures savings == addAt(old(savings), c, amount);
-    ensures holdings == old(holdings) + amount;
+{
+    savings[c] := savings[c] + amount;
+    holdings := holdings + amount;
+}
 
 procedure writeCheck(c: Customer, amount: int)
-    modifies checking, holdings;
     requires amount > 0 && checking[c] >= amount;
-    ensures checking == addAt(old(checking), c, -amount);
-    ensures holdings == old(holdings) - amount;
+{
+    checking[c] := checking[c] - amount;
+    holdings := holdings - amount;
+}
 
 procedure sendPayment(payer: Customer, payee: Customer, amount: int)
-    modifies checking;
     requires payer != payee && amount > 0 && checking[payer] >= amount;
-    ensures checking == addAt(addAt(old(checking), payer, -amount), payee, amount);
+{
+    checking[payer] := checking[payer] - amount;
+    checking[payee] := checking[payee] + amount;
+}
 
 /// Moves all that one customer has into another's checking account.
 procedure amalgamate(source: Customer, target: Customer)
-    modifies savings, checking;
     requires source != target;
     let saved = savings[source];
     let current = checking[source];
-    ensures savings == addAt(old(savings), source, -saved);
-    ensures checking == addAt(addAt(old(checking), source, -current), target, saved + current);
+{
+    savings[source] := savings[source] - saved;
+    checking[source] := checking[source] - current;
+    checking[target] := checking[target] + saved + current;
+}

@@ -23,16 +23,13 @@ forall t: Tournament :: allAre(entered[t], false);
 @operations
 
 procedure enter(t: Tournament, p: Player)
-    modifies entered;
     requires countOf(entered[t]) < PLACES;
-    ensures entered == putAt(old(entered), t, p, true);
+{ entered[t][p] := true; }
 
 procedure leave(t: Tournament, p: Player)
-    modifies entered;
     requires !begun[t];
-    ensures entered == putAt(old(entered), t, p, false);
+{ entered[t][p] := false; }
 
 procedure begin(t: Tournament)
-    modifies begun;
     requires countOf(entered[t]) >= 2;
-    ensures begun == old(begun)[t := true];
+{ begun[t] := true; }

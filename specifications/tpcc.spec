@@ -29,22 +29,25 @@ forall d: District :: allAre(placed[d], false);
 @operations
 
 procedure newOrder(d: District)
-    modifies nextOrder, placed;
     let number = nextOrder[d];
-    ensures placed == putAt(old(placed), d, number, true);
-    ensures nextOrder == addAt(old(nextOrder), d, 1);
+{
+    placed[d][number] := true;
+    nextOrder[d] := nextOrder[d] + 1;
+}
 
 procedure payment(d: District, c: Customer, amount: int)
-    modifies warehouseTakings, districtTakings, balance;
     requires amount > 0;
-    ensures warehouseTakings == old(warehouseTakings) + amount;
-    ensures districtTakings == addAt(old(districtTakings), d, amount);
-    ensures balance == addAt(old(balance), c, -amount);
+{
+    warehouseTakings := warehouseTakings + amount;
+    districtTakings[d] := districtTakings[d] + amount;
+    balance[c] := balance[c] - amount;
+}
 
 /// Delivers the district's oldest open order, and bills its customer.
 procedure delivery(d: District, c: Customer, price: int)
-    modifies nextDelivery, balance;
     let number = nextDelivery[d];
     requires placed[d][number] && price > 0;
-    ensures nextDelivery == addAt(old(nextDelivery), d, 1);
-    ensures balance == addAt(old(balance), c, price);
+{
+    nextDelivery[d] := nextDelivery[d] + 1;
+    balance[c] := balance[c] + price;
+}

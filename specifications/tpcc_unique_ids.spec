@@ -29,21 +29,20 @@ allAre(placed, false) && allAre(delivered, false) && allAre(price, 0);
 @operations
 
 procedure newOrder({:fresh} o: Order, c: Customer, amount: int)
-    modifies placed, buyer, price;
     requires !placed[o] && amount > 0;
-    ensures placed == old(placed)[o := true];
-    ensures buyer == old(buyer)[o := c];
-    ensures price == old(price)[o := amount];
+{ placed[o], buyer[o], price[o] := true, c, amount; }
 
 procedure payment(d: District, c: Customer, amount: int)
-    modifies warehouseTakings, districtTakings, balance;
     requires amount > 0;
-    ensures warehouseTakings == old(warehouseTakings) + amount;
-    ensures districtTakings == addAt(old(districtTakings), d, amount);
-    ensures balance == addAt(old(balance), c, -amount);
+{
+    warehouseTakings := warehouseTakings + amount;
+    districtTakings[d] := districtTakings[d] + amount;
+    balance[c] := balance[c] - amount;
+}
 
 procedure delivery(o: Order)
-    modifies delivered, balance;
     requires placed[o] && !delivered[o];
-    ensures delivered == old(delivered)[o := true];
-    ensures balance == old(addAt(balance, buyer[o], price[o]));
+{
+    delivered[o] := true;
+    balance[buyer[o]] := balance[buyer[o]] + price[o];
+}

@@ -3,8 +3,7 @@
 @init
 type Order;
 type Product;
-type Stage;
-const unique UNUSED, DRAFT, PLACED, CANCELLED, SHIPPED: Stage;
+datatype Stage { UNUSED, DRAFT, PLACED, CANCELLED, SHIPPED }
 
 @variables
 var stage: [Order]Stage;
@@ -13,34 +12,31 @@ var quantity: [Order, Product]int;
 @equals [Order]Stage @as @this == @other;
 @equals [Order, Product]int @as @this == @other;
 
-@invariant forall o: Order, p: Product :: quantity[o, p] >= 0;
+@invariant
+forall o: Order, p: Product :: quantity[o, p] >= 0;
 
-@start forall o: Order :: stage[o] == UNUSED;
-    forall o: Order, p: Product :: quantity[o, p] == 0;
+@start
+forall o: Order :: stage[o] == UNUSED;
+forall o: Order, p: Product :: quantity[o, p] == 0;
 
 @operations
 
 procedure create(order: Order)
-    modifies stage;
     requires stage[order] == UNUSED;
-    ensures stage == old(stage)[order := DRAFT];
+{ stage[order] := DRAFT; }
 
 procedure addItem(order: Order, product: Product, count: int)
-    modifies quantity;
     requires stage[order] == DRAFT && count > 0;
-    ensures quantity == old(quantity)[order, product := old(quantity)[order, product] + count];
+{ quantity[order, product] := quantity[order, product] + count; }
 
 procedure place(order: Order)
-    modifies stage;
     requires stage[order] == DRAFT && (exists p: Product :: quantity[order, p] > 0);
-    ensures stage == old(stage)[order := PLACED];
+{ stage[order] := PLACED; }
 
 procedure cancel(order: Order)
-    modifies stage;
     requires stage[order] == PLACED;
-    ensures stage == old(stage)[order := CANCELLED];
+{ stage[order] := CANCELLED; }
 
 procedure ship(order: Order)
-    modifies stage;
     requires stage[order] == PLACED;
-    ensures stage == old(stage)[order := SHIPPED];
+{ stage[order] := SHIPPED; }

@@ -42,8 +42,8 @@ fn adds_a_missing_old_and_a_missing_modifies() {
     restores("bank", &[("old(balances)[client] + amount", "balances[client] + amount")]);
     restores("high_scores", &[("modifies best, games", "modifies best")]);
     restores("courseware", &[("    modifies takes;\n", "")]);
-    let (_, text) = damaged("tpcc", &[("modifies warehouseTakings, ", "modifies ")]);
-    assert_eq!(first_edits(&text), ["add `warehouseTakings` to `modifies`"]);
+    let (_, text) = damaged("high_scores", &[("modifies best, ", "modifies ")]);
+    assert_eq!(first_edits(&text), ["add `best` to `modifies`"]);
 }
 
 #[test]
