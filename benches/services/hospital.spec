@@ -3,6 +3,7 @@
 @import Aggregates;
 
 @init
+type Site;
 type Patient;
 type Doctor;
 type Ward;
@@ -23,6 +24,8 @@ axiom forall p: Progress ::
 const QUEUE_LIMIT: int;
 axiom QUEUE_LIMIT >= 1;
 
+/// Each site numbers its own patients, and has a queue of its own.
+function siteOf(p: Patient): Site;
 /// A bed never leaves its ward.
 function wardOf(b: Bed): Ward;
 function isLive(p: Progress): bool { p == Written || p == Signed }
@@ -30,7 +33,7 @@ function isLive(p: Progress): bool { p == Written || p == Signed }
 @variables
 var care: [Patient]Care;
 var recordNumber: [Patient]int;
-var nextRecord: int;
+var nextRecord: [Site]int;
 var bedOf: [Patient]Bed;
 var attending: [Patient]Doctor;
 var allergic: [Patient, Drug]bool;
@@ -56,6 +59,7 @@ var ends: [Visit]int;
 @equals [Patient]Bed @as forall p: Patient :: @this[p] == @other[p];
 @equals [Patient]Doctor @as forall p: Patient :: @this[p] == @other[p];
 @equals [Patient, Drug]bool @as forall p: Patient, m: Drug :: @this[p, m] == @other[p, m];
+@equals [Site]int @as @this == @other;
 @equals [Doctor]bool @as @this == @other;
 @equals [Ward, Doctor]bool @as @this == @other;
 @equals [Ward]bool @as @this == @other;
@@ -71,10 +75,12 @@ var ends: [Visit]int;
 @equals [Visit]int @as @this == @other;
 
 @invariant
-forall p: Patient :: care[p] != Unknown ==> recordNumber[p] < nextRecord;
+forall p: Patient :: care[p] != Unknown ==> recordNumber[p] < nextRecord[siteOf(p)];
 forall p: Patient, q: Patient ::
-    p != q && care[p] != Unknown && care[q] != Unknown ==> recordNumber[p] != recordNumber[q];
-countOf((lambda p: Patient :: care[p] == Waiting)) <= QUEUE_LIMIT;
+    p != q && care[p] != Unknown && care[q] != Unknown && siteOf(p) == siteOf(q)
+    ==> recordNumber[p] != recordNumber[q];
+forall s: Site ::
+    countOf((lambda p: Patient :: care[p] == Waiting && siteOf(p) == s)) <= QUEUE_LIMIT;
 forall p: Patient ::
     care[p] == Admitted
     ==> usable[bedOf[p]] && wardOpen[wardOf(bedOf[p])] && employed[attending[p]];
@@ -97,7 +103,7 @@ forall v: Visit, u: Visit ::
     ==> ends[v] <= begins[u] || ends[u] <= begins[v];
 
 @start
-nextRecord == 1;
+forall s: Site :: nextRecord[s] == 1;
 forall p: Patient :: care[p] == Unknown;
 forall p: Patient, m: Drug :: !allergic[p, m];
 forall d: Doctor :: !employed[d] && !senior[d];
@@ -111,18 +117,20 @@ forall v: Visit :: !booked[v];
 
 procedure enrol({:fresh} p: Patient)
     modifies care, recordNumber, nextRecord;
-    let number = nextRecord;
+    let number = nextRecord[siteOf(p)];
     requires care[p] == Unknown;
     ensures forall q: Patient :: care[q] == (if q == p then Outpatient else old(care[q]));
     ensures
         recordNumber[p] == number
         && (forall q: Patient :: q != p ==> recordNumber[q] == old(recordNumber[q]));
-    ensures nextRecord == number + 1;
+    ensures nextRecord == old(nextRecord[siteOf(p) := number + 1]);
 
 procedure refer(p: Patient)
     modifies care;
     requires
-        care[p] == Outpatient && countOf((lambda q: Patient :: care[q] == Waiting)) < QUEUE_LIMIT;
+        care[p] == Outpatient
+        && countOf((lambda q: Patient :: care[q] == Waiting && siteOf(q) == siteOf(p)))
+            < QUEUE_LIMIT;
     ensures forall q: Patient :: care[q] == (if q == p then Waiting else old(care[q]));
 
 procedure sendHome(p: Patient)

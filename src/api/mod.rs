@@ -15,7 +15,6 @@ use crate::language::load::{self, Libraries};
 use crate::prover::engine::{Prover, STACK_SIZE, Settings};
 use crate::text::source;
 use crate::verify::analysis::{self, Analysis, DEFAULT_DEPTH, LockRequest, Request, Stories};
-use crate::verify::locks::Breadth;
 
 /// The text of a spec, and how to check it.
 #[derive(Clone, Debug)]
@@ -95,11 +94,11 @@ impl Spec {
         })
     }
 
-    /// Does what `cec locks` does. It starts from no coordination, whatever files were given.
+    /// Does what `cec locks` does. It starts from the spec's own locks, whatever files were given.
     pub fn locks(&self) -> Result<Locks, Error> {
         self.analyse(Locks::of, || Request {
             stories: Stories::NoConflicts,
-            locks: Some(LockRequest { hot: Vec::new(), breadth: Breadth::ForLocks }),
+            locks: Some(LockRequest::default()),
             ..Request::default()
         })
     }

@@ -60,7 +60,7 @@ fn try_out(settings: Settings) -> Result<(), String> {
         let engine = Engine::new(&prover, loaded.spec.ok_or("the trial spec is invalid")?);
         let verdict =
             check::run(&engine, &check::Options::default()).map_err(|fault| fault.to_string())?;
-        let conclusion = verdict.conclusion(|_| false);
+        let conclusion = verdict.conclusion(&[]);
         if conclusion != expected {
             let doubt = verdict.checks.iter().find_map(|check| check.doubt());
             let reason = doubt.map(|doubt| format!(": {}", doubt.reason)).unwrap_or_default();

@@ -51,7 +51,8 @@ impl Invocation for Args {
 }
 
 pub fn run(args: Args) -> Exit {
-    let spec = ValidSpec::load(&args.spec, &args.common.libraries, PlainFormat::Text)?.spec;
+    let spec =
+        ValidSpec::load(&args.spec, &args.common.libraries, PlainFormat::Text)?.coordinated();
     match args.to {
         Language::Boogie => output::print_with(|out| emit::boogie(out, &spec))?,
         Language::Smt => {

@@ -12,7 +12,7 @@ use crate::prover::engine::{Prover, Settings};
 use crate::report;
 use crate::verify::analysis::{self, LockRequest, Request, Stories};
 use crate::verify::check::Options;
-use crate::verify::locks::Breadth;
+use crate::verify::locks::Grain;
 
 pub struct Args {
     names_boogie: bool,
@@ -60,7 +60,7 @@ pub fn run(args: Args) -> Exit {
     output::complain_of(&analysis.diagnostics, &analysis.sources);
     let checked = analysis.checked.as_mut().ok_or(Stop::Invalid)?;
     // The tokens are those of the whole design, whatever the restrictions already cover.
-    let locks = Some(LockRequest { hot: Vec::new(), breadth: Breadth::ForLocks });
+    let locks = Some(LockRequest { grain: Grain::Fine, ..LockRequest::default() });
     let unrestricted = Request { stories: Stories::NoConflicts, locks, ..Request::default() };
     checked.advice = analysis::analyse(&prover, loaded, &unrestricted)?
         .checked

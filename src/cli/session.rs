@@ -18,7 +18,6 @@ use crate::verify::analysis::{
     self, Analysis, Checked, DEFAULT_DEPTH, Interruption, LockRequest, Request, Stories,
 };
 use crate::verify::check::Options;
-use crate::verify::locks::Breadth;
 
 /// A run that ends sooner shows no progress bar.
 const PATIENCE: Duration = Duration::from_millis(700);
@@ -169,7 +168,7 @@ impl<'a> Session<'a> {
 fn for_page(request: Request) -> Request {
     let files = &request.coordination;
     let is_coordinated = files.restrictions.is_some() || files.locks.is_some();
-    let proposal = LockRequest { hot: Vec::new(), breadth: Breadth::ForLocks };
+    let proposal = LockRequest::default();
     let locks = request.locks.or((!is_coordinated).then_some(proposal));
     Request { stories: Stories::EachPair, locks, ..request }
 }

@@ -15,7 +15,7 @@ use crate::text::source::Span;
 #[rustfmt::skip]
 const SPEC_MARKS: &[&str] = &[
     "@import", "@init", "@variables", "@equals", "@invariant", "@start", "@operations", "@examples",
-    "@as", "@this", "@other",
+    "@store", "@as", "@this", "@other",
 ];
 const LIBRARY_MARKS: &[&str] = &["@type", "@name", "@content", "@equals", "@this", "@other"];
 
@@ -43,7 +43,7 @@ pub fn complete(
     let contextual: &[&str] = match section {
         Some(Section::Import) => return libraries_to_import(libraries),
         Some(Section::Init) => &["datatype"],
-        Some(Section::Operations) => &["let"],
+        Some(Section::Operations) => &["let", "acquires", "shared", "isolation"],
         Some(Section::Examples) => &["example", "given", "call", "expect", "refused"],
         _ => &[],
     };

@@ -9,6 +9,7 @@ mod edits;
 mod library;
 mod library_files;
 mod navigation;
+mod plan;
 mod positions;
 mod requests;
 mod server;
@@ -61,6 +62,7 @@ pub fn serve(
             Ok(prover) => Ok(Background::start(scope, prover, sender)?),
             Err(missing) => Err(missing),
         };
-        Server::new(Client::new(output), library_files, background).run(&events)
+        Server::new(Client::new(output), library_files, prover.as_ref().ok(), background)
+            .run(&events)
     })
 }

@@ -2,14 +2,15 @@
 
 use lsp_server::ErrorCode;
 use lsp_types::request::{
-    CodeActionRequest, Completion, DocumentSymbolRequest, Formatting, GotoDefinition, HoverRequest,
-    PrepareRenameRequest, References, Rename, Request,
+    CodeActionRequest, CodeActionResolveRequest, Completion, DocumentSymbolRequest, Formatting,
+    GotoDefinition, HoverRequest, PrepareRenameRequest, References, Rename, Request,
 };
 use lsp_types::{CodeActionKind, PrepareRenameResponse, Uri};
 use serde::Deserialize;
 use serde_json::{Value, json};
 
 use super::document::Document;
+use super::plan::Planner;
 use super::wire::RequestError;
 use super::{LibraryFiles, completion, edits, navigation};
 
@@ -28,26 +29,26 @@ pub fn introduction() -> Value {
             "completionProvider": { "triggerCharacters": ["@"] },
             "documentSymbolProvider": true,
             "documentFormattingProvider": true,
-            "codeActionProvider": { "codeActionKinds": [CodeActionKind::QUICKFIX] },
+            "codeActionProvider": { "codeActionKinds": [CodeActionKind::QUICKFIX], "resolveProvider": true },
         },
     })
 }
 
-/// `find` gives an open document, and its verdict in words.
+/// `find` gives an open document, its verdict in words, and a planner if it has conflicts.
 pub fn answer<'a>(
     method: &str,
     params: &Value,
     library_files: &LibraryFiles,
-    find: impl Fn(&Uri) -> Option<(&'a Document, String)>,
+    find: impl Fn(&Uri) -> Option<(&'a Document, String, Option<Planner<'a>>)>,
 ) -> Result<Value, RequestError> {
     let open = || {
         let uri = Uri::deserialize(&params["textDocument"]["uri"]).map_err(invalid)?;
         find(&uri).ok_or_else(|| invalid(format!("{} is not open", uri.as_str())))
     };
-    let document = || open().map(|(document, _)| document);
+    let document = || open().map(|(document, ..)| document);
     match method {
         HoverRequest::METHOD => reply::<HoverRequest>(params, |asked| {
-            let (document, verdict) = open()?;
+            let (document, verdict, _) = open()?;
             Ok(navigation::hover(document, &verdict, asked.text_document_position_params.position))
         }),
         GotoDefinition::METHOD => reply::<GotoDefinition>(params, |asked| {
@@ -69,8 +70,25 @@ pub fn answer<'a>(
         CodeActionRequest::METHOD => reply::<CodeActionRequest>(params, |asked| {
             let only = asked.context.only;
             let is_wanted = only.is_none_or(|kinds| kinds.contains(&CodeActionKind::QUICKFIX));
-            let document = document()?;
-            Ok(is_wanted.then(|| edits::quick_fixes(document, library_files, asked.range)))
+            let (document, _, planner) = open()?;
+            Ok(is_wanted.then(|| {
+                let mut fixes = edits::quick_fixes(document, library_files, asked.range);
+                fixes
+                    .extend(planner.and_then(|it| it.offer(document, asked.range)).map(Into::into));
+                fixes
+            }))
+        }),
+        CodeActionResolveRequest::METHOD => reply::<CodeActionResolveRequest>(params, |mut fix| {
+            if fix.edit.is_none() {
+                let uri = Uri::deserialize(&params["data"]["uri"]).map_err(invalid)?;
+                let Some((document, _, Some(planner))) = find(&uri) else {
+                    return Err(RequestError::because(
+                        "the spec has changed since this fix was offered",
+                    ));
+                };
+                fix.edit = Some(planner.edit(document)?);
+            }
+            Ok(fix)
         }),
         Formatting::METHOD => reply::<Formatting>(params, |_| Ok(edits::format(document()?))),
         PrepareRenameRequest::METHOD => reply::<PrepareRenameRequest>(params, |asked| {

@@ -18,8 +18,10 @@ use serde_json::Value;
 
 use super::background::{AnalysisResult, Background};
 use super::document::Document;
+use super::plan::Planner;
 use super::wire::{Client, Incoming, RequestError};
 use super::{Ending, LibraryFiles, ServerEvent, diagnostics, requests};
+use crate::prover::engine::Prover;
 use crate::prover::solver::Missing;
 use crate::report::wording;
 use crate::text::english::count;
@@ -70,7 +72,10 @@ enum Phase {
 pub struct Server<'a> {
     client: Client<'a>,
     library_files: LibraryFiles,
+    prover: Option<&'a Prover>,
     background: Result<Background, &'a Missing>,
+    /// Whether the editor can ask for a fix's edit after it has shown the fix.
+    resolves_later: bool,
     phase: Phase,
     /// The latest to change is last. Any change cancels the running checks, so those that end
     /// are always of the last document that has no verdict.
@@ -82,10 +87,20 @@ impl<'a> Server<'a> {
     pub fn new(
         client: Client<'a>,
         library_files: LibraryFiles,
+        prover: Option<&'a Prover>,
         background: Result<Background, &'a Missing>,
     ) -> Server<'a> {
         let phase = Phase::Starting;
-        Server { client, library_files, background, phase, open: Vec::new(), patient_until: None }
+        Server {
+            client,
+            library_files,
+            prover,
+            background,
+            resolves_later: false,
+            phase,
+            open: Vec::new(),
+            patient_until: None,
+        }
     }
 
     pub fn run(mut self, events: &Receiver<ServerEvent>) -> io::Result<Ending> {
@@ -121,6 +136,10 @@ impl<'a> Server<'a> {
                 self.phase = Phase::Serving;
                 self.client.shows_progress =
                     params["capabilities"]["window"]["workDoneProgress"] == true;
+                let resolved = &params["capabilities"]["textDocument"]["codeAction"]["resolveSupport"]
+                    ["properties"];
+                self.resolves_later =
+                    resolved.as_array().is_some_and(|it| it.contains(&"edit".into()));
                 Ok(requests::introduction())
             }
             (Phase::Starting, _) => Err(RequestError(
@@ -152,7 +171,15 @@ impl<'a> Server<'a> {
                 Some(verdict) => format!("**{}**: {}", verdict.conclusion, verdict.summary),
                 None => "The checks are running.".into(),
             };
-            Some((&open.document, verdict))
+            let has_conflicts =
+                open.verdict.as_ref().is_some_and(|it| it.conclusion == "conflicts");
+            let planner = self.prover.zip(open.checked.as_deref()).filter(|_| has_conflicts);
+            let planner = planner.map(|(prover, verdict)| Planner {
+                prover,
+                verdict,
+                resolves_later: self.resolves_later,
+            });
+            Some((&open.document, verdict, planner))
         })
     }
 

@@ -4,7 +4,7 @@ use itertools::Itertools;
 
 use super::{crowd, history};
 use crate::spec::history::causal::Replica;
-use crate::spec::{Spec, Value, World, print};
+use crate::spec::{Constant, Spec, Value, World, print};
 use crate::verify::story::{
     AttemptResult, Contrast, ContrastSides, EffectRole, Given, Highlight, Moment, StateRole, Story,
 };
@@ -60,7 +60,23 @@ fn given(spec: &Spec, world: &World, given: &Given) -> String {
     let show = |value: &Value| print::value(spec, world, value);
     let (name, value) = match given {
         Given::Size(ty) => return crowd::total(world, ty),
-        Given::Constant(id) => (spec.constants[*id].name.clone(), &world.constants[*id]),
+        Given::Constant(id) => {
+            let Constant { name, ty, .. } = &spec.constants[*id];
+            match (&world.constants[*id], ty.as_map()) {
+                (Value::Map(map), Some(shape)) if map.tables.is_empty() && shape.params == 0 => {
+                    return format!(
+                        "{name}[anything] = {}",
+                        show(&Value::default_of(&shape.value))
+                    );
+                }
+                (value, _) => (name.clone(), value),
+            }
+        }
+        Given::ConstantEntry { constant, key, value } => {
+            let mut levels =
+                key.iter().map(|keys| format!("[{}]", keys.iter().map(show).join(", ")));
+            (spec.constants[*constant].name.clone() + &levels.join(""), value)
+        }
         Given::Application { function, key, value } => {
             let key = key.iter().map(show).join(", ");
             (format!("{}({key})", spec.functions[*function].name), value)

@@ -4,14 +4,15 @@ use itertools::Itertools;
 
 use super::style::{Style, Tone, columns, wrapped};
 use super::wording::{self, names};
-use crate::spec::{OperationId, Spec, print};
-use crate::text::english::count;
+use crate::spec::coordination::lock::Hold;
+use crate::spec::{OperationId, Spec, VariableId, print};
+use crate::text::english::{self, count};
 use crate::verify::analysis::Checked;
-use crate::verify::check::Conclusion;
+use crate::verify::check::{Conclusion, Pair};
 use crate::verify::locks::{Advice, Route};
 
-/// A longer list is cut short; JSON has it whole.
-const MAX_ROWS: usize = 30;
+/// How many items a summing-up line names.
+const FEW: usize = 3;
 
 /// A heading, a table and some sentences.
 pub struct AdviceSection {
@@ -35,8 +36,12 @@ pub fn summary(checked: &Checked, advice: &Advice, conclusion: Conclusion) -> St
     );
     match conclusion {
         Conclusion::Safe if advice.model.names.is_empty() => "no lock is needed".into(),
+        Conclusion::Safe if !advice.model.holds.iter().any(Hold::is_proposed) => {
+            "no further lock is needed".into()
+        }
         Conclusion::Safe if pairs == 1 => format!("with {locks}, proved for its one operation"),
         Conclusion::Safe => format!("with {locks}, proved for all {pairs} pairs"),
+        Conclusion::Waived => format!("with {locks}, only the conflicts that you accept are left"),
         Conclusion::Faulty => "no lock mends a fault; mend the faults first".into(),
         _ => format!("even with {locks}, some checks could not be decided"),
     }
@@ -45,7 +50,16 @@ pub fn summary(checked: &Checked, advice: &Advice, conclusion: Conclusion) -> St
 /// All that there is to say, for any format to lay out.
 pub fn content(checked: &Checked, advice: &Advice) -> Vec<AdviceSection> {
     let spec = &*checked.spec;
-    let mut sections = vec![conflicts(spec, advice), locks(spec, advice)];
+    let needless = advice
+        .needless_waits
+        .iter()
+        .map(|&pair| vec![wording::pair(spec, pair), cost(advice, pair).into()]);
+    let needless = AdviceSection {
+        title: "pairs that wait needlessly".into(),
+        rows: needless.collect(),
+        remarks: Vec::new(),
+    };
+    let mut sections = vec![locks(spec, advice), conflicts(spec, advice), needless];
     sections.extend(advice.routes.iter().map(|route| routing(spec, advice, route)));
     let enablers = advice.dependencies.shown.iter().chunk_by(|(operation, _)| *operation);
     let row = |(id, on): (OperationId, Vec<OperationId>)| {
@@ -111,33 +125,110 @@ fn conflicts(spec: &Spec, advice: &Advice) -> AdviceSection {
     }
 }
 
-fn locks(spec: &Spec, advice: &Advice) -> AdviceSection {
-    let (model, mut rows, mut remarks) = (&advice.model, Vec::new(), Vec::new());
-    for (id, operation) in spec.operations.iter_enumerated() {
-        for (at, hold) in model.holds_of(id).enumerate() {
-            rows.push(vec![
-                if at == 0 { operation.name.clone() } else { String::new() },
-                hold.mode.to_string(),
-                model.show(spec, hold),
-            ]);
-        }
+fn cost(advice: &Advice, pair: Pair) -> &'static str {
+    if advice.alternatives.contains_key(&pair) {
+        "a finer key would do"
+    } else {
+        "they do not conflict"
     }
-    let free = uncoordinated(spec, advice);
+}
+
+fn locks(spec: &Spec, advice: &Advice) -> AdviceSection {
+    let (model, free) = (&advice.model, uncoordinated(spec, advice));
+    let has_stated = !model.holds.iter().all(Hold::is_proposed);
+    let rows = spec.operations.keys().filter(|id| !free.contains(id)).map(|id| {
+        let new = model.holds_of(id).filter(|hold| has_stated && hold.is_proposed());
+        let new = new.map(|hold| &model.names[hold.lock]).dedup().join(", ");
+        let new = if new.is_empty() { new } else { format!("   // new: {new}") };
+        vec![
+            spec.operations[id].name.clone(),
+            format!("acquires {};{new}", model.show_all(spec, id)),
+        ]
+    });
+    let (rows, mut remarks) = (rows.collect(), Vec::new());
     remarks.extend(
         (!free.is_empty()).then(|| format!("no coordination at all: {}", names(spec, free))),
     );
-    let takes_several =
-        |id: OperationId| model.holds_of(id).duplicates_by(|hold| hold.lock).next().is_some();
-    if spec.operations.keys().any(takes_several)
-        || model.holds.iter().any(|hold| hold.key.each.is_some())
-    {
+    let service_wide =
+        model.holds.iter().filter(|hold| hold.is_proposed() && hold.key.parts.is_empty());
+    remarks.extend(
+        service_wide
+            .unique_by(|hold| hold.lock)
+            .filter_map(|hold| why_service_wide(spec, advice, hold.lock)),
+    );
+    if model.holds.iter().any(|hold| hold.is_ascending || hold.key.each.is_some()) {
         remarks.push("take the keys of one lock in ascending order, and a key that comes twice in its stronger mode".into());
     }
     if model.holds.iter().any(|hold| hold.key.is_looked_up()) {
-        remarks.push("for a key that is read from the state: look it up, lock, read it again, and start over if it has changed".into());
+        remarks.push("for a key from the state: look it up, lock, read it again, and start over if it has changed".into());
     }
     let order = if model.names.len() > 1 { ", in the order in which to take them" } else { "" };
     AdviceSection { title: format!("locks{order}"), rows, remarks }
+}
+
+fn why_service_wide(spec: &Spec, advice: &Advice, lock: usize) -> Option<String> {
+    let model = &advice.model;
+    let pairs =
+        model.holds.iter().filter(|hold| hold.lock == lock).flat_map(|it| model.pairs_of(it));
+    let pair =
+        { pairs }.find(|pair| advice.keyless.contains(pair) || advice.undecided.contains(pair))?;
+    let [one, other] = [pair.0, pair.1].map(|id| &spec.operations[id]);
+    let contested = [(one, other), (other, one)].into_iter().flat_map(|(writer, reader)| {
+        let is_read = |id: &&VariableId| reader.conditions().any(|it| it.variables().contains(id));
+        writer.modifies.iter().filter(is_read).collect_vec()
+    });
+    let contested = english::quoted(contested.unique().map(|&id| &spec.variables[id].name), ", ");
+    let reason = match advice.undecided.contains(&pair) {
+        true => "no finer lock could be proved for".into(),
+        false => format!("no argument, owner or constant tells which calls meet in {contested}:"),
+    };
+    Some(format!(
+        "`{}` is service-wide, since {reason} {}",
+        model.names[lock],
+        wording::pair(spec, pair)
+    ))
+}
+
+/// The first few items, and how many more there are.
+fn some(items: impl IntoIterator<Item = String>) -> String {
+    let mut items = items.into_iter().collect_vec();
+    if items.len() > FEW + 1 {
+        let rest = items.split_off(FEW).len();
+        return format!("{} and {rest} more", items.join(", "));
+    }
+    items.join(", ")
+}
+
+/// A line for each topic that `--all` gives a section.
+fn in_brief(spec: &Spec, advice: &Advice) -> String {
+    let name = |&id: &OperationId| spec.operations[id].name.clone();
+    let waits = &advice.needless_waits;
+    let cost = (!waits.is_empty()).then(|| {
+        let pairs = some(waits.iter().map(|&pair| wording::pair(spec, pair)));
+        format!("`--grain fine` would spare {} some waiting: {pairs}", count(waits.len(), "pair"))
+    });
+    let routes = advice.routes.iter().map(|route| {
+        let crossing = some(route.crossing.iter().map(name));
+        let but =
+            if crossing.is_empty() { crossing } else { format!(", except against {crossing}") };
+        format!(
+            "a home replica for each {} replaces the locks of {}{but}",
+            route.key_type,
+            some(route.members.iter().map(|it| name(&it.0)))
+        )
+    });
+    let dependencies =
+        advice.dependencies.shown.iter().map(|(id, on)| format!("{} on {}", name(id), name(on)));
+    let repeated =
+        advice.not_idempotent.shown.iter().chain(&advice.not_idempotent.undecided).sorted();
+    let repeated = Some(some(repeated.map(name))).filter(|it| !it.is_empty());
+    let lines = [
+        ("cost: ", cost),
+        ("routing: ", { routes }.next()),
+        ("dependencies: ", Some(some(dependencies)).filter(|it| !it.is_empty())),
+        ("redelivery: ", repeated.map(|names| format!("drop the duplicates of {names}"))),
+    ];
+    lines.into_iter().filter_map(|(lead, text)| Some(wrapped(lead, &text?))).collect()
 }
 
 fn routing(spec: &Spec, advice: &Advice, route: &Route) -> AdviceSection {
@@ -171,17 +262,14 @@ fn routing(spec: &Spec, advice: &Advice, route: &Route) -> AdviceSection {
     }
 }
 
+/// The plan, and then the rest: whole, or in a line each.
 pub(super) fn sections(checked: &Checked, advice: &Advice, style: Style) -> Vec<String> {
     let render = |section: AdviceSection| {
-        let cut = section.rows.len().saturating_sub(MAX_ROWS);
-        let more = (cut > 0).then(|| format!("… and {cut} more; `--format json` lists all"));
-        let remarks =
-            more.iter().chain(&section.remarks).map(|remark| wrapped("  ", remark)).join("");
-        format!(
-            "{}\n{}{remarks}",
-            style.paint(Tone::Plain, &section.title),
-            columns(&section.rows[..section.rows.len() - cut])
-        )
+        let remarks = section.remarks.iter().map(|remark| wrapped("  ", remark)).join("");
+        format!("{}\n{}{remarks}", style.paint(Tone::Plain, &section.title), columns(&section.rows))
     };
-    content(checked, advice).into_iter().map(render).collect()
+    if checked.tells_all {
+        return content(checked, advice).into_iter().map(render).collect();
+    }
+    vec![render(locks(&checked.spec, advice)), in_brief(&checked.spec, advice)]
 }

@@ -59,7 +59,7 @@ pub fn marks(checked: &Checked) -> BTreeMap<Pair, Mark> {
                 .any(|check| check.subject.kind == kind && check.status() == Status::Refuted)
         };
         let mark = match (fails(Kind::Stability), fails(Kind::Commutativity)) {
-            _ if checked.waivers.contains_key(&pair) => Mark::Waived,
+            _ if checked.is_waived(pair) => Mark::Waived,
             (true, true) => Mark::Both,
             (true, false) => Mark::Unstable,
             (false, _) => Mark::Diverges,

@@ -69,7 +69,7 @@ fn of_finding(checked: &Checked, finding: &Finding) -> Problem {
     let labels = own_labels(&finding.story.labels, &spec.sources);
     let header = check.subject.operations.first().map(|&id| spec.operations[id].span);
     let is_waived = finding.severity == analysis::FindingKind::Waived;
-    let waiver = check.subject.conflict().and_then(|pair| checked.waivers.get(&pair));
+    let waiver = check.subject.waiver(&checked.waivers);
     let headline = &finding.story.headline;
     Problem {
         severity: match finding.severity {

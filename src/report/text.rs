@@ -35,6 +35,9 @@ pub fn render(analysis: &Analysis, style: Style) -> String {
                 &format!("{}: {}", analysis.name(), locks::summary(checked, advice, conclusion)),
                 style,
             );
+            if !checked.tells_all && advice.model.holds.iter().any(|hold| hold.is_proposed()) {
+                ending += "  help: `--write` puts the plan in the spec; `--all` gives each conflict and the rest in full\n";
+            }
         } else {
             // The conflicts of a faulty spec mostly come from its faults.
             let tells_conflicts = analysis.conclusion != Conclusion::Faulty

@@ -50,7 +50,7 @@ pub fn help(checked: &Checked, finding: &Finding) -> Option<String> {
     else {
         return finding.story.help.clone();
     };
-    Some(match (checked.waivers.get(&pair), &finding.remedy) {
+    Some(match (checked.check(finding).subject.waiver(&checked.waivers), &finding.remedy) {
         (Some(waiver), _) => format!("accepted on purpose: {}", waiver.reason),
         (None, Some(remedy)) => {
             format!(
@@ -95,7 +95,7 @@ pub fn summary(analysis: &Analysis) -> String {
     };
     let (spec, verdict) = (&*checked.spec, &checked.verdict);
     let (waived, conflicts): (Vec<Pair>, Vec<Pair>) =
-        verdict.conflicts().into_iter().partition(|pair| checked.waivers.contains_key(pair));
+        verdict.conflicts().into_iter().partition(|&pair| checked.is_waived(pair));
     let pairs = count(spec.operations.len() * (spec.operations.len() + 1) / 2, "pair");
     let open = verdict.checks.iter().filter(|check| check.leaves_verdict_open(spec)).count();
     let undecided = if open == 0 {

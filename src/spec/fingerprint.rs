@@ -17,6 +17,7 @@ impl Fingerprint {
     /// Everything but the operations, the examples and the restrictions.
     pub fn of_declarations(spec: &Spec) -> Fingerprint {
         Encoder::run(|out| {
+            out.put(spec.store);
             out.each(&spec.constants, |out, constant| {
                 out.put((&constant.name, &constant.ty, constant.unique))
             });
@@ -50,6 +51,8 @@ impl Fingerprint {
             origin_requires,
             ensures,
             claims,
+            preconditions: _,
+            isolation: _,
             body: _,
             span: _,
         } = operation;

@@ -14,6 +14,7 @@ pub mod print;
 pub mod query;
 pub mod relevance;
 pub mod rewrite;
+mod store;
 mod types;
 mod universe;
 mod value;
@@ -28,6 +29,7 @@ pub use fingerprint::Fingerprint;
 pub use ids::{ConstantId, FunctionId, KeysWhere, OperationId, VariableId};
 pub use operators::{BinaryOp, Binder, KEYWORDS, UnaryOp};
 pub use relevance::Reduction;
+pub use store::{Isolation, Store};
 pub use types::{MapType, Substitution, Type, TypeVar};
 pub use universe::Universe;
 pub use value::{MapValue, State, Table, Value, World};
@@ -38,6 +40,7 @@ use crate::text::source::{Sources, Span};
 #[derive(Clone, Debug, Default)]
 pub struct Spec {
     pub sources: Sources,
+    pub store: Store,
     pub types: Vec<TypeDeclaration>,
     pub constants: TiVec<ConstantId, Constant>,
     pub functions: TiVec<FunctionId, Function>,
@@ -46,15 +49,27 @@ pub struct Spec {
     pub variables: TiVec<VariableId, Variable>,
     /// The invariant's top-level conjuncts.
     pub invariant: Vec<Expr>,
+    /// The same as they are written, as far as they have no error.
+    pub invariant_clauses: Vec<InvariantClause>,
     /// What `///` comments call the clauses of the invariant.
     pub invariant_names: Vec<(Span, String)>,
     /// The top-level conjuncts of `@start`.
     pub start: Option<Vec<Expr>>,
     pub operations: TiVec<OperationId, Operation>,
     pub examples: Vec<Example>,
+    /// What the operations acquire. [`coordination::Coordination::applied_to`] puts them in force.
+    pub locks: coordination::lock::LockModel,
     /// What holds of two concurrent calls, by pair with the lower id first. The expressions read
     /// no state. For an operation with itself they hold both ways round.
     pub restrictions: BTreeMap<(OperationId, OperationId), Vec<Expr>>,
+}
+
+#[derive(Clone, Debug)]
+pub struct InvariantClause {
+    pub conjuncts: Vec<Expr>,
+    /// Whether a database refuses a commit that would break it.
+    pub is_enforced: bool,
+    pub span: Span,
 }
 
 /// A type constructor. Synonyms are gone by now.
@@ -110,7 +125,7 @@ pub struct Variable {
     pub span: Span,
 }
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Default)]
 pub struct Operation {
     pub name: String,
     /// The declared parameters, then the hidden ones.
@@ -120,6 +135,10 @@ pub struct Operation {
     pub requires: Vec<Expr>,
     /// Top-level conjuncts of the `requires {:origin}`.
     pub origin_requires: Vec<Expr>,
+    /// Both of those as they are written, in their order.
+    pub preconditions: Vec<Precondition>,
+    /// Its own level on a database.
+    pub isolation: Option<Isolation>,
     /// The effect: the top-level conjuncts of the `ensures` or, with a body, an equation for each
     /// variable that it assigns.
     pub ensures: Vec<Expr>,
@@ -127,6 +146,18 @@ pub struct Operation {
     pub claims: Vec<Expr>,
     pub body: Option<effect::Body>,
     /// The name in the header.
+    pub span: Span,
+}
+
+/// A `requires` or a `let`. On a database each is one statement.
+#[derive(Clone, Debug)]
+pub struct Precondition {
+    pub conjuncts: Vec<Expr>,
+    /// For a `let`, the index of its hidden parameter.
+    pub defines: Option<usize>,
+    pub is_origin: bool,
+    /// Whether a database first locks the rows that it reads.
+    pub is_locked: bool,
     pub span: Span,
 }
 
@@ -190,6 +221,11 @@ impl Operation {
         &self.params[..count]
     }
 
+    /// Whether a `let` defines the parameter at `index`.
+    pub fn is_let(&self, index: usize) -> bool {
+        self.preconditions.iter().any(|clause| clause.defines == Some(index))
+    }
+
     /// Every condition in its clauses and in its effect.
     pub fn conditions(&self) -> impl Iterator<Item = &Expr> {
         [&self.requires, &self.origin_requires, &self.ensures, &self.claims].into_iter().flatten()
@@ -213,6 +249,11 @@ impl Example {
 impl Spec {
     pub fn operation_named(&self, name: &str) -> Option<OperationId> {
         self.operations.position(|operation| operation.name == name)
+    }
+
+    /// The level at which an operation runs; `None` unless the store is a database.
+    pub fn level_of(&self, operation: OperationId) -> Option<Isolation> {
+        self.store.level().map(|level| self.operations[operation].isolation.unwrap_or(level))
     }
 
     /// The `///` name of the clause of the invariant that `span` lies in.

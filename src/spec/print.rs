@@ -315,7 +315,7 @@ fn keys_fix_types(ty: &Type) -> bool {
 }
 
 /// A keyword is a name only after a backslash.
-fn escaped(name: &str) -> String {
+pub fn escaped(name: &str) -> String {
     if KEYWORDS.contains(&name) { format!("\\{name}") } else { name.to_owned() }
 }
 

@@ -44,7 +44,8 @@ fn weakenings(file: &Value) -> Vec<Value> {
 fn assert_locks_are_enough_and_needed(path: &str) {
     let name = format!("{}.spec", stem(path));
     let folder = Folder::with(&[(&name, &project_file(path))]);
-    let run = folder.cec(&["locks", &name, "--output=pairs.json", "--output-locks=locks.json"]);
+    let run =
+        folder.cec(&["locks", &name, "--all", "--output=pairs.json", "--output-locks=locks.json"]);
     snapshot("locks", stem(path), &run.exits(0).stdout);
     let locks: Value = serde_json::from_str(&folder.read("locks.json")).unwrap();
     // Stories take time, and the verdict is that of the whole spec anyway.

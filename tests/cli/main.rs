@@ -18,6 +18,7 @@ mod language;
 mod libraries;
 mod locks;
 mod mine;
+mod plans;
 mod postgres;
 mod repair;
 mod scale;

@@ -26,9 +26,14 @@ pub fn conflict_changes(
     findings: &RepairAttempt,
 ) -> Result<Vec<ConflictChanges>, Fault> {
     let edited = findings.repairs.iter().map(|it| edited_operations(source, it)).collect_vec();
-    let before = with_pairs(engine, &findings.verdict, &edited.concat())?;
+    let before = with_pairs(
+        &engine.for_spec(source.spec.under_its_locks()),
+        &findings.verdict,
+        &edited.concat(),
+    )?;
     let changes = findings.repairs.iter().zip(&edited).map(|(repair, edited)| {
-        let after = with_pairs(&engine.for_spec(repair.spec.clone()), &repair.verdict, edited)?;
+        let after =
+            with_pairs(&engine.for_spec(repair.spec.under_its_locks()), &repair.verdict, edited)?;
         let undecided = [&before, &after].into_iter().flat_map(Results::undecided);
         let undecided = undecided.filter(|&it| involves(it, edited)).sorted().dedup().collect_vec();
         let only_in = |one: &Results, other: &Results| {

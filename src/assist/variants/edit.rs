@@ -1,8 +1,11 @@
-//! Small changes to a spec's text. All that they do not touch stays as it was written.
+//! Small changes to a spec's text, each with its cost.
 
 use std::ops::Range;
 
 use itertools::Itertools;
+
+use crate::language::syntax::splice;
+pub use crate::language::syntax::splice::{Splice, insertion, removal};
 
 /// What an edit costs. The four families of mutation have the weights that SpecGen gives them.
 pub mod weight {
@@ -21,9 +24,6 @@ pub mod weight {
     pub const PRECONDITION: u32 = 6;
     pub const DELETION: u32 = 7;
 }
-
-/// Replaces a range of bytes.
-pub type Splice = (Range<usize>, String);
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Edit {
@@ -46,29 +46,11 @@ impl Edit {
     }
 }
 
-pub fn insertion(at: usize, text: impl Into<String>) -> Splice {
-    (at..at, text.into())
-}
-
-/// Removes a range, and its line if nothing else is on it.
-pub fn removal(text: &str, range: Range<usize>) -> Splice {
-    let before = text[..range.start].trim_end_matches([' ', '\t']);
-    let is_alone = before.ends_with('\n') && text[range.end..].starts_with('\n');
-    (if is_alone { before.len() - 1..range.end } else { range }, String::new())
-}
-
 /// The part `within` of the text, edited. The edits lie inside it and do not overlap.
 pub fn apply<'a>(
     text: &str,
     within: Range<usize>,
     edits: impl IntoIterator<Item = &'a Edit>,
 ) -> String {
-    let splices = edits.into_iter().flat_map(|edit| &edit.splices);
-    let (mut edited, mut at) = (String::new(), within.start);
-    for (range, new) in splices.sorted_by_key(|(range, _)| (range.start, range.end)) {
-        edited.push_str(text.get(at..range.start).unwrap_or_default());
-        edited.push_str(new);
-        at = at.max(range.end);
-    }
-    edited + text.get(at..within.end).unwrap_or_default()
+    splice::apply(text, within, edits.into_iter().flat_map(|edit| &edit.splices))
 }

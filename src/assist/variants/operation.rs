@@ -8,6 +8,7 @@ use super::edit::{self, Edit, insertion, removal, weight};
 use super::guards;
 use super::mutations::Mutator;
 use super::source::EditableSpec;
+use crate::language::syntax::splice;
 use crate::language::syntax::tree::{
     Clause, ClauseKind, Name, Procedure, Statement, StatementKind,
 };
@@ -44,6 +45,7 @@ impl<'a> Variants<'a> {
             match &clause.kind {
                 // Beside a body these say what it must do, so it is the body that is edited.
                 ClauseKind::Modifies(_) | ClauseKind::Ensures(_) if body.is_some() => {}
+                ClauseKind::Acquires(..) | ClauseKind::Isolation(_) => {}
                 ClauseKind::Modifies(names) => edits.extend(self.unlistings(clause, names)),
                 ClauseKind::Let(_, _, value) => edits.extend(mutator.edits_of(value, false)),
                 ClauseKind::Ensures(effect) => edits.extend(mutator.edits_of(effect, true)),
@@ -175,22 +177,8 @@ impl<'a> Variants<'a> {
         names.iter().positions(is_idle).map(unlisting).collect()
     }
 
-    /// Puts a clause after another or after the header, laid out like its neighbours.
     fn new_clause(&self, after: Option<&Clause>, clause: &str) -> edit::Splice {
-        let (text, procedure) = (self.source.text(), self.procedure);
-        let end = after.map_or(procedure.header, |it| it.span).range().end;
-        let Some(model) = after.or(procedure.clauses.first()).map(|it| it.span.range().start)
-        else {
-            return insertion(end, format!("\n    {clause}"));
-        };
-        let before = text[..model].trim_end_matches([' ', '\t']);
-        if !before.ends_with('\n') {
-            return insertion(end, format!(" {clause}"));
-        }
-        // A comment at the end of the line stays with its clause.
-        let rest = text[end..].lines().next().unwrap_or_default();
-        let skipped = if rest.trim_start().starts_with("//") { rest.len() } else { 0 };
-        insertion(end + skipped, format!("\n{}{clause}", &text[before.len()..model]))
+        splice::new_clause(self.source.text(), self.procedure, after, clause)
     }
 
     fn show(&self, expr: &Expr) -> String {

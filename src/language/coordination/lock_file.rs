@@ -14,10 +14,12 @@ use crate::text::source::FileId;
 
 const FILE: &str =
     r#"{"format": 1, "operations": {"withdraw": [{"lock": "account", "key": ["client"]}]}}"#;
+const ASCENDING: &str = "ascending";
 const HOLD: &str = r#"{"lock": "account", "key": ["client"], "mode": "exclusive"}"#;
 
-pub(super) fn read(reader: &mut Reader, file: FileId) -> LockModel {
-    let (text, mut model) = (tidied(&reader.spec.sources.file(file).text), LockModel::default());
+/// Adds to the locks of the spec.
+pub(super) fn read(reader: &mut Reader, file: FileId, model: &mut LockModel) {
+    let (text, in_spec) = (tidied(&reader.spec.sources.file(file).text), model.clone());
     let operations = reader.document(&text, file).and_then(|document| {
         if document.text().starts_with('[') {
             let help = "a list of restrictions goes with `--restrictions`";
@@ -40,11 +42,10 @@ pub(super) fn read(reader: &mut Reader, file: FileId) -> LockModel {
     {
         let Some(operation) = reader.operation(&name, span) else { continue };
         for node in reader.list(list, &format!("[{HOLD}]")) {
-            let hold = hold(reader, node, operation, &mut model);
-            model.holds.extend(hold);
+            let hold = hold(reader, node, operation, model);
+            model.holds.extend(hold.filter(|hold| !in_spec.covers(hold)));
         }
     }
-    model
 }
 
 fn hold(
@@ -53,7 +54,8 @@ fn hold(
     operation: OperationId,
     model: &mut LockModel,
 ) -> Option<Hold> {
-    let object = reader.object(node, &["lock", "key", "mode", "each", "where", "comment"], HOLD)?;
+    let object =
+        reader.object(node, &["lock", "key", "mode", "each", "where", "order", "comment"], HOLD)?;
     let name = reader.field(&object, "lock", HOLD).and_then(|name| reader.string(name))?;
     let mode = match object
         .get("mode")
@@ -67,23 +69,19 @@ fn hold(
         _ => Mode::Exclusive,
     };
     let key = key(reader, &object, operation)?;
-    let lock = model.names.iter().position(|known| *known == name).unwrap_or(model.names.len());
-    if let Some(earlier) = model
-        .holds
-        .iter()
-        .find(|earlier| earlier.lock == lock && earlier.key.types() != key.types())
+    let order = object.get("order");
+    if let Some(order) = order
+        && !reader.string(order)?.eq_ignore_ascii_case(ASCENDING)
     {
-        let types = |key: &Key| format!("({})", key.types().iter().join(", "));
-        let message = format!(
-            "`{name}` has the key {} here, and {} elsewhere",
-            types(&key),
-            types(&earlier.key)
-        );
+        reader.error(order.span, "there is no such order", "the only order is `ascending`");
+    }
+    let (lock, is_ascending) = (model.index_of(&name), order.is_some());
+    let hold = Hold { operation, lock, key, mode, is_ascending, span: node.span };
+    if let Some(message) = model.objection_to(&hold) {
         reader.error(node.span, message, "give one lock the same types of key everywhere");
         return None;
     }
-    model.names.extend((lock == model.names.len()).then_some(name));
-    Some(Hold { operation, lock, key, mode, span: node.span })
+    Some(hold)
 }
 
 fn key(reader: &mut Reader, object: &Object, id: OperationId) -> Option<Key> {
@@ -157,18 +155,22 @@ pub struct HoldEntry<'a> {
     each: Option<String>,
     #[serde(rename = "where", skip_serializing_if = "Option::is_none")]
     condition: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    order: Option<&'static str>,
 }
 
 impl<'a> HoldEntry<'a> {
     pub fn of(spec: &Spec, model: &'a LockModel, hold: &Hold) -> HoldEntry<'a> {
         let text = |expr| print::clause(spec, hold.operation, expr);
-        let each = hold.key.each.as_ref();
+        let key = hold.written_key(spec);
+        let each = key.each.as_ref();
         HoldEntry {
             lock: &model.names[hold.lock],
-            key: hold.key.parts.iter().map(text).collect(),
+            key: key.parts.iter().map(text).collect(),
             mode: hold.mode.to_string(),
             each: each.map(|(local, _)| format!("{}: {}", local.name, local.ty)),
             condition: each.map(|(_, condition)| text(condition)),
+            order: hold.is_ascending.then_some(ASCENDING),
         }
     }
 }

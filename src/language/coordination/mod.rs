@@ -1,5 +1,6 @@
 //! Reads and writes restriction files and lock files.
 
+pub mod acquires;
 mod json;
 pub mod lock_file;
 pub mod restriction_file;
@@ -18,11 +19,11 @@ pub struct Files {
     pub locks: Option<PathBuf>,
 }
 
-/// Reads the files, adding their texts and their diagnostics to `loaded`. After an error
+/// All the coordination of a spec. Reads the files, adding their texts and their diagnostics to `loaded`. After an error
 /// `loaded` has no spec.
 pub fn read(loaded: &mut Loaded, files: &Files) -> Coordination {
-    let mut coordination = Coordination::default();
-    let Some(mut spec) = loaded.spec.take() else { return coordination };
+    let Some(mut spec) = loaded.spec.take() else { return Coordination::default() };
+    let mut coordination = Coordination::of(&spec);
     let mut errors = Vec::new();
     let mut open = |path: &Option<PathBuf>, sources: &mut Sources| {
         let path = path.as_ref()?;
@@ -36,7 +37,7 @@ pub fn read(loaded: &mut Loaded, files: &Files) -> Coordination {
         restriction_file::read(&mut reader, file, &mut coordination);
     }
     if let Some(file) = locks {
-        coordination.locks = lock_file::read(&mut reader, file);
+        lock_file::read(&mut reader, file, &mut coordination.locks);
     }
     // A tidied quote is one byte of the three that the file has.
     for label in reader.diagnostics.iter_mut().flat_map(|it| &mut it.labels) {

@@ -11,7 +11,8 @@ use crate::spec::coordination::{Coordination, Pair, Stated, Waiver};
 use crate::spec::{BinaryOp, Expr, ExprKind, OperationId, Side, Spec, Type};
 use crate::text::source::FileId;
 
-const FIELDS: [&str; 5] = ["operation1", "operation2", "restrictions", "waive", "comment"];
+const FIELDS: [&str; 6] =
+    ["operation1", "operation2", "restrictions", "waive", "checks", "comment"];
 const ENTRY: &str =
     r#"{"operation1": "withdraw", "operation2": "withdraw", "restrictions": ["@1 != @3"]}"#;
 
@@ -41,8 +42,19 @@ fn entry(reader: &mut Reader, node: Node, coordination: &mut Coordination) -> Op
                 r#"write `"waive": "why this conflict is acceptable"`"#,
             );
         }
-        coordination.waivers.insert(pair, Waiver { reason, span: waive.span });
+        let [accepts_instability, accepts_divergence] =
+            object.get("checks").map_or([true; 2], |list| waived_checks(reader, list));
+        let span = waive.span;
+        coordination.waivers.push(Waiver {
+            pair,
+            accepts_instability,
+            accepts_divergence,
+            reason,
+            span,
+        });
         object.get("restrictions")?;
+    } else if let Some(list) = object.get("checks") {
+        reader.error(list.span, "`checks` belongs to a waiver", r#"add `"waive": "the reason"`"#);
     }
     let list = reader.field(&object, "restrictions", ENTRY)?;
     let context = context(reader.spec, (first, second));
@@ -64,6 +76,24 @@ fn entry(reader: &mut Reader, node: Node, coordination: &mut Coordination) -> Op
         span: list.span,
     }));
     Some(())
+}
+
+/// Whether the list names stability, and commutativity.
+fn waived_checks(reader: &mut Reader, list: Node) -> [bool; 2] {
+    const CHECKS: [&str; 2] = ["stability", "commutativity"];
+    const HELP: &str = "a waiver accepts `stability`, `commutativity` or both";
+    let (nodes, mut named) = (reader.strings(list, r#"["commutativity"]"#), [false; 2]);
+    if nodes.is_empty() {
+        reader.error(list.span, "this waiver accepts no check", HELP);
+    }
+    for node in nodes {
+        let Some(name) = reader.string(node) else { continue };
+        match CHECKS.iter().position(|check| check.eq_ignore_ascii_case(&name)) {
+            Some(at) => named[at] = true,
+            None => reader.error(node.span, "no such check can be waived", HELP),
+        }
+    }
+    named
 }
 
 fn compares_with_itself(expr: &Expr) -> bool {

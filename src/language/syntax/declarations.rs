@@ -3,7 +3,8 @@
 use super::parser::{Pair, Parsed, Parser, Rule, child, children, optional};
 use super::tree::{
     Attribute, AttributeSite, Binding, Clause, ClauseKind, Constructor, Datatype, Declaration,
-    DeclarationKind, Equals, Example, Expr, Function, Name, Outcome, Procedure, Type, TypeKind,
+    DeclarationKind, Equals, Example, Expr, Function, Lock, Name, Outcome, Procedure, Type,
+    TypeKind,
 };
 
 impl Parser<'_> {
@@ -125,7 +126,7 @@ impl Parser<'_> {
         Ok(bindings)
     }
 
-    fn attributes(&self, pair: &Pair) -> Vec<Attribute> {
+    pub fn attributes(&self, pair: &Pair) -> Vec<Attribute> {
         let attribute = |pair: Pair| Attribute {
             name: self.name(&child(&pair, Rule::word)),
             strings: children(&pair, Rule::string)
@@ -138,30 +139,38 @@ impl Parser<'_> {
     /// Every attribute within `pair`, also those that the tree has no place for.
     pub fn all_attributes(&self, pair: &Pair) -> Vec<(Name, AttributeSite)> {
         let mut found = Vec::new();
-        self.collect_attributes(pair.clone(), false, &mut found);
+        self.collect_attributes(pair.clone(), AttributeSite::Other, &mut found);
         found
     }
 
+    /// `around` is the site that a binding or a condition here would be.
     fn collect_attributes(
         &self,
         pair: Pair,
-        is_in_signature: bool,
+        around: AttributeSite,
         found: &mut Vec<(Name, AttributeSite)>,
     ) {
-        let site = match pair.as_rule() {
-            Rule::function => AttributeSite::Function,
-            Rule::binding if is_in_signature => AttributeSite::Parameter,
-            Rule::binding => AttributeSite::Binding,
-            Rule::requires | Rule::let_ => AttributeSite::Requires,
+        let site = match (pair.as_rule(), around) {
+            (Rule::function, _) => AttributeSite::Function,
+            (Rule::binding, AttributeSite::Parameter) | (Rule::condition, _) => around,
+            (Rule::binding, _) => AttributeSite::Binding,
+            (Rule::requires | Rule::let_, _) => AttributeSite::Requires,
+            (Rule::acquires, _) => AttributeSite::Acquires,
             _ => AttributeSite::Other,
         };
-        let is_in_signature = pair.as_rule() == Rule::signature
-            || is_in_signature && pair.as_rule() != Rule::expression;
+        let around = match pair.as_rule() {
+            Rule::signature => AttributeSite::Parameter,
+            Rule::section if self.tokens.word(self.first_token(&pair)) == "@invariant" => {
+                AttributeSite::Invariant
+            }
+            Rule::expression => AttributeSite::Other,
+            _ => around,
+        };
         for part in pair.into_inner() {
             if part.as_rule() == Rule::attribute {
                 found.push((self.name(&child(&part, Rule::word)), site));
             } else {
-                self.collect_attributes(part, is_in_signature, found);
+                self.collect_attributes(part, around, found);
             }
         }
     }
@@ -195,6 +204,11 @@ impl Parser<'_> {
                 ClauseKind::Requires(self.attributes(pair), self.expression_in(pair)?)
             }
             Rule::ensures => ClauseKind::Ensures(self.expression_in(pair)?),
+            Rule::isolation => ClauseKind::Isolation(self.hyphened_in(pair)),
+            Rule::acquires => {
+                let locks = children(pair, Rule::lock).map(|lock| self.lock(&lock));
+                ClauseKind::Acquires(self.attributes(pair), locks.collect::<Parsed<_>>()?)
+            }
             _ => ClauseKind::Let(
                 self.attributes(pair),
                 self.name_in(pair),
@@ -202,6 +216,30 @@ impl Parser<'_> {
             ),
         };
         Ok(Clause { kind, span: self.span(pair) })
+    }
+
+    /// `read-committed` as one name.
+    pub fn hyphened_in(&self, pair: &Pair) -> Name {
+        let whole = child(pair, Rule::hyphened);
+        let words: Vec<_> = children(&whole, Rule::name).map(|it| self.name(&it).text).collect();
+        Name { text: words.join("-"), span: self.span(&whole) }
+    }
+
+    fn lock(&self, pair: &Pair) -> Parsed<Lock> {
+        let key_set = |set: Pair| -> Parsed<_> {
+            let (name, ty) = (self.name_in(&set), self.type_in(&set)?);
+            let binding = Binding { attributes: Vec::new(), name, ty, condition: None };
+            Ok((binding, self.expression_in(&child(&set, Rule::where_))?))
+        };
+        let mode = optional(pair, Rule::lock_mode);
+        Ok(Lock {
+            is_shared: mode.is_some_and(|it| self.tokens.word(self.first_token(&it)) == "shared"),
+            name: self.name_in(pair),
+            key: optional(pair, Rule::arguments)
+                .map_or(Ok(vec![]), |it| self.expressions_in(&it))?,
+            each: optional(pair, Rule::key_set).map(key_set).transpose()?,
+            span: self.span(pair),
+        })
     }
 
     pub fn example(&self, pair: &Pair) -> Parsed<Example> {

@@ -180,6 +180,7 @@ impl<'p> Reader<'p> {
                     }
                     self.broken(&item, Place::Spec(section));
                 }
+                (_, Section::Store) => spec.store = Some(self.parser.hyphened_in(&item)),
                 (_, Section::Import) => spec.imports.extend(self.parser.names(&item)),
                 (_, Section::Init) => {
                     spec.init.extend(self.build(&item, Parser::declarations).unwrap_or_default());
@@ -195,7 +196,11 @@ impl<'p> Reader<'p> {
                 (_, Section::Invariant) => {
                     let name = Some(self.parser.doc(&item)).filter(|name| !name.trim().is_empty());
                     spec.invariant_names.extend(name.map(|name| (self.parser.span(&item), name)));
-                    spec.invariant.extend(self.build(&item, Parser::expression_in));
+                    if let Some(clause) = self.build(&item, Parser::expression_in) {
+                        let attributes = self.parser.attributes(&item);
+                        spec.invariant_attributes.push((self.parser.span(&item), attributes));
+                        spec.invariant.push(clause);
+                    }
                 }
                 (_, Section::Start) => spec.start.extend(self.build(&item, Parser::expression_in)),
                 (Rule::signature, _) => {

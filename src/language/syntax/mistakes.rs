@@ -45,12 +45,15 @@ impl Place {
             (Place::Spec(Init | Variables) | Place::Library, "var") => Rule::variables,
             (Place::Library, "@equals") => Rule::library_equals,
             (Place::Spec(_), "@equals") => Rule::equals,
+            (Place::Spec(_), "@store") => Rule::store,
             (Place::Spec(_), "@import") => Rule::imports,
             (Place::Spec(Operations), "procedure") => Rule::signature,
             (Place::Spec(Operations), "modifies") => Rule::modifies,
             (Place::Spec(Operations), "requires") => Rule::requires,
             (Place::Spec(Operations), "ensures") => Rule::ensures,
             (Place::Spec(Operations), "let") => Rule::let_,
+            (Place::Spec(Operations), "acquires") => Rule::acquires,
+            (Place::Spec(Operations), "isolation") => Rule::isolation,
             (Place::Spec(Operations), "{") => Rule::block,
             (Place::Spec(Examples), "example") => Rule::example,
             (Place::Spec(Invariant | Start), word) if sections::home_of(word).is_none() => {
@@ -67,7 +70,7 @@ impl Place {
             }
             Place::Spec(Section::Variables) => &["var", "function"],
             Place::Spec(Section::Operations) => {
-                &["procedure", "modifies", "requires", "ensures", "let"]
+                &["procedure", "modifies", "requires", "ensures", "let", "acquires", "isolation"]
             }
             Place::Spec(Section::Examples) => &["example"],
             Place::Spec(_) => &[],
@@ -401,6 +404,8 @@ fn describe(rule: Rule) -> Option<&'static str> {
         }
         Rule::type_ | Rule::basic_type | Rule::formal => "a type",
         Rule::name | Rule::names | Rule::word | Rule::binding | Rule::bindings => "a name",
+        Rule::hyphened => "a name",
+        Rule::lock => "a lock",
         Rule::constructor => "a constructor",
         Rule::assignment | Rule::target => "a statement",
         Rule::becomes => "`:=`",

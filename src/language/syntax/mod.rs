@@ -14,6 +14,7 @@ mod near_misses;
 mod parser;
 mod scanner;
 mod sections;
+pub mod splice;
 mod statements;
 #[cfg(test)]
 mod tests;

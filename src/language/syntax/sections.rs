@@ -10,7 +10,8 @@ use crate::text::diagnostic::Diagnostic;
 use crate::text::source::Span;
 
 /// In the order of [`Section`].
-const HEADINGS: [(Section, &str); 8] = [
+const HEADINGS: [(Section, &str); 9] = [
+    (Section::Store, "@store"),
     (Section::Import, "@import"),
     (Section::Init, "@init"),
     (Section::Variables, "@variables"),

@@ -11,7 +11,7 @@ use crate::text::source::{FileId, Span};
 
 #[rustfmt::skip]
 const AT_WORDS: &[&str] = &[
-    "@import", "@init", "@variables", "@equals", "@invariant", "@start", "@operations",
+    "@store", "@import", "@init", "@variables", "@equals", "@invariant", "@start", "@operations",
     "@examples", "@as", "@this", "@other", "@type", "@name", "@content",
 ];
 

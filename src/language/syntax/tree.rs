@@ -16,6 +16,7 @@ pub struct Name {
 pub struct SpecFile {
     /// Each section's keyword, in the order written.
     pub sections: Vec<(Section, Span)>,
+    pub store: Option<Name>,
     pub imports: Vec<Name>,
     pub init: Vec<Declaration>,
     pub variables: Vec<Binding>,
@@ -23,6 +24,8 @@ pub struct SpecFile {
     pub state_functions: Vec<Declaration>,
     pub equals: Vec<Equals>,
     pub invariant: Vec<Expr>,
+    /// For each clause of the invariant: all of it, and its attributes.
+    pub invariant_attributes: Vec<(Span, Vec<Attribute>)>,
     /// The `///` comments in `@invariant`, each with its clause.
     pub invariant_names: Vec<(Span, String)>,
     pub start: Vec<Expr>,
@@ -36,6 +39,7 @@ pub struct SpecFile {
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Section {
+    Store,
     Import,
     Init,
     Variables,
@@ -127,6 +131,9 @@ pub enum AttributeSite {
     Binding,
     /// A `requires` or a `let`.
     Requires,
+    Acquires,
+    /// A clause of the invariant.
+    Invariant,
     Other,
 }
 
@@ -171,6 +178,18 @@ pub enum ClauseKind {
     Requires(Vec<Attribute>, Expr),
     Ensures(Expr),
     Let(Vec<Attribute>, Name, Expr),
+    Acquires(Vec<Attribute>, Vec<Lock>),
+    Isolation(Name),
+}
+
+/// `shared seat(k) for each k: Seat where wanted[k]`
+#[derive(Clone, Debug)]
+pub struct Lock {
+    pub is_shared: bool,
+    pub name: Name,
+    pub key: Vec<Expr>,
+    pub each: Option<(Binding, Expr)>,
+    pub span: Span,
 }
 
 #[derive(Clone, Debug)]

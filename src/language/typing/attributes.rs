@@ -1,7 +1,7 @@
 //! Sees to it that no attribute which could matter is ignored in silence.
 
 use super::nearest;
-use crate::language::syntax::tree::{AttributeSite, Name};
+use crate::language::syntax::tree::{Attribute, AttributeSite, Name};
 use crate::text::diagnostic::Diagnostic;
 
 /// They steer Boogie's search or word its messages, and leave the meaning alone.
@@ -9,7 +9,19 @@ const HINTS: &str = "inline define never_pattern nopats weight qid skolemid pool
     msg errorMessage successMessage id checksum priority timeLimit rlimit resource_limit \
     random_seed vcs_max_cost vcs_max_splits vcs_max_keep_going_splits vcs_split_on_every_assert";
 
-const ROLES: [&str; 3] = ["fresh", "replica", "origin"];
+/// The attributes of `cec`, each with its site and the words for that.
+const OWN: [(&str, AttributeSite, &str); 6] = [
+    ("fresh", AttributeSite::Parameter, "before a parameter"),
+    ("replica", AttributeSite::Parameter, "before a parameter"),
+    ("origin", AttributeSite::Requires, "after `requires` or `let`"),
+    ("locked", AttributeSite::Requires, "after `requires` or `let`"),
+    ("ascending", AttributeSite::Acquires, "after `acquires`"),
+    ("enforced", AttributeSite::Invariant, "before a clause of the invariant"),
+];
+
+pub(super) fn find<'a>(attributes: &'a [Attribute], text: &str) -> Option<&'a Name> {
+    attributes.iter().map(|attribute| &attribute.name).find(|name| name.text == text)
+}
 
 /// What is to be said of an attribute, unless it is understood where it stands or is only a hint.
 pub(super) fn objection(name: &Name, site: AttributeSite) -> Option<Diagnostic> {
@@ -19,9 +31,8 @@ pub(super) fn objection(name: &Name, site: AttributeSite) -> Option<Diagnostic> 
         Diagnostic::error("unsupported-attribute", message).at(*span, "not supported").help(help)
     };
     Some(match (text.as_str(), site) {
-        ("fresh" | "replica", AttributeSite::Parameter)
-        | ("origin", AttributeSite::Requires)
-        | ("builtin" | "bvbuiltin", AttributeSite::Function) => return None,
+        _ if OWN.iter().any(|&(own, home, _)| own == text && home == site) => return None,
+        ("builtin" | "bvbuiltin", AttributeSite::Function) => return None,
         _ if HINTS.split_whitespace().any(|hint| hint == text) => return None,
         ("fresh" | "replica", AttributeSite::Binding) => {
             let message = format!("`{{:{text}}}` is for an operation's parameter");
@@ -49,13 +60,12 @@ fn ignored(Name { text, span }: &Name, site: AttributeSite) -> Diagnostic {
     };
     let message = format!("`{{:{text}}}` means nothing {place}");
     let warning = Diagnostic::warning("unknown-attribute", message).at(*span, "ignored");
-    match (nearest(text, ROLES), site) {
-        (None, _) => warning.help("if it has a meaning in Boogie, state that in the spec itself"),
-        (Some(meant @ "origin"), AttributeSite::Requires)
-        | (Some(meant @ ("fresh" | "replica")), AttributeSite::Parameter) => warning
+    let meant = nearest(text, OWN.map(|(own, ..)| own));
+    match OWN.into_iter().find(|(own, ..)| Some(*own) == meant) {
+        None => warning.help("if it has a meaning in Boogie, state that in the spec itself"),
+        Some((meant, home, _)) if home == site => warning
             .help(format!("did you mean `{{:{meant}}}`?"))
             .fix(format!("Change to `{meant}`"), *span, meant),
-        (Some("origin"), _) => warning.help("`{:origin}` goes after `requires` or `let`"),
-        (Some(meant), _) => warning.help(format!("`{{:{meant}}}` goes before a parameter")),
+        Some((meant, _, place)) => warning.help(format!("`{{:{meant}}}` goes {place}")),
     }
 }

@@ -4,6 +4,7 @@ mod apply;
 mod attributes;
 mod body;
 mod checker;
+mod coordination;
 mod datatypes;
 mod declarations;
 mod definitions;
@@ -32,7 +33,9 @@ pub use scope::{Context, Namespace, Scope};
 pub use unknown::{Export, nearest};
 
 use crate::language::syntax::tree::{LibraryFile, Section, SpecFile};
-use crate::spec::{Definition, Expr, ExprKind, FunctionId, Operation, Spec, Universe};
+use crate::spec::{
+    Definition, Expr, ExprKind, FunctionId, InvariantClause, Operation, Spec, Store, Universe,
+};
 use crate::text::diagnostic::{Diagnostic, printable};
 use crate::text::source::{Sources, Span};
 use checker::{StateAccess, TypeChecker};
@@ -115,7 +118,18 @@ impl Builder<'_> {
 
     fn state_conditions(&mut self) {
         let file = self.file;
-        self.spec.invariant = self.checker(StateAccess::State).conjuncts(&file.invariant);
+        let mut checker = self.checker(StateAccess::State);
+        let store = file.store.as_ref().and_then(|name| checker.store(name, &Store::ALL));
+        let written = file.invariant.iter().zip(&file.invariant_attributes);
+        let clauses = written.map(|(clause, (span, attributes))| InvariantClause {
+            conjuncts: checker.conjuncts([clause]),
+            is_enforced: attributes::find(attributes, "enforced").is_some(),
+            span: *span,
+        });
+        let clauses = clauses.collect_vec();
+        self.spec.store = store.unwrap_or_default();
+        self.spec.invariant = clauses.iter().flat_map(|it| it.conjuncts.clone()).collect();
+        self.spec.invariant_clauses = clauses;
         let one_line = |name: &str| printable(&name.split_whitespace().join(" "));
         let names = file.invariant_names.iter().map(|(span, name)| (*span, one_line(name)));
         self.spec.invariant_names = names.collect();
@@ -180,5 +194,6 @@ fn clauses(spec: &Spec) -> impl Iterator<Item = &Expr> {
         .chain(&spec.invariant)
         .chain(spec.start.iter().flatten())
         .chain(operations)
+        .chain(spec.locks.holds.iter().flat_map(|hold| hold.key.exprs()))
         .chain(spec.examples.iter().flat_map(|example| example.expressions()))
 }

@@ -5,6 +5,7 @@ use std::collections::BTreeMap;
 use itertools::Itertools;
 
 use super::apply::wrong_argument_count;
+use super::attributes::find;
 use super::checker::{StateAccess, TypeChecker};
 use super::index::DeclarationKind;
 use super::scope::{Meaning, Namespace};
@@ -12,9 +13,10 @@ use super::types::written;
 use super::unify::BROKEN;
 use super::{Builder, limits};
 use crate::language::syntax::tree::{self, Attribute, ClauseKind, Name, Procedure};
+use crate::spec::coordination::lock::LockModel;
 use crate::spec::{
-    BinaryOp, Example, Expr, ExprKind, Operation, OperationId, Outcome, Parameter, Role, Side,
-    Time, Type, VariableId,
+    BinaryOp, Example, Expr, ExprKind, Operation, OperationId, Outcome, Parameter, Precondition,
+    Role, Side, Time, Type, VariableId,
 };
 use crate::text::diagnostic::Diagnostic;
 use crate::text::source::Span;
@@ -36,7 +38,9 @@ impl Builder<'_> {
                 name,
                 Meaning::Operation(self.spec.operations.next_key()),
             );
-            let operation = self.checker(StateAccess::State).operation(procedure);
+            let mut locks = std::mem::take(&mut self.spec.locks);
+            let operation = self.checker(StateAccess::State).operation(procedure, &mut locks);
+            self.spec.locks = locks;
             self.spec.operations.push(operation);
         }
         for example in &file.examples {
@@ -47,18 +51,9 @@ impl Builder<'_> {
 }
 
 impl TypeChecker<'_> {
-    fn operation(&mut self, procedure: &Procedure) -> Operation {
-        let mut operation = Operation {
-            name: procedure.name.text.clone(),
-            params: Vec::new(),
-            modifies: Vec::new(),
-            requires: Vec::new(),
-            origin_requires: Vec::new(),
-            ensures: Vec::new(),
-            claims: Vec::new(),
-            body: None,
-            span: procedure.name.span,
-        };
+    fn operation(&mut self, procedure: &Procedure, locks: &mut LockModel) -> Operation {
+        let (name, span) = (procedure.name.text.clone(), procedure.name.span);
+        let mut operation = Operation { name, span, ..Operation::default() };
         let modified = self.modifies(procedure);
         let lets = procedure.clauses.iter().filter_map(|clause| match &clause.kind {
             ClauseKind::Let(_, name, value) => Some((name, value, clause.span)),
@@ -71,16 +66,24 @@ impl TypeChecker<'_> {
             .map(|(name, value, span)| self.reading(&mut operation, name, value, span))
             .collect();
 
-        let mut readings = readings.into_iter();
+        let mut readings = readings.into_iter().zip(procedure.params.len()..);
         for clause in &procedure.clauses {
             self.place = StateAccess::State;
             match &clause.kind {
                 ClauseKind::Modifies(_) => {}
+                ClauseKind::Acquires(attributes, written) => {
+                    self.acquires(attributes, written, locks)
+                }
+                ClauseKind::Isolation(name) => self.isolation(&mut operation, name),
                 ClauseKind::Let(attributes, ..) => {
-                    preconditions(&mut operation, attributes).extend(readings.next().flatten())
+                    if let Some((Some(equation), index)) = readings.next() {
+                        let written = (&attributes[..], clause.span);
+                        add_precondition(&mut operation, written, vec![equation], Some(index));
+                    }
                 }
                 ClauseKind::Requires(attributes, condition) => {
-                    preconditions(&mut operation, attributes).extend(self.conjuncts([condition]))
+                    let conjuncts = self.conjuncts([condition]);
+                    add_precondition(&mut operation, (attributes, clause.span), conjuncts, None);
                 }
                 ClauseKind::Ensures(effect) => {
                     self.place = StateAccess::Transition;
@@ -254,16 +257,17 @@ impl TypeChecker<'_> {
     }
 }
 
-/// The list that a `requires` or a `let` with these attributes joins.
-fn preconditions<'a>(operation: &'a mut Operation, attributes: &[Attribute]) -> &'a mut Vec<Expr> {
-    match find(attributes, "origin") {
-        Some(_) => &mut operation.origin_requires,
-        None => &mut operation.requires,
-    }
-}
-
-fn find<'a>(attributes: &'a [Attribute], text: &str) -> Option<&'a Name> {
-    attributes.iter().map(|attribute| &attribute.name).find(|name| name.text == text)
+/// Adds a `requires` or a `let`.
+fn add_precondition(
+    operation: &mut Operation,
+    (attributes, span): (&[Attribute], Span),
+    conjuncts: Vec<Expr>,
+    defines: Option<usize>,
+) {
+    let [is_origin, is_locked] = ["origin", "locked"].map(|name| find(attributes, name).is_some());
+    let list = if is_origin { &mut operation.origin_requires } else { &mut operation.requires };
+    list.extend(conjuncts.iter().cloned());
+    operation.preconditions.push(Precondition { conjuncts, defines, is_origin, is_locked, span });
 }
 
 fn modified_names(procedure: &Procedure) -> impl Iterator<Item = &Name> {

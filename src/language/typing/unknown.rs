@@ -159,7 +159,8 @@ fn not_imported(unknown: &Unknown, libraries: &[&str], file: &SpecFile) -> Diagn
         (Some(last), _) => (last.span.end, format!(", {library}")),
         (None, Some((_, keyword))) => (keyword.end, format!(" {library}")),
         (None, None) => {
-            let start = file.sections.first().map_or(0, |(_, first)| first.start);
+            let first = file.sections.iter().find(|(section, _)| *section > Section::Import);
+            let start = first.map_or(0, |(_, first)| first.start);
             (start, format!("@import {library};\n\n"))
         }
     };

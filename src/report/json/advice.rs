@@ -35,6 +35,7 @@ struct LocksEntry<'a> {
     uncoordinated: Vec<&'a str>,
     undecided: Vec<Vec<&'a str>>,
     restrictions: Vec<RestrictionEntry<'a>>,
+    needless_waits: Vec<Vec<&'a str>>,
 }
 
 #[derive(Serialize)]
@@ -82,6 +83,7 @@ fn locks<'a>(checked: &'a Checked, advice: &'a Advice) -> LocksEntry<'a> {
         uncoordinated: names(spec, locks::uncoordinated(spec, advice)),
         undecided: advice.undecided.iter().map(|pair| names(spec, [pair.0, pair.1])).collect(),
         restrictions: restriction_file::entries(spec, &advice.restrictions),
+        needless_waits: advice.needless_waits.iter().map(|it| names(spec, [it.0, it.1])).collect(),
     }
 }
 

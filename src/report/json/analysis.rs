@@ -164,9 +164,10 @@ fn conflict(checked: &Checked, pair: Pair) -> ConflictEntry<'_> {
         conjuncts.iter().map(|conjunct| by_position(spec, pair, conjunct)).collect()
     };
     let alternatives = checked.advice.as_ref().and_then(|advice| advice.alternatives.get(&pair));
+    let waiver = checked.verdict.unproved(pair).find_map(|it| it.subject.waiver(&checked.waivers));
     ConflictEntry {
         operations: names(spec, [pair.0, pair.1]),
-        waived: checked.waivers.get(&pair).map(|waiver| waiver.reason.as_str()),
+        waived: waiver.filter(|_| checked.is_waived(pair)).map(|waiver| waiver.reason.as_str()),
         restrictions: alternatives.map(|all| all.iter().map(conjunction).collect()),
     }
 }

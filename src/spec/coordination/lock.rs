@@ -6,9 +6,9 @@ use std::fmt;
 use itertools::Itertools;
 
 use super::Pair;
-use super::restriction::{Restrictions, mirrored, reads_state};
+use super::restriction::{Restrictions, mirrored, reads_state, with_lets};
 use crate::spec::rewrite::substitute_one;
-use crate::spec::{BinaryOp, Binder, Expr, ExprKind, Local, OperationId, Spec, Type, print};
+use crate::spec::{BinaryOp, Binder, Expr, ExprKind, Local, OperationId, Side, Spec, Type, print};
 use crate::text::source::Span;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -33,14 +33,16 @@ pub struct Hold {
     pub lock: usize,
     pub key: Key,
     pub mode: Mode,
-    /// Where a locks file says so.
+    /// Whether it and the holds of this lock beside it are taken in the order of their keys.
+    pub is_ascending: bool,
+    /// Where the spec or a locks file says so; empty if it is only proposed.
     pub span: Span,
 }
 
 #[derive(Clone, Debug, Default)]
 pub struct LockModel {
-    /// In the order in which every operation takes them.
     pub names: Vec<String>,
+    /// Those of one operation are in the order in which it takes them.
     pub holds: Vec<Hold>,
 }
 
@@ -55,8 +57,13 @@ impl Key {
         Key { parts: vec![value], each: None }
     }
 
-    pub(super) fn exprs(&self) -> impl Iterator<Item = &Expr> {
+    pub fn exprs(&self) -> impl Iterator<Item = &Expr> {
         self.parts.iter().chain(self.each.as_ref().map(|(_, condition)| condition))
+    }
+
+    pub fn map(&self, mut change: impl FnMut(&Expr) -> Expr) -> Key {
+        let each = self.each.as_ref().map(|(local, condition)| (local.clone(), change(condition)));
+        Key { parts: self.parts.iter().map(change).collect(), each }
     }
 
     pub fn types(&self) -> Vec<&Type> {
@@ -73,7 +80,7 @@ impl Key {
     }
 
     /// The key with another expression for its variable, and the condition on that.
-    fn at(&self, value: &Expr) -> (Vec<Expr>, Option<Expr>) {
+    pub fn at(&self, value: &Expr) -> (Vec<Expr>, Option<Expr>) {
         let Some((local, condition)) = &self.each else { return (self.parts.clone(), None) };
         let put = |expr: &Expr| substitute_one(expr, local, value);
         (self.parts.iter().map(put).collect(), Some(put(condition)))
@@ -81,9 +88,7 @@ impl Key {
 
     /// That this key of the first call and `other` of the second have no instance in common.
     pub fn differs_from(&self, other: &Key) -> Expr {
-        let each =
-            other.each.as_ref().map(|(local, condition)| (local.clone(), mirrored(condition)));
-        let other = Key { parts: other.parts.iter().map(mirrored).collect(), each };
+        let other = other.map(mirrored);
         let is_plain_set = |key: &Key| {
             key.each.is_some()
                 && matches!(&key.parts[..], [only] if matches!(only.kind, ExprKind::Local(_)))
@@ -99,7 +104,7 @@ impl Key {
                 return Expr::quantified(
                     Binder::Forall,
                     locals,
-                    Expr::any(both.map(|condition| opposite(&condition)).collect()),
+                    Expr::any(both.map(|condition| condition.opposite()).collect()),
                 );
             }
         }
@@ -110,7 +115,7 @@ impl Key {
         let (parts, condition) =
             other.at(&second.as_ref().map_or_else(|| Expr::bool(true), Local::expr));
         let untaken =
-            self.each.iter().map(|(_, condition)| condition).chain(&condition).map(opposite);
+            self.each.iter().map(|(_, condition)| condition).chain(&condition).map(Expr::opposite);
         let apart = self
             .parts
             .iter()
@@ -121,21 +126,32 @@ impl Key {
     }
 }
 
-fn opposite(condition: &Expr) -> Expr {
-    match &condition.kind {
-        ExprKind::Binary(BinaryOp::Ne, left, right) => {
-            Expr::binary(BinaryOp::Eq, left.clone(), right.clone())
-        }
-        _ => condition.negated(),
-    }
-}
-
 impl LockModel {
-    pub fn holds_of(&self, operation: OperationId) -> impl Iterator<Item = &Hold> {
-        self.holds
-            .iter()
-            .filter(move |hold| hold.operation == operation)
-            .sorted_by_key(|hold| hold.lock)
+    pub fn holds_of(&self, operation: OperationId) -> impl Iterator<Item = &Hold> + Clone {
+        self.holds.iter().filter(move |hold| hold.operation == operation)
+    }
+
+    /// The lock of this name, which is added if it is new.
+    pub fn index_of(&mut self, name: &str) -> usize {
+        self.names.iter().position(|known| known == name).unwrap_or_else(|| {
+            self.names.push(name.into());
+            self.names.len() - 1
+        })
+    }
+
+    /// Why a hold does not fit those that are there.
+    pub fn objection_to(&self, hold: &Hold) -> Option<String> {
+        let other = self.holds.iter().find(|other| other.lock == hold.lock)?;
+        let [here, there] = [hold, other].map(|it| it.key.types().iter().join(", "));
+        let name = &self.names[hold.lock];
+        (hold.key.types() != other.key.types())
+            .then(|| format!("`{name}` has the key ({here}) here, and ({there}) elsewhere"))
+    }
+
+    /// Whether the operation takes the hold's lock on its key already, in that mode or a stronger.
+    pub fn covers(&self, hold: &Hold) -> bool {
+        let mut own = self.holds_of(hold.operation);
+        own.any(|it| it.lock == hold.lock && it.mode >= hold.mode && it.key.same_as(&hold.key))
     }
 
     /// What these locks enforce of one pair.
@@ -185,19 +201,50 @@ impl LockModel {
 
     /// Such as `course(c)`, or `sku(k) for each k: Sku where basket[k] != 0`.
     pub fn show(&self, spec: &Spec, hold: &Hold) -> String {
+        let (name, key) = (print::escaped(&self.names[hold.lock]), hold.written_key(spec));
         let text = |expr: &Expr| print::clause(spec, hold.operation, expr);
-        let (name, parts) = (&self.names[hold.lock], hold.key.parts.iter().map(text).join(", "));
-        match &hold.key.each {
-            _ if parts.is_empty() => name.clone(),
+        let parts = key.parts.iter().map(text).join(", ");
+        match &key.each {
+            _ if parts.is_empty() => name,
             Some((local, condition)) => {
-                format!("{name}({parts}) for each {} where {}", local.name, text(condition))
+                format!(
+                    "{name}({parts}) for each {}: {} where {}",
+                    local.name,
+                    local.ty,
+                    text(condition)
+                )
             }
             None => format!("{name}({parts})"),
         }
     }
+
+    /// All that an operation takes, as it stands after `acquires`.
+    pub fn show_all(&self, spec: &Spec, operation: OperationId) -> String {
+        let is_ascending = self.holds_of(operation).any(|hold| hold.is_ascending);
+        let mut holds = self.holds_of(operation).map(|hold| {
+            let mode = if hold.mode == Mode::Shared { "shared " } else { "" };
+            let brackets = if hold.key.parts.is_empty() { "()" } else { "" };
+            format!("{mode}{}{brackets}", self.show(spec, hold))
+        });
+        format!("{}{}", if is_ascending { "{:ascending} " } else { "" }, holds.join(", "))
+    }
 }
 
 impl Hold {
+    /// One that no spec or file states yet.
+    pub fn proposed(operation: OperationId, lock: usize, key: Key, mode: Mode) -> Hold {
+        Hold { operation, lock, key, mode, is_ascending: false, span: Span::default() }
+    }
+
+    pub fn is_proposed(&self) -> bool {
+        self.span.is_empty()
+    }
+
+    /// Its key, with each `let` by its name.
+    pub fn written_key(&self, spec: &Spec) -> Key {
+        self.key.map(|expr| with_lets(spec, self.operation, Side::First, expr))
+    }
+
     pub fn excludes(&self, other: &Hold) -> bool {
         self.lock == other.lock && self.mode.max(other.mode) == Mode::Exclusive
     }

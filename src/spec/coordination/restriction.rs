@@ -30,6 +30,19 @@ pub fn without_lets(spec: &Spec, operation: OperationId, expr: &Expr) -> Expr {
     })
 }
 
+/// The other way round, for a reader. On a database a `let` is read too late to stand for a key.
+pub fn with_lets(spec: &Spec, id: OperationId, side: Side, expr: &Expr) -> Expr {
+    let operation = &spec.operations[id];
+    let lets = operation.preconditions.iter().filter_map(|clause| clause.defines);
+    let lets = lets.filter(|&index| !spec.store.is_database() && is_stable(operation, index));
+    let readings = lets.map(|index| {
+        let read = without_lets(spec, id, &operation.param(Side::First, index));
+        (if side == Side::First { read } else { mirrored(&read) }, operation.param(side, index))
+    });
+    let readings: Vec<_> = readings.filter(|(read, _)| !read.children().is_empty()).collect();
+    expr.replace(&mut |part| Some(readings.iter().find(|(read, _)| read.same_as(part))?.1.clone()))
+}
+
 pub fn reads_state(expr: &Expr) -> bool {
     expr.contains(&|part| matches!(part.kind, ExprKind::Variable(..)))
 }
@@ -62,9 +75,9 @@ pub fn apply(spec: &Spec, restrictions: &Restrictions) -> Spec {
     restricted
 }
 
-/// Demands that what a call reads to compute `key` be stable.
-pub(super) fn require_stable(spec: &mut Spec, operation: OperationId, key: &Expr) {
-    key.replace(&mut |part| hoist(spec, (operation, operation), part));
+/// Demands that what a call reads to compute `key` be stable, and gives the key over those values.
+pub(super) fn require_stable(spec: &mut Spec, operation: OperationId, key: &Expr) -> Expr {
+    key.replace(&mut |part| hoist(spec, (operation, operation), part))
 }
 
 fn hoist(spec: &mut Spec, pair: Pair, term: &Expr) -> Option<Expr> {
@@ -101,11 +114,12 @@ fn read_by(spec: &mut Spec, id: OperationId, side: Side, own: Expr) -> Expr {
     let is_it = |index: &usize| {
         matches!(operation.params[*index].role, Role::Read(_))
             && is_stable(operation, *index)
+            && !(spec.store.is_database() && operation.is_let(*index))
             && without_lets(spec, id, &operation.param(Side::First, *index)).same_as(&own)
     };
     let index = (0..operation.params.len()).find(is_it).unwrap_or(operation.params.len());
     if index == operation.params.len() {
-        let name = print::clause(spec, id, &own);
+        let name = print::clause(spec, id, &with_lets(spec, id, Side::First, &own));
         let operation = &mut spec.operations[id];
         operation.params.push(Parameter {
             name,
@@ -129,7 +143,8 @@ pub fn by_position(spec: &Spec, pair: Pair, expr: &Expr) -> String {
 
 /// As a person reads it: `client != client'`, or `enroll.c != deleteCourse.c`.
 pub fn by_name(spec: &Spec, pair: Pair, expr: &Expr) -> String {
-    print::expr(spec, expr, &|side, index| {
+    let expr = with_lets(spec, pair.1, Side::Second, &with_lets(spec, pair.0, Side::First, expr));
+    print::expr(spec, &expr, &|side, index| {
         let operation = &spec.operations[if side == Side::First { pair.0 } else { pair.1 }];
         let name = &operation.params[index].name;
         match side {

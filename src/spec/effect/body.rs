@@ -1,7 +1,7 @@
 //! What is kept of a body's statements, beside the equations that they amount to.
 
 use super::Assignment;
-use crate::spec::Expr;
+use crate::spec::{Expr, Local};
 use crate::text::source::Span;
 
 #[derive(Clone, Debug, Default)]
@@ -10,6 +10,16 @@ pub struct Body {
     pub writes: Vec<Write>,
     /// Each condition, target and value as it is written, with no statement run.
     pub expressions: Vec<Expr>,
+    pub statements: Vec<Written>,
+}
+
+/// A statement as it is written, with types.
+#[derive(Clone, Debug)]
+pub enum Written {
+    /// Each target with its value.
+    Assign(Vec<(Expr, Expr)>, Span),
+    If(Expr, Vec<Written>, Vec<Written>),
+    Forall(Vec<Local>, Expr, Vec<Written>),
 }
 
 /// One assignment to the state.

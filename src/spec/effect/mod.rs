@@ -7,12 +7,16 @@ mod body;
 mod frame;
 mod place;
 mod precondition;
+mod rows;
+mod statements;
 #[cfg(test)]
 mod tests;
 
-pub use body::{Body, Write};
+pub use body::{Body, Write, Written};
 pub use frame::{frame_condition, unchanged};
 pub use place::{Place, Region};
+pub use rows::{OwnRow, RowWrite, with_rows_in_view};
+pub use statements::{LocalRead, Statement, statements};
 
 use itertools::Itertools;
 

@@ -58,6 +58,71 @@ impl Place {
         places
     }
 
+    /// The same for a read of either state.
+    pub fn read_by(expr: &Expr) -> Option<(Place, Time)> {
+        match &expr.kind {
+            &ExprKind::Variable(variable, time) => {
+                let expr =
+                    Expr::new(ExprKind::Variable(variable, Time::Now), expr.ty.clone(), expr.span);
+                Some((Place { variable, path: Vec::new(), expr }, time))
+            }
+            ExprKind::Select { map, type_args, keys } => {
+                let (place, time) = Place::read_by(map)?;
+                Some((place.entry(type_args.clone(), keys.clone())?, time))
+            }
+            _ => None,
+        }
+    }
+
+    /// One of its entries, if it is a map.
+    pub fn entry(&self, type_args: Vec<Type>, keys: Vec<Expr>) -> Option<Place> {
+        Place::of(&self.expr.select(type_args, keys)?)
+    }
+
+    /// Whether it is an entry at its full key, which on a database is a row.
+    pub fn is_row(&self) -> bool {
+        self.expr.ty.as_map().is_none()
+    }
+
+    /// What another value of the variable holds here.
+    pub fn within(&self, whole: Expr) -> Expr {
+        select(whole, &self.path).expect("a value of the variable's type")
+    }
+
+    /// Another value of the variable, with `value` here.
+    pub fn stored(&self, whole: Expr, value: Expr) -> Expr {
+        store(whole, &self.path, value).expect("a value of the variable's type")
+    }
+
+    pub fn map_keys(&self, mut change: impl FnMut(&Expr) -> Expr) -> Place {
+        let mut root = &self.expr;
+        while let ExprKind::Select { map, .. } = &root.kind {
+            root = map;
+        }
+        let mut path = self.path.clone();
+        path.iter_mut().flat_map(|it| &mut it.keys).for_each(|key| *key = change(key));
+        let expr = select(root.clone(), &path).expect("the same types");
+        Place { variable: self.variable, path, expr }
+    }
+
+    /// Whether the keys are written alike, whichever state they read.
+    pub fn has_keys_of(&self, other: &Place) -> bool {
+        let now = |key: &Expr| key.read_at(Time::Now);
+        self.keys().count() == other.keys().count()
+            && self.keys().zip(other.keys()).all(|(a, b)| now(a).same_as(&now(b)))
+    }
+
+    /// When it is the same row as `other`.
+    pub fn coincides_with(&self, other: &Place) -> Expr {
+        let types =
+            |place: &Place| place.path.iter().map(|it| it.type_args.clone()).collect::<Vec<_>>();
+        if self.variable != other.variable || types(self) != types(other) {
+            return Expr::bool(false);
+        }
+        let same = |(a, b): (&Expr, &Expr)| Expr::binary(BinaryOp::Eq, a.clone(), b.clone());
+        Expr::all(self.keys().zip(other.keys()).map(same).collect())
+    }
+
     /// The keys of all levels.
     pub fn keys(&self) -> impl Iterator<Item = &Expr> {
         self.path.iter().flat_map(|subscript| &subscript.keys)

@@ -8,7 +8,7 @@ use super::data::{field_of, field_step};
 use super::machine::Machine;
 use super::maps::{Step, table_of};
 use super::{Env, Evaluator, Undecided};
-use crate::spec::{Spec, Table, Type, Value, VariableId, World, print};
+use crate::spec::{Expr, Spec, Table, Time, Type, Value, VariableId, World, print};
 
 /// A table with more keys than this is described by the keys that it lists.
 const MAX_KEYS: u64 = 1_000_000;
@@ -41,6 +41,18 @@ impl Cell {
             }
         }
         text
+    }
+
+    /// The expression that reads it in the new state.
+    pub fn expr(&self, spec: &Spec) -> Option<Expr> {
+        let whole = spec.variable(self.variable, Time::Now);
+        self.path.iter().try_fold(whole, |outer, step @ (types, keys)| {
+            if let Some((datatype, field)) = outer.ty.as_datatype().zip(field_of(step)) {
+                return Some(datatype.read(&outer, field));
+            }
+            let typed = keys.iter().cloned().zip(outer.ty.as_map()?.open(types).0);
+            outer.select(types.clone(), typed.map(|(key, ty)| Expr::literal(key, ty)).collect())
+        })
     }
 
     /// Its one key that is in a crowd. A model has the same entry for each other member.

@@ -158,6 +158,7 @@ fn roots(spec: &Spec) -> impl Iterator<Item = &Expr> {
     (spec.axioms.iter().chain(&spec.invariant).chain(spec.start.iter().flatten()))
         .chain(spec.variables.iter().map(|variable| &variable.equality))
         .chain(spec.restrictions.values().flatten())
+        .chain(spec.locks.holds.iter().flat_map(|hold| hold.key.exprs()))
         .chain(clauses)
         .chain(spec.examples.iter().flat_map(|example| example.expressions()))
 }

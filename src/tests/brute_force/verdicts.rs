@@ -9,7 +9,7 @@ use super::draft::Draft;
 use crate::prover::engine::{Engine, Prover, Settings};
 use crate::spec::{OperationId, Spec};
 use crate::verify::check::{self, Conclusion, Options, Status};
-use crate::verify::locks::{self, Advice, Breadth};
+use crate::verify::locks::{self, Advice};
 
 /// By a title that does not depend on the order of the operations.
 pub type Verdicts = BTreeMap<String, Status>;
@@ -50,16 +50,16 @@ pub fn conclusion(prover: &Prover, draft: &Draft) -> Conclusion {
     let (spec, coordination) = draft.coordinated();
     let engine = Engine::new(prover, coordination.applied_to(&spec));
     let verdict = check::run(&engine, &Options::default()).expect("a working solver");
-    verdict.conclusion(|_| false)
+    verdict.conclusion(&[])
 }
 
 /// What `cec locks` advises, and concludes.
 pub fn advice(prover: &Prover, spec: &Spec) -> (Advice, Conclusion) {
     let engine = Engine::new(prover, spec.clone());
     let verdict = check::run(&engine, &Options::default()).expect("a working solver");
-    let advice =
-        locks::advise(&engine, &verdict, &[], Breadth::ForLocks).expect("a working solver");
-    let conclusion = advice.proof.conclusion(|_| false);
+    let advice = locks::advise(&engine, &verdict, &Default::default(), &Default::default())
+        .expect("a working solver");
+    let conclusion = advice.proof.conclusion(&[]);
     (advice, conclusion)
 }
 

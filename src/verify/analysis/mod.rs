@@ -1,6 +1,5 @@
 //! One spec from its text to all that is to be said of it. Every report is drawn from an [`Analysis`].
 
-use std::collections::BTreeMap;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
@@ -8,6 +7,8 @@ use itertools::Itertools;
 
 use crate::language::coordination::{self, Files};
 use crate::language::load::Loaded;
+use crate::language::syntax::splice::{self, Splice};
+use crate::language::syntax::tree::SpecFile;
 use crate::prover::engine::{Engine, Prover};
 use crate::prover::solver::{Cancel, Fault};
 use crate::spec::coordination::{Coordination, Waiver};
@@ -16,7 +17,7 @@ use crate::text::diagnostic::Diagnostic;
 use crate::text::source::Sources;
 use crate::verify::check::{self, Check, Conclusion, Footprints, Kind, Pair, Status, Verdict};
 use crate::verify::examples;
-use crate::verify::locks::{self, Advice, Alternative, Breadth};
+use crate::verify::locks::{self, Advice, Alternative, Breadth, Grain, Wishes};
 use crate::verify::story::{Narrator, Story, notes};
 
 /// How many stories a reader gets without asking for more.
@@ -52,15 +53,19 @@ pub struct Request<'a> {
     pub cancel: Cancel,
 }
 
-#[derive(Clone)]
+#[derive(Clone, Default)]
 pub struct LockRequest {
     pub hot: Vec<String>,
+    pub grain: Grain,
     pub breadth: Breadth,
+    /// Whether a report is to give more than the plan in full.
+    pub tells_all: bool,
 }
 
 #[derive(Clone, Debug)]
 pub struct Analysis {
     pub sources: Sources,
+    pub syntax: SpecFile,
     pub diagnostics: Vec<Diagnostic>,
     pub conclusion: Conclusion,
     /// `None` exactly if the spec is invalid.
@@ -78,8 +83,10 @@ pub struct Checked {
     pub findings: Vec<Finding>,
     /// How many more there would be with [`Stories::EachPair`].
     pub untold: usize,
-    pub waivers: BTreeMap<Pair, Waiver>,
+    pub waivers: Vec<Waiver>,
     pub advice: Option<Advice>,
+    /// See [`LockRequest::tells_all`].
+    pub tells_all: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -117,23 +124,45 @@ impl Checked {
         &self.verdict.checks[finding.check]
     }
 
+    /// Whether a conflict is accepted whole.
+    pub fn is_waived(&self, pair: Pair) -> bool {
+        self.verdict.is_waived(pair, &self.waivers)
+    }
+
     /// What the spec comes to under the proposed locks.
     pub fn conclusion_with_locks(&self) -> Option<Conclusion> {
-        self.advice.as_ref().map(|advice| advice.proof.conclusion(|_| false))
+        self.advice.as_ref().map(|advice| advice.proof.conclusion(&self.waivers))
     }
 }
 
 impl Analysis {
     /// The analysis of a text with errors.
     pub fn invalid(loaded: Loaded) -> Analysis {
-        let Loaded { sources, diagnostics, .. } = loaded;
+        let Loaded { sources, syntax, diagnostics, .. } = loaded;
         Analysis {
             sources,
+            syntax,
             diagnostics,
             conclusion: Conclusion::Invalid,
             checked: None,
             stages: Vec::new(),
         }
+    }
+
+    /// The changes that put the proposed coordination into the spec's text, if it is proved.
+    pub fn proposed_changes(&self) -> Option<Vec<Splice>> {
+        let checked = self.checked.as_ref()?;
+        let advice = checked
+            .advice
+            .as_ref()
+            .filter(|_| checked.conclusion_with_locks() >= Some(Conclusion::Waived))?;
+        Some(coordination::acquires::splices(&checked.spec, &self.syntax, &advice.model))
+    }
+
+    /// The spec's text, before and after those changes.
+    pub fn proposed_text(&self) -> Option<[String; 2]> {
+        let text = &self.sources.file(Default::default()).text;
+        Some([text.clone(), splice::apply(text, 0..text.len(), &self.proposed_changes()?)])
     }
 
     /// What messages call the spec.
@@ -171,20 +200,23 @@ pub fn analyse(
 
     let verdict = check::run(&engine, &request.options)?;
     stage("checks");
-    let conclusion = verdict.conclusion(|pair| coordination.waivers.contains_key(&pair));
+    let conclusion = verdict.conclusion(&coordination.waivers);
     let (findings, untold) = findings(&engine, &verdict, &coordination, &only, request);
     stage("stories");
     loaded.diagnostics.extend(notes::undecided_axioms(&engine.spec, &verdict));
     if conclusion != Conclusion::Faulty {
         loaded.diagnostics.extend(notes::notes(&engine));
         loaded.diagnostics.extend(locks::audit::audit(&engine, &verdict, &coordination));
+        loaded.diagnostics.extend(locks::deadlock::warnings(&engine, &coordination.locks));
         stage("notes");
     }
     let advice = request
         .locks
         .as_ref()
         .zip(hot)
-        .map(|(locks, hot)| locks::advise(&engine, &verdict, &hot, locks.breadth))
+        .map(|(&LockRequest { grain, breadth, .. }, hot)| {
+            locks::advise(&engine, &verdict, &coordination, &Wishes { hot, grain, breadth })
+        })
         .transpose()?;
     advice.iter().for_each(|_| stage("locks"));
     let checked = Checked {
@@ -194,9 +226,11 @@ pub fn analyse(
         untold,
         waivers: coordination.waivers,
         advice,
+        tells_all: request.locks.as_ref().is_some_and(|it| it.tells_all),
     };
     Ok(Analysis {
         sources: loaded.sources,
+        syntax: loaded.syntax,
         diagnostics: loaded.diagnostics,
         conclusion,
         checked: Some(checked),
@@ -212,7 +246,7 @@ fn severity(spec: &Spec, check: &Check, coordination: &Coordination) -> Option<F
         // Each has a warning of its own.
         _ if !check.undecided_axioms().is_empty() => None,
         (Status::Unknown, _) => Some(FindingKind::Warning),
-        (Status::Refuted, Some(pair)) if coordination.waivers.contains_key(&pair) => {
+        (Status::Refuted, _) if check.subject.waiver(&coordination.waivers).is_some() => {
             Some(FindingKind::Waived)
         }
         (Status::Refuted, Some(_)) => Some(FindingKind::Conflict),

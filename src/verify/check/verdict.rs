@@ -13,6 +13,7 @@ use typed_index_collections::ti_vec;
 use super::reuse::Basis;
 use super::{Obligation, Pair, subjects};
 use crate::prover::engine::{Doubt, Found, Reason, UndecidedAxiom};
+use crate::spec::coordination::Waiver;
 use crate::spec::{Expr, ExprKind, OperationId, Spec};
 
 /// What a check is about.
@@ -180,6 +181,16 @@ impl Subject {
             _ => None,
         }
     }
+
+    /// The last of the waivers that accepts a failure of this check.
+    pub fn waiver<'w>(&self, waivers: &'w [Waiver]) -> Option<&'w Waiver> {
+        let pair = self.conflict()?;
+        waivers.iter().rfind(|waiver| {
+            let is_stability = self.kind == Kind::Stability;
+            waiver.pair == pair
+                && if is_stability { waiver.accepts_instability } else { waiver.accepts_divergence }
+        })
+    }
 }
 
 impl Proof {
@@ -303,6 +314,18 @@ impl Results {
         self.pairs(Status::Refuted)
     }
 
+    /// The checks of a pair that are refuted or unknown, and could make a conflict.
+    pub fn unproved(&self, pair: Pair) -> impl Iterator<Item = &Check> + Clone {
+        let checks = self.of_pair(pair).iter();
+        checks.filter(|it| it.status() != Status::Proved && it.subject.conflict().is_some())
+    }
+
+    /// Whether the waivers accept each check that makes this pair a conflict.
+    pub fn is_waived(&self, pair: Pair, waivers: &[Waiver]) -> bool {
+        let mut refuted = self.unproved(pair).filter(|check| check.status() == Status::Refuted);
+        refuted.all(|check| check.subject.waiver(waivers).is_some())
+    }
+
     /// The pairs that are neither proved nor in conflict, in order.
     pub fn undecided(&self) -> Vec<Pair> {
         let conflicts = self.conflicts();
@@ -333,17 +356,18 @@ impl Verdict {
         })
     }
 
-    /// What the checks add up to, if the conflicts that `is_waived` names are accepted.
-    pub fn conclusion(&self, is_waived: impl Fn(Pair) -> bool) -> Conclusion {
+    /// What the checks add up to, if the conflicts that the waivers name are accepted.
+    pub fn conclusion(&self, waivers: &[Waiver]) -> Conclusion {
         let (spec, conflicts) = (&self.basis.spec, self.conflicts());
-        let is_given_up = |check: &Check| {
-            check.subject.conflict().is_some_and(|pair| conflicts.binary_search(&pair).is_ok())
+        let is_given_up = |Check { subject, .. }: &Check| {
+            subject.conflict().is_some_and(|pair| conflicts.binary_search(&pair).is_ok())
+                && subject.waiver(waivers).is_some()
         };
         if self.has_contradiction() {
             Conclusion::Unknown
         } else if self.checks.iter().any(Check::is_fault) {
             Conclusion::Faulty
-        } else if !conflicts.iter().all(|&pair| is_waived(pair)) {
+        } else if !conflicts.iter().all(|&pair| self.is_waived(pair, waivers)) {
             Conclusion::Conflicts
         } else if self
             .checks

@@ -4,13 +4,12 @@ use std::collections::BTreeMap;
 
 use itertools::Itertools;
 
-use super::PAIR_PROOFS;
 use super::synthesis::{self, Breadth};
-use super::trial::Trial;
+use super::trial::{PAIR_PROOFS, Trial};
 use crate::prover::engine::Engine;
 use crate::spec::coordination::lock::{LockModel, Mode};
 use crate::spec::coordination::restriction::by_position;
-use crate::spec::coordination::{Coordination, Stated};
+use crate::spec::coordination::{Coordination, Stated, Waiver};
 use crate::spec::{Expr, Spec};
 use crate::text::diagnostic::Diagnostic;
 use crate::verify::check::{Footprints, Pair, Verdict};
@@ -20,15 +19,17 @@ pub fn audit(engine: &Engine, verdict: &Verdict, coordination: &Coordination) ->
     let (conflicts, undecided) = (verdict.conflicts(), verdict.undecided());
     let is_proved =
         |pair: &Pair| conflicts.binary_search(pair).is_err() && !undecided.contains(pair);
-    let needless_waivers =
-        coordination.waivers.iter().filter(|(pair, _)| is_proved(pair)).map(|(&pair, waiver)| {
-            Diagnostic::warning(
-                "needless-waiver",
-                format!("{} no longer conflict", names(&engine.spec, pair)),
-            )
+    let is_needless = |waiver: &&Waiver| {
+        let mut unproved = verdict.unproved(waiver.pair);
+        unproved.all(|check| check.subject.waiver(std::slice::from_ref(waiver)).is_none())
+    };
+    let needless_waivers = coordination.waivers.iter().filter(is_needless).map(|waiver| {
+        let how = if is_proved(&waiver.pair) { "" } else { " in the way that is waived" };
+        let message = format!("{} no longer conflict{how}", names(&engine.spec, waiver.pair));
+        Diagnostic::warning("needless-waiver", message)
             .at(waiver.span, "nothing to waive")
             .help("remove the waiver, so that it cannot hide a new conflict")
-        });
+    });
     let mut found = needless_waivers.collect_vec();
     if coordination.stated.is_empty() && coordination.locks.holds.is_empty() {
         return found;

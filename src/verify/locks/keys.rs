@@ -1,10 +1,12 @@
 //! The terms by which an operation picks out state: the candidates for a lock's key.
 
+use itertools::Itertools;
+
 use crate::spec::coordination::lock::Key;
 use crate::spec::coordination::restriction::{is_open, reads_state, without_lets};
 use crate::spec::rewrite::substitute;
 use crate::spec::{
-    BinaryOp, Definition, Expr, ExprKind, Local, OperationId, Spec, Substitution, Time, Type,
+    BinaryOp, Definition, Expr, ExprKind, Local, OperationId, Side, Spec, Substitution, Time, Type,
 };
 
 const MAX_KEYS: usize = 24;
@@ -18,6 +20,73 @@ pub fn identifying(spec: &Spec, id: OperationId) -> Vec<Key> {
         search.visit(&without_lets(spec, id, clause), &CallScope::default());
     }
     search.keys
+}
+
+/// The keys to try before a whole service is locked: what the `known` ones belong to, and the
+/// constants that the operation mentions.
+pub fn further(spec: &Spec, id: OperationId, known: &[Key]) -> Vec<Key> {
+    let mut search = KeySearch { spec, id, keys: known.to_vec() };
+    let terms = known.iter().filter(|key| key.each.is_none()).flat_map(|key| key.parts.clone());
+    let params = spec.operations[id].declared_params().iter().enumerate();
+    let params = params.map(|(index, _)| spec.operations[id].param(Side::First, index));
+    let terms = terms.chain(params).collect_vec();
+    owners(spec, &terms).into_iter().for_each(|owner| search.add(Key::of(owner)));
+    for clause in spec.operations[id].conditions() {
+        clause.walk(&mut |part| match &part.kind {
+            ExprKind::Constant(_) if is_entity(spec, &part.ty) => search.add(Key::of(part.clone())),
+            ExprKind::Select { map, keys, .. } | ExprKind::Update { map, keys, .. }
+                if reads_state(map) =>
+            {
+                let keys = keys.iter().cloned().map(Key::of);
+                keys.filter(is_constant).for_each(|key| search.add(key));
+            }
+            _ => {}
+        });
+    }
+    search.keys.split_off(known.len().min(search.keys.len()))
+}
+
+pub fn is_constant(key: &Key) -> bool {
+    matches!(&key.parts[..], [only] if matches!(only.kind, ExprKind::Constant(_) | ExprKind::Literal(_)))
+}
+
+/// Whether the values of a type stand for things, as ids and unique names do.
+pub fn is_entity(spec: &Spec, ty: &Type) -> bool {
+    let is_enum = |name: &str| spec.types.iter().any(|it| it.is_enum && it.name == name);
+    matches!(ty, Type::Named(named) if !is_enum(&named.name))
+}
+
+/// The entities that those `terms` belong to, such as `orgOf[ticket]`, and then theirs.
+pub fn owners(spec: &Spec, terms: &[Expr]) -> Vec<Expr> {
+    let near = terms.iter().flat_map(|term| direct_owners(spec, term)).collect_vec();
+    let far = near.iter().flat_map(|term| direct_owners(spec, term)).collect_vec();
+    [near, far].concat()
+}
+
+fn direct_owners(spec: &Spec, term: &Expr) -> Vec<Expr> {
+    let constants = spec.constants.iter_enumerated();
+    let constants =
+        constants.map(|(id, it)| Expr::new(ExprKind::Constant(id), it.ty.clone(), it.span));
+    let maps = constants.chain(spec.variables.keys().map(|id| spec.variable(id, Time::Now)));
+    let is_keyed = |map: &Expr| {
+        map.ty.as_map().is_some_and(|it| it.params == 0 && it.open(&[]).0 == [term.ty.clone()])
+    };
+    let entries =
+        maps.filter(is_keyed).filter_map(|map| map.select(Vec::new(), vec![term.clone()]));
+    let calls = spec.functions.iter_enumerated().filter_map(|(function, it)| {
+        let fits = it.type_params.is_empty() && it.member.is_none() && it.state.is_empty();
+        let kind = ExprKind::Call { function, type_args: Vec::new(), args: vec![term.clone()] };
+        (fits && matches!(&it.params[..], [only] if only.ty == term.ty))
+            .then(|| Expr::new(kind, it.result.clone(), it.span))
+    });
+    let with_fields = |value: Expr| match value.ty.as_datatype() {
+        Some(row) => (0..row.layout.fields.len()).map(|field| row.read(&value, field)).collect(),
+        None => vec![value],
+    };
+    let values = entries.chain(calls).flat_map(with_fields);
+    values
+        .filter(|it| is_entity(spec, &term.ty) && is_entity(spec, &it.ty) && it.ty != term.ty)
+        .collect()
 }
 
 /// The arguments of the function that the search is in.
@@ -112,7 +181,7 @@ impl KeySearch<'_> {
             }
             ExprKind::Call { function, type_args, args } => {
                 let function = &self.spec.functions[*function];
-                if let Definition::Body(body) = &function.definition {
+                if let (Definition::Body(body), None) = (&function.definition, function.member) {
                     let arguments = function
                         .params
                         .iter()

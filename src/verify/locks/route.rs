@@ -1,14 +1,13 @@
 //! Routing: calls with the same key go to one replica, and so are never concurrent.
 
-use std::collections::BTreeMap;
-
 use itertools::Itertools;
 
-use super::Need;
+use super::keys;
+use super::lookups::Lookups;
+use super::needs::Needs;
 use crate::prover::engine::Engine;
-use crate::spec::coordination::lock::{Key, LockModel};
-use crate::spec::{Expr, OperationId, Type};
-use crate::verify::check::Pair;
+use crate::spec::coordination::lock::{Hold, Key, LockModel};
+use crate::spec::{Expr, OperationId, Spec, Type};
 
 /// Operations that need no lock among themselves if each call goes to its key's home replica.
 #[derive(Clone, Debug)]
@@ -19,25 +18,35 @@ pub struct Route {
     pub crossing: Vec<OperationId>,
 }
 
-/// The parts that every lock of the operation has in its key.
-fn home_keys(model: &LockModel, operation: OperationId) -> Vec<Expr> {
-    let keys = model.holds_of(operation).map(|hold| &hold.key).collect_vec();
-    let is_in_all = |part: &&Expr| {
-        keys.iter().all(|key| {
-            key.each.is_none()
-                && !key.is_looked_up()
-                && key.parts.iter().any(|other| other.same_as(part))
-        })
+/// The terms that the key of each of the operation's locks tells: its parts, and what they belong to.
+fn home_keys(
+    spec: &Spec,
+    lookups: &Lookups,
+    model: &LockModel,
+    operation: OperationId,
+) -> Vec<Expr> {
+    let is_locked = |ty: &Type| model.holds.iter().any(|hold| hold.key.types().contains(&ty));
+    let told = model.holds_of(operation).map(|Hold { key, .. }| match key.each {
+        Some(_) => Vec::new(),
+        None => [key.parts.clone(), keys::owners(spec, &key.parts)].concat(),
+    });
+    let told = told.collect_vec();
+    let is_home = |term: &&Expr| {
+        told.iter().all(|terms| terms.iter().any(|other| other.same_as(term)))
+            && is_locked(&term.ty)
+            && lookups.is_fixed(operation, &Key::of((*term).clone()))
     };
-    keys.first().into_iter().flat_map(|key| &key.parts).filter(is_in_all).cloned().collect()
+    told.first().into_iter().flatten().filter(is_home).cloned().collect()
 }
 
 pub(super) fn routes(
     engine: &Engine,
+    lookups: &Lookups,
     model: &LockModel,
-    needs: &mut BTreeMap<Pair, Need>,
+    needs: &mut Needs,
 ) -> Vec<Route> {
-    let mut candidates = engine.spec.operations.keys().map(|id| home_keys(model, id)).collect_vec();
+    let operations = engine.spec.operations.keys().collect_vec();
+    let mut candidates = engine.map(&operations, |&id| home_keys(&engine.spec, lookups, model, id));
     let (mut routes, waiting) = (Vec::new(), model.restrictions().into_keys().collect_vec());
     loop {
         let types = candidates.iter().flatten().map(|key| key.ty.clone()).unique().collect_vec();

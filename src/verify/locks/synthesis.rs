@@ -10,6 +10,7 @@ use itertools::Itertools;
 use super::keys;
 use super::trial::Trial;
 use crate::prover::engine::{Effort, Engine};
+use crate::spec::coordination::Pair;
 use crate::spec::coordination::lock::Key;
 use crate::spec::coordination::restriction::{mirrored, reads_state};
 use crate::spec::{BinaryOp, Expr, ExprKind, Operation, OperationId, Role, Side, Spec};
@@ -39,9 +40,10 @@ pub struct Alternative {
 }
 
 /// How far to look.
-#[derive(Clone, Copy, PartialEq, Eq)]
+#[derive(Clone, Copy, Default, PartialEq, Eq)]
 pub enum Breadth {
     /// Other atoms than the parameters' disequalities only where those give no good lock.
+    #[default]
     ForLocks,
     /// Every restriction over the parameters.
     All,
@@ -92,6 +94,11 @@ impl Alternative {
         self.atoms.iter().flat_map(|atom| &atom.keys).any(Key::is_looked_up)
     }
 
+    /// Whether some key is looked up, and not known to stay as it is.
+    pub fn may_move(&self, pair: Pair, is_fixed: impl Fn(OperationId, &Key) -> bool) -> bool {
+        self.atoms.iter().any(|it| !is_fixed(pair.0, &it.keys[0]) || !is_fixed(pair.1, &it.keys[1]))
+    }
+
     fn rank(&self) -> impl Ord + use<> {
         let computed = self.atoms.iter().filter(|atom| !atom.is_over_parameters()).count();
         (!self.is_lockable(), !self.identifies(), self.is_looked_up(), self.atoms.len(), computed)
@@ -106,24 +113,19 @@ pub fn alternatives(
     may_look_up: &dyn Fn(OperationId, &Key) -> bool,
 ) -> Vec<Alternative> {
     let (spec, (first, second)) = (&*engine.spec, trial.pair);
-    let identifying = [first, second].map(|id| {
-        keys::identifying(spec, id)
-            .into_iter()
-            .filter(|key| !key.is_looked_up() || may_look_up(id, key))
-            .collect_vec()
-    });
+    let usable = |id: OperationId, mut keys: Vec<Key>| {
+        keys.retain(|key| !key.is_looked_up() || may_look_up(id, key));
+        keys
+    };
+    let identifying = [first, second].map(|id| usable(id, keys::identifying(spec, id)));
     let parameters = [first, second].map(|id| parameter_keys(spec, id));
     let atoms = |keys: &[Vec<Key>; 2], is_equality: bool| {
-        let pairs = keys[0].iter().enumerate().cartesian_product(keys[1].iter().enumerate());
-        let matching = pairs.filter(|((a, one), (b, other))| {
-            one.types() == other.types() && (first != second || a <= b)
-        });
-        let atoms = matching.map(|((_, one), (_, other))| {
-            let identifies = [one, other]
-                .iter()
-                .zip(&identifying)
-                .all(|(key, known)| known.iter().any(|k| k.same_as(key)));
-            Atom { keys: [one.clone(), other.clone()], is_equality, identifies }
+        let identifies =
+            |side: usize, key: &Key| identifying[side].iter().any(|it| it.same_as(key));
+        let atoms = matching((first, second), keys).into_iter().map(|keys| Atom {
+            identifies: identifies(0, &keys[0]) && identifies(1, &keys[1]),
+            keys,
+            is_equality,
         });
         atoms.collect_vec()
     };
@@ -139,6 +141,19 @@ pub fn alternatives(
             &is_new,
             true,
         ));
+    }
+    if !found.iter().any(Alternative::identifies) {
+        let further = [0, 1].map(|side| {
+            let id = [first, second][side];
+            let further = usable(id, keys::further(spec, id, &identifying[side]));
+            [identifying[side].clone(), further].concat()
+        });
+        let mut atoms = atoms(&further, false);
+        let known = atoms.iter().filter(|it| it.identifies).map(Atom::expr).collect_vec();
+        atoms.retain(|atom| !atom.keys.iter().all(keys::is_constant));
+        atoms.iter_mut().for_each(|atom| atom.identifies = true);
+        let is_new = |atom: &Atom| !known.iter().any(|it| it.same_as(&atom.expr()));
+        found.extend(ConditionSearch::run(engine, trial, atoms, &is_new, true));
     }
     if breadth == Breadth::All || found.is_empty() {
         let both = [false, true]
@@ -159,6 +174,15 @@ pub fn alternatives(
     }
     found.sort_by_key(Alternative::rank);
     found
+}
+
+/// Each key of the first call with each of the same types of the second, up to symmetry.
+pub fn matching((first, second): Pair, keys: &[Vec<Key>; 2]) -> Vec<[Key; 2]> {
+    let pairs = keys[0].iter().enumerate().cartesian_product(keys[1].iter().enumerate());
+    let alike = pairs.filter(|((a, one), (b, other))| {
+        one.types() == other.types() && (first != second || a <= b)
+    });
+    alike.map(|((_, one), (_, other))| [one.clone(), other.clone()]).collect()
 }
 
 fn parameter_keys(spec: &Spec, id: OperationId) -> Vec<Key> {

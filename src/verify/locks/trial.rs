@@ -4,13 +4,19 @@ use crate::prover::engine::{Answer, Effort, Engine};
 use crate::spec::Expr;
 use crate::spec::eval::Env;
 use crate::spec::query::{CallId, Claim, Frame, Model, Query};
-use crate::verify::check::{Footprints, Kind, Pair, Part, START, Subject, obligation, obligations};
+use crate::verify::check::{
+    Check, Footprints, Kind, Pair, Part, START, Subject, obligation, obligations,
+};
+
+pub const PAIR_PROOFS: [Kind; 2] = [Kind::Stability, Kind::Commutativity];
 
 pub struct Trial {
     pub pair: Pair,
     /// The pair's obligations that may fail without a restriction.
     open: Vec<Query>,
     pub counterexamples: Vec<Model>,
+    /// The restrictions that are known to suffice.
+    sufficient: Vec<Vec<Expr>>,
     /// For whether a restriction suffices.
     pub effort: Effort,
 }
@@ -29,8 +35,22 @@ impl Trial {
             pair,
             open: open.map(|obligation| obligation.query).collect(),
             counterexamples: Vec::new(),
+            sufficient: Vec::new(),
             effort: Effort::Full,
         }
+    }
+
+    /// A trial of these unproved checks of a pair, which starts with their counterexamples.
+    pub fn of<'c>(
+        engine: &Engine,
+        footprints: &Footprints,
+        pair: Pair,
+        open: impl Iterator<Item = &'c Check> + Clone,
+    ) -> Trial {
+        let kinds: Vec<_> = open.clone().map(|check| check.subject.kind).collect();
+        let models =
+            open.filter_map(|check| Some(check.failure()?.found.as_ref()?.model().clone()));
+        Trial { counterexamples: models.collect(), ..Trial::new(engine, footprints, pair, &kinds) }
     }
 
     /// A restriction as claims about the start; for an operation with itself, both ways round.
@@ -61,9 +81,20 @@ impl Trial {
         self.judge(engine, restriction, Effort::Minimal) == Some(false)
     }
 
+    /// Whether the restriction suffices, if that is known without asking.
+    pub fn recall(&self, engine: &Engine, restriction: &[Expr]) -> Option<bool> {
+        let is_stated = |conjunct: &Expr| restriction.iter().any(|it| it.same_as(conjunct));
+        if is_stated(&Expr::bool(false))
+            || self.sufficient.iter().any(|it| it.iter().all(is_stated))
+        {
+            return Some(true);
+        }
+        self.counterexamples.iter().any(|it| self.allows(engine, restriction, it)).then_some(false)
+    }
+
     fn judge(&mut self, engine: &Engine, restriction: &[Expr], effort: Effort) -> Option<bool> {
-        if self.counterexamples.iter().any(|model| self.allows(engine, restriction, model)) {
-            return Some(false);
+        if let known @ Some(_) = self.recall(engine, restriction) {
+            return known;
         }
         let mut is_known = true;
         for query in &self.open {
@@ -79,6 +110,7 @@ impl Trial {
                 Answer::Unknown(_) => is_known = false,
             }
         }
+        self.sufficient.extend(is_known.then(|| restriction.to_vec()));
         is_known.then_some(true)
     }
 
@@ -93,13 +125,16 @@ impl Trial {
         engine.ask(&self.under(engine, restriction), Effort::Moderate).is_possible()
     }
 
+    /// Whether two enabled calls that meet `premise` meet `conclusion`.
+    pub fn implies(&self, engine: &Engine, premise: &[Expr], conclusion: &[Expr]) -> Answer {
+        let mut query = self.under(engine, premise);
+        query.goals.extend(self.claims(conclusion));
+        engine.ask(&query, Effort::Moderate)
+    }
+
     /// Whether `weaker` allows all that `stronger` does, and more.
     pub fn is_weaker(&self, engine: &Engine, weaker: &[Expr], stronger: &[Expr]) -> bool {
-        let implies = |premise: &[Expr], conclusion: &[Expr]| {
-            let mut query = self.under(engine, premise);
-            query.goals.extend(self.claims(conclusion));
-            engine.ask(&query, Effort::Moderate)
-        };
-        implies(stronger, weaker).is_impossible() && implies(weaker, stronger).is_possible()
+        self.implies(engine, stronger, weaker).is_impossible()
+            && self.implies(engine, weaker, stronger).is_possible()
     }
 }

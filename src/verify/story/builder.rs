@@ -22,6 +22,8 @@ use crate::verify::reach::{self, Reach};
 
 /// The most entries that one moment lists: enough for two records and where they are kept.
 pub(super) const MAX_ENTRIES: usize = 12;
+/// How many more the start may list.
+const MAX_CONTEXT: usize = 40;
 
 pub(super) struct StoryBuilder<'a> {
     pub spec: &'a Spec,
@@ -31,6 +33,8 @@ pub(super) struct StoryBuilder<'a> {
     pub story: Story,
     /// The entries that the failure turns on, most important first.
     pub focus: Vec<Cell>,
+    /// What else of the start the calls have read.
+    pub context: Vec<Cell>,
     /// Each with its state, before the entries are chosen.
     moments: Vec<(Moment, Option<StateId>)>,
     /// The index of the moment at which a call is made at its replica.
@@ -59,6 +63,7 @@ impl Narrator<'_> {
                 model,
                 story,
                 focus,
+                context: Vec::new(),
                 moments,
                 made_at,
                 contrast,
@@ -219,7 +224,7 @@ impl StoryBuilder<'_> {
     }
 
     /// The entries that an effect changes, apart from those that `@equals` does not look at.
-    fn changes(&self, state: StateId) -> Vec<Cell> {
+    pub fn changes(&self, state: StateId) -> Vec<Cell> {
         let StateOrigin::After { from, .. } = self.query.states[state] else { return Vec::new() };
         let changed =
             self.evaluator.differences(&self.model.states[from], &self.model.states[state]);
@@ -279,7 +284,10 @@ impl StoryBuilder<'_> {
                 if cells.is_empty() {
                     cells.extend(changed.first().cloned());
                 }
-            } else if id != START {
+            } else if id == START {
+                let context = self.by_crowd(&self.context).into_iter().take(MAX_CONTEXT);
+                cells = Cell::innermost(cells.into_iter().chain(context).sorted());
+            } else {
                 cells.retain(|cell| focus.iter().any(|it| it.covers(cell)));
             }
             let state = &self.model.states[id];

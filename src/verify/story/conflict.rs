@@ -78,6 +78,7 @@ impl Narrator<'_> {
                     if is_pair { StateRole::BothCallsApplied } else { StateRole::AllCallsApplied },
                 );
                 builder.blame(goal, "");
+                [race.before[0], race.elsewhere].into_iter().for_each(|it| builder.show_reads(it));
                 // The broken invariant is the news; the precondition explains it.
                 builder.story.labels.rotate_left(of_precondition);
             }
@@ -115,6 +116,7 @@ impl Narrator<'_> {
         made.sort();
         made.into_iter().for_each(|(replica, state)| builder.at_replica(replica, state));
         race.before[1..].iter().for_each(|&state| builder.at_replica(near, state));
+        race.before.iter().chain([&race.elsewhere]).for_each(|&state| builder.show_reads(state));
         CallId::PAIR.into_iter().for_each(|call| builder.mark_origin_checks(call));
         stale
     }
@@ -198,6 +200,7 @@ impl Narrator<'_> {
             }
             let cells = builder.differing(&query.goals[found.failed_goal().unwrap_or(0)]);
             builder.contrast(ContrastSides::Replicas, ends, &cells);
+            halfway.into_iter().for_each(|state| builder.show_reads(state));
             if let Some(cell) = cells.first() {
                 let writers = CallId::PAIR.into_iter().filter(|&call| {
                     builder.spec.operations[query.calls[call]].modifies.contains(&cell.variable)

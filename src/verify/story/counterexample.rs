@@ -29,6 +29,12 @@ pub enum Given {
     /// How many elements a type with crowds has.
     Size(Type),
     Constant(ConstantId),
+    /// What a constant map holds at a key, which has the keys of each level.
+    ConstantEntry {
+        constant: ConstantId,
+        key: Vec<Vec<Value>>,
+        value: Value,
+    },
     /// What a function without a body gives for one key.
     Application {
         function: FunctionId,

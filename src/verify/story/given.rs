@@ -7,7 +7,7 @@ use itertools::Itertools;
 use super::Given;
 use super::builder::MAX_ENTRIES;
 use crate::spec::query::{Model, Query};
-use crate::spec::{Definition, Expr, ExprKind, FunctionId, Spec, Type, Value, World};
+use crate::spec::{Definition, Expr, ExprKind, FunctionId, Spec, Table, Type, Value, World};
 
 /// Those that the query's calls and `clauses` mention, and the query's locals.
 pub(super) fn given(spec: &Spec, query: &Query, model: &Model, clauses: &[Expr]) -> Vec<Given> {
@@ -45,7 +45,34 @@ pub(super) fn given(spec: &Spec, query: &Query, model: &Model, clauses: &[Expr])
     let locals = locals
         .map(|(local, value)| Given::Local { name: local.name.clone(), value: value.clone() });
     let sizes = model.world.crowds.keys().cloned().map(Given::Size);
-    sizes.chain(constants.into_iter().map(Given::Constant)).chain(functions).chain(locals).collect()
+    let constants = constants.into_iter().flat_map(|id| {
+        let entries = entries(&model.world, &model.world.constants[id], &spec.constants[id].ty);
+        let entry = |(key, value)| Given::ConstantEntry { constant: id, key, value };
+        entries.map_or(vec![Given::Constant(id)], |all| all.into_iter().map(entry).collect())
+    });
+    sizes.chain(constants).chain(functions).chain(locals).collect()
+}
+
+/// Each entry of a value with its keys, if there are few.
+fn entries(world: &World, value: &Value, ty: &Type) -> Option<Vec<(Vec<Vec<Value>>, Value)>> {
+    let (Value::Map(map), Some(shape)) = (value, ty.as_map()) else {
+        return Some(vec![(Vec::new(), value.clone())]);
+    };
+    (shape.params == 0 && shape.keys.iter().all(Type::is_opaque)).then_some(())?;
+    let table =
+        map.tables.values().next().cloned().unwrap_or_else(|| Table::of_default(&shape.value));
+    let columns =
+        shape.keys.iter().map(|ty| (0..world.size(ty)).map(|at| Value::Element(ty.clone(), at)));
+    let mut found = Vec::new();
+    for key in columns.multi_cartesian_product() {
+        let inner =
+            entries(world, table.entries.get(&key).unwrap_or(&table.otherwise), &shape.value)?;
+        found.extend(
+            inner.into_iter().map(|(rest, value)| ([vec![key.clone()], rest].concat(), value)),
+        );
+        (found.len() <= MAX_ENTRIES).then_some(())?;
+    }
+    Some(found)
 }
 
 /// `only` is the one choice of type arguments at which the function is called, if that is known.

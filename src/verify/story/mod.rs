@@ -3,6 +3,7 @@
 mod builder;
 mod clauses;
 mod conflict;
+mod context;
 mod contradiction;
 mod counterexample;
 mod doubt;

@@ -149,6 +149,21 @@ fn quick_fixes_insert_what_is_missing() {
 }
 
 #[test]
+fn a_quick_fix_adds_the_locks() {
+    let mut editor = Editor::start();
+    let report = editor.change(SEATS);
+    let asked =
+        json!({ "range": report.diagnostics[0]["range"], "context": { "diagnostics": [] } });
+    let fix = &editor.ask("codeAction", asked).unwrap()[0];
+    let mended = edited(SEATS, &fix["edit"]["changes"][URI]);
+    assert_eq!(
+        mended,
+        SEATS.replace("book(show: Show)", "book(show: Show)\n    acquires show(show);")
+    );
+    assert_eq!(editor.change(&mended).conclusion, "safe");
+}
+
+#[test]
 fn a_library_is_read_as_a_library() {
     let mut editor = Editor::without_solver("");
     for path in files_in("libraries", "spec") {

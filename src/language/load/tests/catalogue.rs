@@ -45,7 +45,7 @@ fn each_fix_mends_its_example() {
     assert_eq!(
         mended.join(" "),
         "library-case missing-equals missing-import missing-modifies unknown-attribute \
-         unknown-field unknown-library unknown-name"
+         unknown-field unknown-library unknown-name unknown-store"
     );
 }
 

@@ -112,6 +112,7 @@ impl<'a> Printer<'a> {
             }
             Rule::given | Rule::expect | Rule::where_ => self.statement(&parts),
             Rule::assignment | Rule::guard => self.statement(&parts),
+            Rule::hyphened => self.join(&parts, |_, part| self.after(Gap::Nothing, part)),
             Rule::block => self.block(&parts),
             Rule::datatype => self.datatype(&parts),
             Rule::branch => self.branch(&parts),
@@ -140,6 +141,7 @@ impl<'a> Printer<'a> {
             Some(Rule::modifies | Rule::requires | Rule::ensures | Rule::let_) => {
                 self.indented(Gap::Line, part)
             }
+            Some(Rule::acquires | Rule::isolation) => self.indented(Gap::Line, part),
             _ => self.after(Gap::Line, part),
         })
     }

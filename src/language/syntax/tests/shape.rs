@@ -123,6 +123,8 @@ fn clause(clause: &Clause) -> String {
     match &clause.kind {
         ClauseKind::Modifies(variables) => format!("modifies {};", names(variables, ", ")),
         ClauseKind::Requires(marks, e) => format!("requires {}{};", attributes(marks), expr(e)),
+        ClauseKind::Acquires(_, locks) => format!("acquires {} locks;", locks.len()),
+        ClauseKind::Isolation(level) => format!("isolation {};", level.text),
         ClauseKind::Ensures(e) => format!("ensures {};", expr(e)),
         ClauseKind::Let(marks, name, e) => {
             format!("let {}{} = {};", attributes(marks), name.text, expr(e))

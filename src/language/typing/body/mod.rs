@@ -10,7 +10,7 @@ use rustc_hash::FxHashSet;
 use super::checker::{StateAccess, TypeChecker};
 use super::limits;
 use crate::language::syntax::tree::{self, Statement, StatementKind};
-use crate::spec::effect::{self, Assignment, Body, Region, Write};
+use crate::spec::effect::{self, Assignment, Body, Region, Write, Written};
 use crate::spec::{BinaryOp, Expr, ExprKind, Local, Operation, Time, Type, VariableId};
 use crate::text::diagnostic::Diagnostic;
 use crate::text::source::Span;
@@ -52,10 +52,8 @@ impl TypeChecker<'_> {
         let (declared, values, conditions, before_forall, choices, body) = Default::default();
         let mut runner =
             Runner { checker: self, declared, values, conditions, before_forall, choices, body };
-        if runner.block(statements).is_none() {
-            return;
-        }
-        let Runner { values, body, .. } = runner;
+        let Some(statements) = runner.block(statements) else { return };
+        let (values, body) = (runner.values, Body { statements, ..runner.body });
         let variable = |write: &Write| write.assignment.target.place.variable;
         for write in body.writes.iter().unique_by(|write| variable(write)) {
             let (id, span) = (variable(write), write.statement);
@@ -73,9 +71,9 @@ impl TypeChecker<'_> {
 
 /// Each of these gives `None` once an error accounts for it.
 impl Runner<'_, '_> {
-    fn block(&mut self, statements: &[Statement]) -> Option<()> {
+    fn block(&mut self, statements: &[Statement]) -> Option<Vec<Written>> {
         let mut locals = Vec::new();
-        let outcome = statements.iter().try_for_each(|Statement { kind, span }| match kind {
+        let outcome = statements.iter().map(|Statement { kind, span }| match kind {
             StatementKind::Var(_) if self.before_forall.is_some() => {
                 self.refuse(errors::var_in_forall(*span))
             }
@@ -83,16 +81,19 @@ impl Runner<'_, '_> {
                 let declared = self.checker.bind_all(bindings);
                 self.declared.extend(declared.iter().cloned());
                 locals.extend(declared);
-                Some(())
+                Some(None)
             }
-            StatementKind::Assign(pairs) => self.assignment(pairs, *span),
+            StatementKind::Assign(pairs) => self.assignment(pairs, *span).map(Some),
             StatementKind::If(condition, then, otherwise) => {
-                self.branch(condition, then, otherwise)
+                self.branch(condition, then, otherwise).map(Some)
             }
-            StatementKind::Forall(bindings, guard, body) => self.forall(bindings, guard, body),
+            StatementKind::Forall(bindings, guard, body) => {
+                self.forall(bindings, guard, body).map(Some)
+            }
         });
+        let outcome: Option<Vec<_>> = outcome.collect();
         locals.iter().for_each(|local| self.checker.unbind(&local.name));
-        outcome
+        Some(outcome?.into_iter().flatten().collect())
     }
 
     fn refuse<T>(&mut self, error: Diagnostic) -> Option<T> {
@@ -106,9 +107,10 @@ impl Runner<'_, '_> {
         Some(typed)
     }
 
-    fn evaluate(&mut self, expr: &tree::Expr, expected: &Type) -> Option<Expr> {
+    /// As it is written, and over the old state.
+    fn evaluate(&mut self, expr: &tree::Expr, expected: &Type) -> Option<(Expr, Expr)> {
         let typed = self.typed(expr, Some(expected))?;
-        self.over_old_state(&typed)
+        Some((typed.clone(), self.over_old_state(&typed)?))
     }
 
     fn over_old_state(&mut self, expr: &Expr) -> Option<Expr> {
@@ -162,12 +164,12 @@ impl Runner<'_, '_> {
     }
 
     /// All keys and values are read first. Then the writes are made, from left to right.
-    fn assignment(&mut self, pairs: &[(tree::Expr, tree::Expr)], span: Span) -> Option<()> {
+    fn assignment(&mut self, pairs: &[(tree::Expr, tree::Expr)], span: Span) -> Option<Written> {
         let mut writes: Vec<(Expr, Vec<Step>, Expr)> = Vec::new();
-        let mut targets: Vec<Expr> = Vec::new();
+        let mut written: Vec<(Expr, Expr)> = Vec::new();
         for (target, value) in pairs {
             let target = self.typed(target, None)?;
-            if let Some(twin) = targets.iter().find(|it| it.is_identical_to(&target)) {
+            if let Some((twin, _)) = written.iter().find(|it| it.0.is_identical_to(&target)) {
                 return self.refuse(errors::assigned_twice(target.span, twin.span));
             }
             let (start, mut steps) = path::split(self.checker.spec, &target);
@@ -177,10 +179,14 @@ impl Runner<'_, '_> {
                         keys.iter().map(|key| self.over_old_state(key)).collect::<Option<_>>()?;
                 }
             }
-            writes.push((start, steps, self.evaluate(value, &target.ty)?));
-            targets.push(target);
+            let (typed, value) = self.evaluate(value, &target.ty)?;
+            writes.push((start, steps, value));
+            written.push((target, typed));
         }
-        writes.iter().try_for_each(|(start, steps, value)| self.write(start, steps, value, span))
+        writes
+            .iter()
+            .try_for_each(|(start, steps, value)| self.write(start, steps, value, span))?;
+        Some(Written::Assign(written, span))
     }
 
     fn write(&mut self, start: &Expr, steps: &[Step], value: &Expr, span: Span) -> Option<()> {
@@ -226,22 +232,21 @@ impl Runner<'_, '_> {
         condition: &tree::Expr,
         then: &[Statement],
         otherwise: &[Statement],
-    ) -> Option<()> {
-        let (span, condition) = (condition.span, self.evaluate(condition, &Type::Bool)?);
+    ) -> Option<Written> {
+        let (span, (typed, condition)) = (condition.span, self.evaluate(condition, &Type::Bool)?);
+        let (before, mut ends, mut blocks) = (self.values.clone(), Vec::new(), [vec![], vec![]]);
         let branches = [(condition.clone(), then), (condition.negated(), otherwise)];
-        if self.before_forall.is_some() {
-            return branches.into_iter().try_for_each(|(guard, statements)| {
+        for ((guard, statements), block) in branches.into_iter().zip(&mut blocks) {
+            if self.before_forall.is_some() {
                 self.choices.guards.push(guard);
-                self.block(statements)?;
-                self.choices.guards.pop().map(drop)
-            });
-        }
-        let (before, mut ends) = (self.values.clone(), Vec::new());
-        for (guard, statements) in branches {
-            self.conditions.push(guard);
-            self.block(statements)?;
-            self.conditions.pop();
-            ends.push(std::mem::replace(&mut self.values, before.clone()));
+                *block = self.block(statements)?;
+                self.choices.guards.pop();
+            } else {
+                self.conditions.push(guard);
+                *block = self.block(statements)?;
+                self.conditions.pop();
+                ends.push(std::mem::replace(&mut self.values, before.clone()));
+            }
         }
         for root in ends.iter().flat_map(Values::keys).unique() {
             if let [Some(then), Some(otherwise)] = [0, 1].map(|at| self.value_in(&ends[at], root))
@@ -252,7 +257,8 @@ impl Runner<'_, '_> {
                 self.values.insert(root.clone(), merged);
             }
         }
-        Some(())
+        let [then, otherwise] = blocks;
+        Some(Written::If(typed, then, otherwise))
     }
 
     fn forall(
@@ -260,18 +266,20 @@ impl Runner<'_, '_> {
         bindings: &[tree::Binding],
         guard: &Option<tree::Expr>,
         body: &[Statement],
-    ) -> Option<()> {
+    ) -> Option<Written> {
         let outer = (self.choices.clone(), self.before_forall.clone());
         self.before_forall.get_or_insert_with(|| self.values.clone());
         let bound = self.checker.bind_all(bindings);
         self.choices.bound.extend(bound.iter().cloned());
+        let mut condition = Expr::bool(true);
         if let Some(guard) = guard {
-            let guard = self.evaluate(guard, &Type::Bool)?;
+            let (typed, guard) = self.evaluate(guard, &Type::Bool)?;
             self.choices.guards.push(guard);
+            condition = typed;
         }
-        self.block(body)?;
+        let block = self.block(body)?;
         bound.iter().for_each(|local| self.checker.unbind(&local.name));
         (self.choices, self.before_forall) = outer;
-        Some(())
+        Some(Written::Forall(bound, condition, block))
     }
 }
