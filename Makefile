@@ -2,6 +2,7 @@
 export PATH := $(PATH):$(CURDIR)/.tools/bin
 
 EXTENSION := $(wildcard editors/vscode)
+PYTHON_SOURCES := examples/rooms benches/seeded_bugs tests/drivers
 
 .PHONY: run test bench
 
@@ -12,12 +13,15 @@ run:
 	@cargo run --release --locked --quiet -- check specifications/bank.spec; test $$? -eq 1
 
 test:
-	@scripts/install-tools.sh z3 boogie nvim chromium shellcheck $(if $(EXTENSION),npm)
+	@scripts/install-tools.sh z3 boogie nvim chromium shellcheck postgres psycopg ruff mypy $(if $(EXTENSION),npm)
 	cargo test --locked
 	cargo test --locked --test cli -- --ignored both_installs
 	cargo fmt --check
 	cargo clippy --locked --all-targets -- --deny warnings
 	shellcheck .ci/run scripts/*.sh
+	.tools/bin/ruff check $(PYTHON_SOURCES)
+	.tools/bin/ruff format --check $(PYTHON_SOURCES)
+	.tools/bin/mypy --strict $(PYTHON_SOURCES)
 ifneq ($(EXTENSION),)
 	cd $(EXTENSION) && npm ci && npm run check
 endif

@@ -8,6 +8,7 @@ use typed_index_collections::{TiVec, ti_vec};
 use super::sampler::{ValueSampler, numbers_in};
 use crate::prover::engine::{Effort, Engine, Search};
 use crate::spec::eval::{Effect, Env, Evaluator, Ran};
+use crate::spec::history::{Call, Entry};
 use crate::spec::query::{CallId, Frame, Model, Query, StateOrigin};
 use crate::spec::{BinaryOp, Expr, OperationId, Role, Side, Spec, State, Time, Value, World};
 use crate::verify::check::obligation::START;
@@ -72,27 +73,68 @@ impl<'a> Interpreter<'a> {
         ValueSampler { spec: self.spec, universe, world: self.world, numbers }
     }
 
-    /// All the arguments of a call made in `state`, if its preconditions are known to hold there.
-    pub fn admit(&self, id: OperationId, declared: &[Value], state: &State) -> Option<Vec<Value>> {
-        let operation = &self.spec.operations[id];
+    /// The declared arguments, and then the values that the call's `let`s have in `state`.
+    pub fn with_reads(
+        &self,
+        id: OperationId,
+        declared: &[Value],
+        state: &State,
+    ) -> Option<Vec<Value>> {
         let mut arguments = declared.to_vec();
-        for param in &operation.params {
+        for param in &self.spec.operations[id].params {
             if let Role::Read(read) = &param.role {
                 arguments.push(self.evaluator.value(read, with_call(state, &arguments)).ok()?);
             }
         }
+        Some(arguments)
+    }
+
+    /// All the arguments of a call made in `state`, if its preconditions are known to hold there.
+    pub fn admit(&self, id: OperationId, declared: &[Value], state: &State) -> Option<Vec<Value>> {
+        let (operation, arguments) =
+            (&self.spec.operations[id], self.with_reads(id, declared, state)?);
         let mut clauses = operation.requires.iter().chain(&operation.origin_requires);
         let env = with_call(state, &arguments);
         clauses.all(|clause| self.evaluator.holds(clause, env) == Ok(true)).then_some(arguments)
     }
 
+    /// Makes a call on the one copy of the state, and says whether the spec allows that.
+    pub fn advance(&self, call: &Call, state: &mut State) -> bool {
+        let arguments = self.admit(call.operation, &call.arguments, state);
+        arguments.is_some_and(|arguments| self.apply(call.operation, &arguments, state, 0))
+    }
+
     /// The least arguments with which a call can be made, for preconditions that chance misses.
-    pub fn solve_arguments(&self, id: OperationId, state: &State) -> Option<Vec<Value>> {
+    /// With `missed`, those with which that precondition alone is false.
+    pub fn solve_arguments(
+        &self,
+        id: OperationId,
+        state: &State,
+        missed: Option<&Expr>,
+    ) -> Option<Vec<Value>> {
         let mut query = self.call_in(id, state);
         query.assume_made_at(self.spec, CallId::FIRST, START);
+        for claim in query.assumptions.iter_mut().filter(|claim| Some(&claim.expr) == missed) {
+            claim.expr = claim.expr.negated();
+        }
         let mut arguments = self.least_model(&query)?.arguments.pop()?;
         arguments.truncate(self.spec.operations[id].declared_params().len());
         Some(arguments)
+    }
+
+    /// The entries of `state` that decide some clauses of a call.
+    pub fn entries_behind<'c>(
+        &self,
+        clauses: impl IntoIterator<Item = &'c Expr>,
+        state: &State,
+        arguments: &[Value],
+    ) -> Vec<Entry> {
+        let evaluator = Evaluator::new(self.spec, &self.runnable.engine.universe, self.world);
+        let (states, arguments) = (ti_vec![state.clone()], ti_vec![arguments.to_vec()]);
+        let model = Model { states, arguments, ..Model::default() };
+        let claims = Frame::at(START).claims(clauses);
+        let cells = claims.flat_map(|claim| evaluator.reads(&Query::default(), &model, &claim));
+        cells.unique().map(|cell| Entry::read(&evaluator, state, &cell)).collect()
     }
 
     /// Applies an effect without the solver, if it spells out its outcome.

@@ -1,12 +1,17 @@
 //! The commands that help to write a spec, and to hold a service to it.
 
 pub mod clarify;
+pub mod conformance;
+pub mod dependencies;
 pub mod draft;
 pub mod interface;
 pub mod interpreter;
 pub mod mine;
+pub mod prove;
 pub mod random_runs;
 pub mod repair;
+pub mod replay;
+pub mod routes;
 pub mod sampler;
 pub mod simulate;
 pub mod start_state;

@@ -7,6 +7,7 @@ use fastrand::Rng;
 use itertools::Itertools;
 use num_bigint::BigInt;
 use num_rational::BigRational;
+use num_traits::Signed;
 
 use crate::spec::eval::{Cell, Evaluator, field_of};
 use crate::spec::{
@@ -48,6 +49,24 @@ pub fn number(value: &Value) -> Option<BigRational> {
         Value::Real(number) => Some(number.clone()),
         _ => None,
     }
+}
+
+/// A number, moved towards zero by `amount`.
+pub fn lessened(value: &Value, amount: &BigRational) -> Option<Value> {
+    let new = number(value).map(|old| &old - old.signum() * amount)?;
+    Some(if matches!(value, Value::Real(_)) {
+        Value::Real(new)
+    } else {
+        Value::Int(new.to_integer())
+    })
+}
+
+/// Zero, one, a half and one less, for a number.
+pub fn smaller(value: &Value) -> Vec<Value> {
+    let Some(whole) = number(value).map(|number| number.to_integer()) else { return Vec::new() };
+    let wholes = [BigInt::ZERO, whole.signum(), &whole / 2, &whole - whole.signum()];
+    let is_real = matches!(value, Value::Real(_));
+    wholes.map(|new| if is_real { Value::Real(new.into()) } else { Value::Int(new) }).into()
 }
 
 impl ValueSampler<'_> {

@@ -1,6 +1,7 @@
 //! Where runs begin: small worlds that meet the axioms, each with a start state.
 
 use std::collections::BTreeMap;
+use std::sync::Arc;
 
 use fastrand::Rng;
 use itertools::Itertools;
@@ -11,7 +12,8 @@ use crate::prover::engine::{Effort, Engine, Search};
 use crate::spec::eval::{Env, Evaluator};
 use crate::spec::query::{Frame, Query};
 use crate::spec::{
-    BinaryOp, Definition, Expr, ExprKind, KeysWhere, Local, Role, Spec, State, Table, Type, World,
+    BinaryOp, Definition, Expr, ExprKind, KeysWhere, Local, Role, Spec, State, Table, Type, Value,
+    World,
 };
 use crate::text::source::Span;
 use crate::verify::check::obligation::{self, START};
@@ -82,6 +84,19 @@ impl StartState {
             starts.push(start);
         }
         starts
+    }
+
+    /// The same with `size` elements of each type that can have more, if the spec allows that.
+    pub fn enlarged(&self, engine: &Engine, size: u32) -> Option<StartState> {
+        let (spec, mut larger) = (&*engine.spec, self.clone());
+        let values = larger.state.iter_mut().chain(&mut larger.world.constants);
+        values.for_each(|value| widen(spec, &self.world, value));
+        let open = larger.world.sizes.iter_mut().filter(|(ty, _)| is_open(spec, &self.world, ty));
+        open.for_each(|(_, count)| *count = size.max(*count));
+        let evaluator = Evaluator::new(spec, &engine.universe, &larger.world);
+        let mut clauses = spec.axioms.iter().chain(conditions(spec));
+        let is_valid = clauses.all(|it| evaluator.holds(it, Env::at(&larger.state)) == Ok(true));
+        is_valid.then_some(larger)
     }
 
     fn solve(engine: &Engine, query: &Query) -> Option<StartState> {
@@ -187,4 +202,28 @@ fn wanted_sizes(spec: &Spec, size: usize, replicas: usize) -> BTreeMap<Type, usi
         *known = wanted.max(*known);
     }
     sizes
+}
+
+/// Whether a type has more elements than its unique constants.
+pub fn is_open(spec: &Spec, world: &World, ty: &Type) -> bool {
+    world.size(ty) as usize > spec.constants.iter().filter(|c| c.unique && c.ty == *ty).count()
+}
+
+/// Gives every key that a map does not list the value of its last key.
+pub fn widen(spec: &Spec, world: &World, value: &mut Value) {
+    let Value::Map(map) = value else { return };
+    for table in Arc::make_mut(map).tables.values_mut() {
+        table
+            .entries
+            .values_mut()
+            .chain([&mut table.otherwise])
+            .for_each(|entry| widen(spec, world, entry));
+        let is_last = |key: &Value| matches!(key, Value::Element(ty, index) if index + 1 == world.size(ty) && is_open(spec, world, ty));
+        if let Some((_, last)) =
+            table.entries.last_key_value().filter(|(key, _)| key.iter().all(is_last))
+        {
+            table.otherwise = last.clone();
+        }
+        table.entries.retain(|_, entry| *entry != table.otherwise);
+    }
 }

@@ -12,9 +12,10 @@ use super::{Exit, Stop, output, session};
 use crate::assist::interface::{
     self, CheckedLog, Interface, InterfaceOptions, Monitor, NoInterface, Permissive,
 };
-use crate::assist::trace::LogReader;
+use crate::assist::trace::{Log, LogReader};
 use crate::prover::engine::Engine;
 use crate::report::interface::{self as report, graph, text};
+use crate::report::logs;
 use crate::spec::Spec;
 
 #[derive(clap::Args)]
@@ -26,6 +27,9 @@ pub struct Args {
     /// Check a log of calls, and show each object's first illegal one
     #[arg(long, value_name = "FILE")]
     trace: Option<PathBuf>,
+    /// Sort the log by this field first: a number, a time or other text
+    #[arg(long, value_name = "FIELD", requires = "trace")]
+    order_by: Option<String>,
     /// How to show the automaton
     #[arg(long, value_enum, default_value_t)]
     format: InterfaceFormat,
@@ -72,7 +76,8 @@ pub fn run(args: Args) -> Exit {
         NoInterface::TooLarge => Stop::Solver(error.to_string()),
     })?;
     let trace = args.trace.as_deref();
-    let log = trace.map(|path| check_log(path, &engine.spec, &interface, &options)).transpose()?;
+    let log =
+        trace.map(|path| check_log(path, &args, &engine.spec, &interface, &options)).transpose()?;
     let verdict = trace
         .zip(log.as_ref())
         .map(|(path, log)| text::render_log(&path.display().to_string(), log));
@@ -103,12 +108,14 @@ pub fn run(args: Args) -> Exit {
 
 fn check_log(
     path: &Path,
+    args: &Args,
     spec: &Spec,
     interface: &Interface,
     options: &InterfaceOptions,
 ) -> Result<CheckedLog, Stop> {
     let mut log = CheckedLog::default();
-    let mut reader = LogReader::new(spec, open_log(path)?);
+    let mut reader =
+        LogReader::new(spec, Log { input: open_log(path)?, order_by: args.order_by.clone() });
     let mut monitor = Monitor::new(spec, interface, options);
     while let Some(entry) = reader.next() {
         // After a call that could not be read, any verdict on later ones might be wrong.
@@ -116,6 +123,15 @@ fn check_log(
             entry.map_err(|malformed| Stop::Usage(format!("{}: {malformed}", path.display())))?;
         log.calls += 1;
         log.illegal.extend(monitor.follow(&entry, reader.names()));
+    }
+    let (file, skipped) = (path.display().to_string(), reader.into_skipped());
+    logs::warnings(spec, &skipped).iter().for_each(|it| output::remark(&it.in_file(&file)));
+    match logs::passed_over(&skipped) {
+        Some(_) if log.calls == 0 => {
+            return Err(Stop::Usage(format!("{file}: no line is a call of the spec's operations")));
+        }
+        Some(note) => output::remark(&format!("{file}: {note}")),
+        None => {}
     }
     Ok(log)
 }

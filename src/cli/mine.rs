@@ -11,6 +11,7 @@ use super::options::{CommonArgs, CoordinationArgs, PlainFormat};
 use super::{Exit, Stop, output};
 use crate::assist::mine;
 use crate::assist::random_runs::RunOptions;
+use crate::assist::trace::Log;
 use crate::prover::engine::Engine;
 use crate::report::mine::MineReport;
 
@@ -21,6 +22,9 @@ pub struct Args {
     /// Logs of a real system, as JSON Lines [default: simulated runs]
     #[arg(long, value_name = "FILE", num_args = 1..)]
     trace: Vec<PathBuf>,
+    /// Sort each log by this field first: a number, a time or other text
+    #[arg(long, value_name = "FIELD", requires = "trace")]
+    order_by: Option<String>,
     /// The seed of the simulated runs
     #[arg(long, value_name = "N", default_value_t = 1)]
     seed: u64,
@@ -59,7 +63,8 @@ pub fn run(args: Args) -> Exit {
         args.format,
     )?
     .coordinated();
-    let logs = args.trace.iter().map(|path| open_log(path)).collect::<Result<_, _>>()?;
+    let log = |input| Log { input, order_by: args.order_by.clone() };
+    let logs = args.trace.iter().map(|path| open_log(path).map(log)).try_collect()?;
     let engine = Engine::new(&prover, spec);
     let findings = mine::run(
         &engine,
@@ -71,10 +76,11 @@ pub fn run(args: Args) -> Exit {
     })?;
     let names = args.trace.iter().map(|path| path.display().to_string()).collect_vec();
     let report = MineReport { spec: &engine.spec, findings: &findings, logs: &names };
-    report.errors().iter().for_each(|error| output::remark(&format!("error: {error}")));
+    let errors = report.errors();
+    errors.iter().for_each(|error| output::remark(&format!("error: {error}")));
     match args.format {
         PlainFormat::Text => output::print(&report.text())?,
         PlainFormat::Json => output::print(&report.json())?,
     }
-    Ok(if findings.audit.is_some_and(|audit| audit.malformed_count > 0) { 2 } else { 0 })
+    Ok(if errors.is_empty() { 0 } else { 2 })
 }

@@ -24,6 +24,7 @@ mod output;
 mod repair;
 mod session;
 mod simulate;
+mod test;
 mod watch;
 
 use std::ffi::OsString;
@@ -61,6 +62,8 @@ enum Command {
     Emit(emit::Args),
     /// Run a design at random on several replicas
     Simulate(simulate::Args),
+    /// Hold a service to its spec, through a driver or by its log
+    Test(test::Args),
     /// Learn invariants and call rules from runs or logs
     Mine(mine::Args),
     /// Propose edits that mend a faulty spec
@@ -143,6 +146,7 @@ fn dispatch() -> Exit {
         Command::Locks(args) => start(locks::run, args, given),
         Command::Emit(args) => start(emit::run, args, given),
         Command::Simulate(args) => start(simulate::run, args, given),
+        Command::Test(args) => start(test::run, args, given),
         Command::Mine(args) => start(mine::run, args, given),
         Command::Repair(args) => start(repair::run, args, given),
         Command::Clarify(args) => start(clarify::run, args, given),

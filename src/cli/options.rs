@@ -91,7 +91,7 @@ impl CoordinationArgs {
     }
 }
 
-fn seconds(text: &str) -> Result<Duration, String> {
+pub fn seconds(text: &str) -> Result<Duration, String> {
     const MOST: f64 = 1e6;
     match text.parse::<f64>() {
         Ok(seconds) if (0.001..=MOST).contains(&seconds) => Ok(Duration::from_secs_f64(seconds)),

@@ -2,12 +2,13 @@
 
 use std::io::{self, BufWriter, Write};
 use std::path::{Path, PathBuf};
+use std::time::{Duration, Instant};
 
 use super::Exit;
 use super::files::UsedFiles;
 use super::input::ValidSpec;
 use super::invocation::{IgnoredFlag, Invocation};
-use super::options::{CommonArgs, CoordinationArgs, PlainFormat};
+use super::options::{CommonArgs, CoordinationArgs, PlainFormat, seconds};
 use super::output::{self, Stream};
 use crate::assist::interpreter::RunnableSpec;
 use crate::assist::random_runs::{CROWDED, RunEvent, RunOptions};
@@ -17,6 +18,8 @@ use crate::prover::engine::Engine;
 use crate::report;
 use crate::spec::Spec;
 
+const DEFAULT_STEPS: u64 = 10_000;
+
 #[derive(clap::Args)]
 pub struct Args {
     /// The spec to run
@@ -24,9 +27,12 @@ pub struct Args {
     /// The same seed gives the same runs
     #[arg(long, value_name = "N", default_value_t = 1)]
     seed: u64,
-    /// How many calls to attempt, over all runs
-    #[arg(long, value_name = "N", default_value_t = 10_000, value_parser = clap::value_parser!(u64).range(1..))]
-    steps: u64,
+    /// How many calls to attempt, over all runs [default: 10000, or no limit with --budget]
+    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u64).range(1..))]
+    steps: Option<u64>,
+    /// Begin no run after this time
+    #[arg(long, value_name = "SECONDS", value_parser = seconds)]
+    budget: Option<Duration>,
     /// How many replicas there are
     #[arg(long, value_name = "N", default_value_t = 3, value_parser = clap::value_parser!(u8).range(1..=16))]
     replicas: u8,
@@ -57,6 +63,7 @@ impl Invocation for Args {
 }
 
 pub fn run(args: Args) -> Exit {
+    let deadline = args.budget.map(|budget| Instant::now() + budget);
     let prover = args.common.solver.start_z3()?;
     let valid = ValidSpec::load_with(
         &args.spec,
@@ -68,11 +75,12 @@ pub fn run(args: Args) -> Exit {
     let engine = Engine::new(&prover, valid.coordinated());
     let runnable = RunnableSpec::new(&engine);
     let (replicas, sizes) = (args.replicas.into(), CROWDED);
-    let options = RunOptions { seed: args.seed, steps: args.steps, replicas, sizes };
+    let steps = args.steps.unwrap_or(if deadline.is_some() { u64::MAX } else { DEFAULT_STEPS });
+    let options = RunOptions { seed: args.seed, steps, replicas, sizes };
     let simulation = match &args.trace {
-        Some(path) => traced(&runnable, options, plain, path)
+        Some(path) => traced(&runnable, options, deadline, plain, path)
             .map_err(|error| output::unwritable(path, error))?,
-        None => simulate(&runnable, options, &mut |_, _| {}),
+        None => simulate(&runnable, options, deadline, &mut |_, _| {}),
     };
     Stream::beside(&args.trace).print(&match args.format {
         PlainFormat::Text => report::simulation::text(plain, &simulation),
@@ -84,17 +92,21 @@ pub fn run(args: Args) -> Exit {
 fn traced(
     runnable: &RunnableSpec,
     options: RunOptions,
+    deadline: Option<Instant>,
     spec: &Spec,
     path: &Path,
 ) -> io::Result<Simulation> {
     let (mut file, mut written) = (BufWriter::new(output::create(path)?), Ok(()));
-    let simulation = simulate(runnable, options, &mut |interpreter, step| {
+    let simulation = simulate(runnable, options, deadline, &mut |interpreter, step| {
         let world = interpreter.world;
+        let whole = |state| write::with_tables_of_ids(spec, &runnable.engine.universe, state);
         let line = match step {
-            RunEvent::Start(state) => LogLine::Start { start: write::start(spec, world, state) },
+            RunEvent::Start(state) => {
+                LogLine::Start { start: write::start(spec, world, &whole(state)) }
+            }
             RunEvent::Call { call, after, .. } => LogLine::Call {
                 call: write::call(spec, world, call.operation, &call.arguments, call.replica + 1),
-                state: write::state(spec, world, after),
+                state: write::state(spec, world, &whole(after)),
             },
         };
         if written.is_ok() {

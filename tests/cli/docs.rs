@@ -2,7 +2,7 @@
 //!
 //! A fence marked `cec` is a valid spec. One with `file=NAME` is saved under that name. In a
 //! `console` fence, each `$` line is a shell command, followed by its standard output, in which a
-//! line `...` stands for any lines.
+//! line `...` stands for any lines. A page that mentions `PGHOST` gets a PostgreSQL server.
 
 use std::collections::BTreeSet;
 use std::path::Path;
@@ -10,6 +10,7 @@ use std::process::Command;
 
 use itertools::Itertools;
 
+use crate::postgres::Postgres;
 use crate::support::{Folder, PROGRAM, ROOT, Run, files_in, project_file, stem};
 
 struct Fence<'a> {
@@ -68,14 +69,18 @@ fn copy(from: &Path, name: &str, folder: &Folder) {
 }
 
 /// What is wrong with a command and the output that follows it.
-fn run_command(folder: &Folder, lines: &[&str]) -> Option<String> {
+fn run_command(folder: &Folder, server: Option<&Postgres>, lines: &[&str]) -> Option<String> {
     let Some(command) = lines[0].strip_prefix("$ ") else {
         return Some("a console fence starts with `$ `".into());
     };
     let programs = Path::new(PROGRAM).parent().unwrap().display();
     let path = format!("{programs}:{}", std::env::var("PATH").unwrap());
     let Run { code, stdout, stderr } = Run::of(
-        Command::new("sh").args(["-c", command]).env("PATH", path).current_dir(folder.path()),
+        Command::new("sh")
+            .args(["-c", command])
+            .env("PATH", path)
+            .envs(server.into_iter().flat_map(Postgres::env))
+            .current_dir(folder.path()),
     );
     let has_run = code < 2 || !stdout.is_empty();
     let (expected, actual) = (trimmed(lines[1..].iter().copied()), trimmed(stdout.lines()));
@@ -85,7 +90,10 @@ fn run_command(folder: &Folder, lines: &[&str]) -> Option<String> {
 
 fn run_page(page: &str) -> Vec<String> {
     let (text, folder) = (project_file(page), Folder::with(&[]));
-    copy(&Path::new(ROOT).join("specifications"), "specifications", &folder);
+    for name in ["specifications", "examples"] {
+        copy(&Path::new(ROOT).join(name), name, &folder);
+    }
+    let server = text.contains("PGHOST").then(Postgres::start);
     let (mut complaints, mut library_options) = (Vec::new(), Vec::new());
     for fence in parse(&text).0 {
         let mut complain = |what: String| complaints.push(format!("{page}:{}: {what}", fence.line));
@@ -93,7 +101,9 @@ fn run_page(page: &str) -> Vec<String> {
         folder.write(name, &body);
         if fence.language == "console" {
             let commands = fence.body.chunk_by(|_, next| !next.starts_with("$ "));
-            commands.filter_map(|lines| run_command(&folder, lines)).for_each(complain);
+            commands
+                .filter_map(|lines| run_command(&folder, server.as_ref(), lines))
+                .for_each(complain);
         } else if fence.body.iter().any(|line| line.starts_with("@content")) {
             let home = folder.path().join(name).parent().unwrap().display().to_string();
             library_options.extend(fence.file.map(|_| format!("--library={home}")));

@@ -194,7 +194,7 @@ fn a_log_is_checked_object_by_object() {
         .map(call)
         .concat();
     let bad = good.clone() + &[("place", "b"), ("ship", "b"), ("cancel", "a")].map(call).concat();
-    let (again, broken) = (format!("{good}{{\"start\":{{}}}}\n{good}"), format!("{good}oops\n"));
+    let (again, broken) = (format!("{good}{{\"start\":{{}}}}\n{good}"), format!("{good}{{oops\n"));
     let folder = Folder::with(&[
         ("o.spec", &project_file(ORDERS)),
         ("again", &again),

@@ -4,6 +4,7 @@ mod applications;
 mod backends;
 mod check;
 mod clarify;
+mod conformance;
 mod coordination;
 mod decided;
 mod docs;

@@ -103,3 +103,36 @@ fn a_constant_map_varies() {
     let run = Folder::with(&[("a.spec", text)]).cec(&["simulate", "a.spec", "--format=json"]);
     assert_eq!(run.exits(1).json()["result"], "broken");
 }
+
+#[test]
+fn runs_are_steered_to_a_race_that_lies_deep() {
+    let step = |n: usize| {
+        format!(
+            "procedure step{n}(o: Order) requires stage[o] == {n}; {{ stage[o] := {n} + 1; }}\n"
+        )
+    };
+    let spec = format!(
+        "@import Table; @init type Order; @variables var stage: Table Order int; var paid: Table Order int;
+        @invariant forall o: Order :: paid[o] <= 1; @start allAre(stage, 0) && allAre(paid, 0);
+        @operations {}
+        procedure pay(o: Order) requires stage[o] == 8 && paid[o] == 0; {{ paid[o] := paid[o] + 1; }}
+        procedure drop(o: Order) {{ stage[o] := -1; }}",
+        (0..8).map(step).collect::<String>()
+    );
+    let lock = serde_json::json!([{ "lock": "order", "key": ["o"] }]);
+    let locked = (0..8).map(|n| format!("step{n}")).chain(["drop".into()]);
+    let locks: serde_json::Map<_, _> = locked.map(|name| (name, lock.clone())).collect();
+    let locks = serde_json::json!({ "format": 1, "operations": locks }).to_string();
+    let folder = Folder::with(&[("a.spec", &spec), ("locks.json", &locks)]);
+    let run = folder.cec(&["simulate", "a.spec", "--locks", "locks.json"]).exits(1);
+    assert!(run.stdout.starts_with("broken: forall o: Order :: paid[o] <= 1"), "{}", run.stdout);
+}
+
+#[test]
+fn a_budget_ends_runs_that_have_no_limit_on_their_steps() {
+    let options =
+        ["--replicas", "1", "--steps", "1000000000000", "--budget", "0.2", "--format", "json"];
+    let document = cec(&[&["simulate", BANK], &options[..]].concat()).exits(0).json();
+    assert_eq!(document["result"], "nothing-found");
+    assert_ne!(document["steps"], 0);
+}

@@ -85,6 +85,7 @@ impl<'a> Monitor<'a> {
                     .or(known.take().filter(|_| constant.unique && constant.ty.is_opaque()));
             }
         }
+        entry.is_accepted.then_some(())?;
         let object = match self.object {
             Some(object) => {
                 Some(entry.arguments.get(subject(self.spec, entry.operation, &object.ty)?)?.clone())

@@ -7,7 +7,7 @@ use std::collections::BTreeSet;
 
 use itertools::Itertools;
 
-use super::prove;
+use crate::assist::prove;
 use crate::prover::engine::{Effort, Engine};
 use crate::spec::effect::unchanged;
 use crate::spec::query::{CallId, Frame, Query, StateId};

@@ -2,17 +2,16 @@
 
 use itertools::Itertools;
 
-use super::dependencies::{Dependencies, Known};
-use super::prove;
-use super::rows::encode;
+use super::rows::Sample;
 use super::shapes::number;
-use super::terms::{TermKind, constant};
+use super::terms::TermKind;
 use super::vocabulary::Vocabulary;
-use crate::assist::interpreter::{Interpreter, with_call};
+use crate::assist::interpreter::with_call;
+use crate::assist::prove::{self, constant};
 use crate::prover::engine::Engine;
 use crate::spec::query::{Claim, Frame, StateOrigin};
 use crate::spec::{
-    BinaryOp, Expr, ExprKind, KeysWhere, OperationId, Side, Spec, State, Time, Type, Value,
+    BinaryOp, Expr, ExprKind, KeysWhere, OperationId, Side, Spec, Time, Type, Value,
 };
 use crate::verify::check::obligation::START;
 
@@ -42,7 +41,7 @@ struct ClauseTemplate {
 pub struct Contract {
     operation: OperationId,
     /// Its scalar parameters, the names that an entry may hold, and then the entries at its keys.
-    terms: Vec<(Expr, Dependencies)>,
+    terms: Vec<Expr>,
     params: usize,
     first_entry: usize,
     guesses: Vec<ClauseTemplate>,
@@ -88,10 +87,6 @@ impl Contract {
                 terms.push(entry);
             }
         }
-        let terms = terms
-            .into_iter()
-            .map(|term| (term.clone(), Dependencies::of(spec, &term)))
-            .collect_vec();
         let has_changed = vec![None; terms.len()];
         let mut contract = Contract {
             operation: id,
@@ -119,7 +114,7 @@ impl Contract {
     fn guess_preconditions(&mut self) {
         use BinaryOp::{Eq, Ge, Gt, Le, Lt, Ne};
         use Operand::{Before, Number};
-        let types = self.terms.iter().map(|(term, _)| term.ty.clone()).collect_vec();
+        let types = self.terms.iter().map(|term| term.ty.clone()).collect_vec();
         for (at, ty) in types.iter().enumerate() {
             let is_name = |at| (self.params..self.first_entry).contains(&at);
             let others = (0..at.min(self.first_entry)).filter(|&other| types[other] == *ty);
@@ -149,9 +144,8 @@ impl Contract {
     fn guess_effects(&mut self, at: usize, before: i128, after: i128) {
         use BinaryOp::{Add, Eq, Ge, Le, Sub};
         use Operand::{After, Before, Number};
-        let ty = self.terms[at].0.ty.clone();
-        for param in
-            (0..self.first_entry).filter(|&param| self.terms[param].0.ty == ty).collect_vec()
+        let ty = self.terms[at].ty.clone();
+        for param in (0..self.first_entry).filter(|&param| self.terms[param].ty == ty).collect_vec()
         {
             self.guess(After(at), Eq, Before(param), None);
             for op in [Add, Sub].into_iter().filter(|_| ty.is_number()) {
@@ -170,18 +164,9 @@ impl Contract {
         }
     }
 
-    pub fn read(
-        &self,
-        interpreter: Interpreter,
-        state: &State,
-        arguments: &[Value],
-        known: Option<&Known>,
-    ) -> TermValues {
-        let read = |(term, needs): &(Expr, Dependencies)| {
-            known.is_none_or(|known| known.covers(needs)).then_some(())?;
-            encode(&interpreter.evaluator.value(term, with_call(state, arguments)).ok()?)
-        };
-        self.terms.iter().map(read).collect()
+    pub fn read(&self, sample: &Sample, arguments: &[Value]) -> TermValues {
+        let (reader, env) = (sample.reader(), with_call(sample.state, arguments));
+        self.terms.iter().map(|term| reader(term, env)).collect()
     }
 
     /// Takes a call, from readings before and after it.
@@ -243,10 +228,10 @@ impl Contract {
         let (Operand::Before(subject) | Operand::After(subject)) = guess.left else {
             return Expr::bool(true);
         };
-        let (left, is_effect) = (&self.terms[subject].0, matches!(guess.left, Operand::After(_)));
+        let (left, is_effect) = (&self.terms[subject], matches!(guess.left, Operand::After(_)));
         let show = |operand| match operand {
-            Operand::Before(at) if is_effect => self.terms[at].0.read_at(Time::Old),
-            Operand::Before(at) | Operand::After(at) => self.terms[at].0.clone(),
+            Operand::Before(at) if is_effect => self.terms[at].read_at(Time::Old),
+            Operand::Before(at) | Operand::After(at) => self.terms[at].clone(),
             Operand::Number(value) => number(value, &left.ty),
         };
         match (&left.ty, guess.right, guess.step) {

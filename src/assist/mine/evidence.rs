@@ -5,14 +5,14 @@ use std::collections::BTreeMap;
 use fastrand::Rng;
 use itertools::Itertools;
 
-use super::dependencies::{Dependencies, Known};
 use super::pool::{Clause, Pool};
 use super::rows::{FalseRows, Rows, Sample};
 use super::shapes::Shapes;
 use super::vocabulary::Vocabulary;
+use crate::assist::replay::{KnownWorld, PartialEvaluator, is_whole};
 use crate::prover::engine::Engine;
 use crate::spec::eval::{Env, Evaluator};
-use crate::spec::{Expr, State, Value, World};
+use crate::spec::{Expr, State, Value, VariableId, World};
 
 /// Rows are tested in batches of about this many.
 const BATCH: usize = 4_096;
@@ -33,13 +33,15 @@ pub struct Evidence {
     pub states: u64,
     /// The clauses whose first refutation is of interest, and where that is.
     pub watched: BTreeMap<Clause, Option<LogPosition>>,
+    /// In about how many states each variable had an unknown part.
+    in_doubt: BTreeMap<VariableId, u64>,
     shapes: Shapes,
     rows: Rows,
     positions: Vec<LogPosition>,
     /// The first batch, by which support is judged.
     first: Option<Rows>,
     /// Whole states, on which a candidate is tried at every key before it is shown.
-    kept: Vec<(World, State, Option<Known>)>,
+    kept: Vec<(World, State, Option<KnownWorld>)>,
     rng: Rng,
 }
 
@@ -61,6 +63,7 @@ impl Evidence {
             shapes: Shapes::new(&words),
             words,
             states: 0,
+            in_doubt: BTreeMap::new(),
             watched: watched.into_iter().map(|clause| (clause, None)).collect(),
             rows: Rows::default(),
             positions: Vec::new(),
@@ -81,6 +84,11 @@ impl Evidence {
         self.rows.add_random(&self.words, &sample, arguments, count, &mut self.rng);
         self.positions.resize(self.rows.count, position);
         if sample.is_thorough {
+            let variables = sample.interpreter.spec.variables.keys();
+            for id in variables.filter(|&id| sample.known.is_some() && !is_whole(&sample.state[id]))
+            {
+                *self.in_doubt.entry(id).or_default() += gap.max(1);
+            }
             self.keep(&sample);
         }
         if self.rows.count >= BATCH {
@@ -131,15 +139,27 @@ impl Evidence {
         Support { rows: rows.count, truth, falsity }
     }
 
-    /// Whether a formula holds at all keys in the kept states, and some of them could tell.
-    pub fn confirms(&self, engine: &Engine, formula: &Expr) -> bool {
-        let needs = Dependencies::of(&engine.spec, formula);
-        let telling =
-            self.kept.iter().filter(|(.., known)| known.as_ref().is_none_or(|k| k.covers(&needs)));
-        let verdicts = telling.map(|(world, state, _)| {
-            Evaluator::new(&engine.spec, &engine.universe, world).holds(formula, Env::at(state))
-        });
-        verdicts.into_iter().all_equal_value() == Ok(Ok(true))
+    /// In how many states a formula is known to hold at all keys. It has no support unless none of
+    /// the kept states refutes it, and most of them can tell, the last included.
+    pub fn confirmations(&self, engine: &Engine, formula: &Expr) -> Option<u64> {
+        let (spec, universe) = (&*engine.spec, &*engine.universe);
+        let (mut confirmed, mut is_last_known) = (0, false);
+        for (world, state, known) in &self.kept {
+            let (exact, env) = (Evaluator::new(spec, universe, world), Env::at(state));
+            let holds = match known {
+                None => Some(exact.holds(formula, env).ok()?),
+                Some(known) => {
+                    PartialEvaluator { spec, universe, world, exact, known }.holds(formula, env)
+                }
+            };
+            is_last_known = holds.is_some();
+            confirmed += u64::from(is_last_known);
+            (holds != Some(false)).then_some(())?;
+        }
+        let in_doubt = formula.variables().into_iter().map(|id| self.in_doubt.get(&id));
+        let unknown = in_doubt.flatten().sum::<u64>().min(self.states);
+        (is_last_known && 2 * confirmed > self.kept.len() as u64)
+            .then(|| confirmed.max(self.states - unknown).min(self.states))
     }
 }
 

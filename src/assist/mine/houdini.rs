@@ -6,10 +6,10 @@
 use itertools::Itertools;
 
 use super::pool::{Clause, Pool};
-use super::prove;
 use super::rows::{FalseRows, Rows, Sample};
 use super::vocabulary::Vocabulary;
 use crate::assist::interpreter::RunnableSpec;
+use crate::assist::prove;
 use crate::prover::engine::{Effort, Engine, Found, Search};
 use crate::spec::Expr;
 use crate::spec::query::{Claim, Frame, Query, StateId};

@@ -2,15 +2,12 @@
 
 mod concurrency;
 mod contracts;
-mod dependencies;
 mod evidence;
 mod houdini;
-mod initial_state;
 mod keys;
+mod logs;
 mod order;
 mod pool;
-mod prove;
-mod replay;
 mod rows;
 mod shapes;
 mod terms;
@@ -22,20 +19,22 @@ use itertools::Itertools;
 use typed_index_collections::TiVec;
 
 pub use concurrency::UnderConcurrency;
-pub use order::{Mention, Rule, Slot, deviations};
-pub use replay::{Audit, Breach, Forbidden, MAX_LISTED};
+pub use order::{Rule, Slot, deviations};
 
 use contracts::Contract;
 use evidence::{Evidence, LogPosition};
 use houdini::Houdini;
+use logs::LogMiners;
 use pool::Clause;
-use replay::LogReplay;
 use rows::Sample;
 use vocabulary::Vocabulary;
 
 use crate::assist::interpreter::RunnableSpec;
+use crate::assist::prove;
 use crate::assist::random_runs::{self, RunEvent};
+use crate::assist::replay::{Audit, LogReplay};
 use crate::assist::start_state::StartState;
+use crate::assist::trace::Log;
 use crate::prover::engine::Engine;
 use crate::spec::{Expr, OperationId, Spec};
 
@@ -48,7 +47,7 @@ pub const WORLD_SIZES: &[usize] = &[2, 3, 5];
 pub struct MinedFacts {
     /// What the spec states comes first, and is never left out.
     pub invariants: Vec<Invariant>,
-    /// How many states the likely ones have held in.
+    /// How many states were sampled.
     pub states: u64,
     /// By operation: how many calls were seen, and what they had in common.
     pub contracts: TiVec<OperationId, (u64, Vec<contracts::ContractClause>)>,
@@ -73,8 +72,8 @@ pub struct Invariant {
 pub enum CandidateStatus {
     /// It holds at the start, and every call keeps all the proved ones together.
     Proved(UnderConcurrency),
-    /// No sample refutes it, and that is all.
-    Likely,
+    /// No sample refutes it, and that is all. Its values were known in so many states.
+    Likely(u64),
     /// A stated conjunct that a sample refutes.
     Refuted,
     /// A stated conjunct of which the samples say nothing.
@@ -86,7 +85,7 @@ pub enum CandidateStatus {
 pub fn run(
     engine: &Engine,
     simulation: random_runs::RunOptions,
-    logs: Vec<impl BufRead>,
+    logs: Vec<Log<impl BufRead>>,
 ) -> Option<MinedFacts> {
     let spec = &*engine.spec;
     let has_start = spec.start.is_some();
@@ -114,15 +113,18 @@ pub fn run(
     let simulated = std::mem::take(&mut evidence.watched);
     if !logs.is_empty() {
         let watched = proved.iter().chain(&stated).copied();
-        let mut replay =
-            LogReplay::new(&runnable, &start_state, Evidence::new(evidence.words, watched));
-        logs.into_iter().enumerate().for_each(|(index, log)| replay.follow(index, log));
-        replay.evidence.finish(&bare);
-        (evidence, contracts) = (replay.evidence, replay.contracts);
-        (order_rules, audit) = (replay.orders.rules(), Some(replay.audit));
+        let mut miners = LogMiners::new(&bare.spec, Evidence::new(evidence.words, watched));
+        let mut replay = LogReplay::new(&runnable, &start_state);
+        for log in logs {
+            replay.follow(log, &mut |moment, event| miners.observe(moment, event));
+        }
+        miners.evidence.finish(&bare);
+        (evidence, contracts) = (miners.evidence, miners.contracts);
+        (order_rules, audit) = (miners.orders.rules(), Some(replay.audit));
     }
 
     let broken_at = |clause: &Clause| evidence.watched.get(clause).copied().flatten();
+    let support = |clause: &Clause| evidence.confirmations(&bare, &clause.formula(&evidence.words));
     let mut statuses = proved
         .iter()
         .copied()
@@ -131,22 +133,19 @@ pub fn run(
     for &clause in stated.iter().filter(|clause| !proved.contains(clause)) {
         let status = match simulated[&clause].or(broken_at(&clause)) {
             Some(_) => CandidateStatus::Refuted,
-            None if evidence.confirms(&bare, &clause.formula(&evidence.words)) => {
-                CandidateStatus::Likely
-            }
-            None => CandidateStatus::Untested,
+            None => support(&clause).map_or(CandidateStatus::Untested, CandidateStatus::Likely),
         };
         statuses.push((clause, status));
     }
     let standing = statuses.iter().filter(|(_, status)| {
-        matches!(status, CandidateStatus::Proved(_) | CandidateStatus::Likely)
+        matches!(status, CandidateStatus::Proved(_) | CandidateStatus::Likely(_))
     });
     let likely = likely(&runnable, &evidence, &standing.map(|(clause, _)| *clause).collect_vec());
     statuses.extend(
         likely
             .into_iter()
             .filter(|clause| !stated.contains(clause))
-            .map(|clause| (clause, CandidateStatus::Likely)),
+            .filter_map(|clause| Some((clause, CandidateStatus::Likely(support(&clause)?)))),
     );
     let invariants = statuses.into_iter().enumerate().map(|(at, (clause, status))| Invariant {
         expr: clause.formula(&evidence.words),
@@ -190,7 +189,7 @@ fn sample_runs(
             );
             let contract = &mut contracts[call.operation];
             let [before, after] = [before, after]
-                .map(|state| contract.read(interpreter, state, &call.arguments, None));
+                .map(|state| contract.read(&Sample::whole(interpreter, state), &call.arguments));
             contract.add(&before, &after);
         }
     });
@@ -229,7 +228,7 @@ fn likely(runnable: &RunnableSpec, evidence: &Evidence, known: &[Clause]) -> Vec
     });
     let mut basis = known.to_vec();
     houdini.cover(&mut basis, &candidates, known.len() + MAX_LIKELY, |clause| {
-        evidence.confirms(runnable.engine, &clause.formula(words))
+        evidence.confirmations(runnable.engine, &clause.formula(words)).is_some()
     });
     houdini.thin(&mut basis, known, |given, clause| houdini.seems_to_follow(given, clause));
     basis.split_off(known.len())

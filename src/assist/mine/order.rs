@@ -5,6 +5,7 @@ use std::cmp::Ordering;
 use itertools::Itertools;
 use rustc_hash::FxHashMap;
 
+use crate::assist::replay::Mention;
 use crate::spec::{ExprKind, OperationId, Spec, Type, Value};
 
 /// A rule holds for at least nine keys in ten, and for at least this many.
@@ -14,15 +15,6 @@ const MAX_SLOTS: usize = u64::BITS as usize;
 
 /// A parameter that takes a key, by its operation and index.
 pub type Slot = (OperationId, usize);
-
-/// A logged call.
-#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub struct Mention {
-    /// The index of the log.
-    pub log: usize,
-    pub line: usize,
-    pub call: String,
-}
 
 #[derive(Clone, Debug)]
 pub struct Rule {

@@ -6,11 +6,11 @@ use num_bigint::BigInt;
 use num_traits::ToPrimitive;
 use rustc_hash::FxHashMap;
 
-use super::dependencies::Known;
 use super::vocabulary::{Test, Vocabulary};
 use crate::assist::interpreter::Interpreter;
+use crate::assist::replay::{KnownWorld, PartialEvaluator, is_whole};
 use crate::spec::eval::{Env, Evaluator};
-use crate::spec::{Local, State, Value};
+use crate::spec::{Expr, Local, State, Value};
 
 /// A real is held as a whole number of these parts.
 pub const PARTS: i128 = 3_628_800_000;
@@ -18,7 +18,7 @@ pub const PARTS: i128 = 3_628_800_000;
 const MAX_ROWS: usize = 1_024;
 
 /// A scalar as a number, unless it is too large or too fine for sums of a few to be exact.
-pub fn encode(value: &Value) -> Option<i128> {
+fn encode(value: &Value) -> Option<i128> {
     let number = match value {
         Value::Bool(truth) => i128::from(*truth),
         Value::Element(_, index) => i128::from(*index),
@@ -35,7 +35,7 @@ pub struct Sample<'a> {
     pub interpreter: Interpreter<'a>,
     pub state: &'a State,
     /// `None` if everything is known.
-    pub known: Option<&'a Known>,
+    pub known: Option<&'a KnownWorld>,
     /// Whether there is time for the terms that take a pass over the keys.
     pub is_thorough: bool,
 }
@@ -43,6 +43,20 @@ pub struct Sample<'a> {
 impl<'a> Sample<'a> {
     pub fn whole(interpreter: Interpreter<'a>, state: &'a State) -> Sample<'a> {
         Sample { interpreter, state, known: None, is_thorough: true }
+    }
+
+    /// Gives a term's value as a number, if it is known.
+    pub fn reader(&self) -> impl Fn(&Expr, Env) -> Option<i128> {
+        let Interpreter { spec, runnable, world, .. } = self.interpreter;
+        let (universe, known) = (&*runnable.engine.universe, self.known);
+        let exact = Evaluator::new(spec, universe, world);
+        move |term, env| match known {
+            None => encode(&exact.value(term, env).ok()?),
+            Some(known) => {
+                let evaluator = PartialEvaluator { spec, universe, world, exact, known };
+                encode(&Some(evaluator.value(term, env)).filter(is_whole)?)
+            }
+        }
     }
 }
 
@@ -121,8 +135,7 @@ impl Rows {
         domains: &[Vec<Value>],
         choices: impl Iterator<Item = Vec<usize>>,
     ) {
-        let Interpreter { spec, runnable, world, .. } = sample.interpreter;
-        let evaluator = Evaluator::new(spec, &runnable.engine.universe, world);
+        let reader = sample.reader();
         let mut values = FxHashMap::default();
         self.columns.resize(words.terms.len(), vec![None; self.count]);
         for choice in choices {
@@ -130,11 +143,10 @@ impl Rows {
             let locals = words.keys.locals.iter().cloned().zip(chosen).collect_vec();
             let env = Env { locals: &locals, ..Env::at(sample.state) };
             for (id, (term, column)) in words.terms.iter().zip(&mut self.columns).enumerate() {
-                let is_wanted = (sample.is_thorough || !term.needs.is_costly)
-                    && sample.known.is_none_or(|known| known.covers(&term.needs));
+                let is_wanted = sample.is_thorough || !term.needs.is_costly;
                 let own = choice.iter().enumerate().filter(|(key, _)| term.keys & 1 << key != 0);
                 let place = own.fold(0usize, |place, (_, at)| place << BITS | at);
-                let evaluate = || encode(&evaluator.value(&term.expr, env).ok()?);
+                let evaluate = || reader(&term.expr, env);
                 column.push(
                     is_wanted
                         .then(|| *values.entry((id, place)).or_insert_with(evaluate))

@@ -87,7 +87,7 @@ impl Shapes {
     }
 }
 
-/// The inverse of [`super::rows::encode`].
+/// The value that a number in a row stands for.
 pub fn number(encoded: i128, ty: &Type) -> Expr {
     let value = match ty {
         Type::Real => Value::Real(BigRational::new(encoded.into(), PARTS.into())),

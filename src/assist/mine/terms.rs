@@ -3,12 +3,13 @@
 
 use itertools::Itertools;
 
-use super::dependencies::Dependencies;
 use super::keys::{KeySet, Keys};
+use crate::assist::dependencies::Dependencies;
+use crate::assist::prove::constant;
 use crate::spec::rewrite::substitute_one;
 use crate::spec::{
-    BinaryOp, Binder, ConstantId, Expr, ExprKind, KeysWhere, Local, Operation, Side, Spec,
-    Substitution, Time, Type, Universe,
+    BinaryOp, Binder, Expr, ExprKind, KeysWhere, Local, Operation, Side, Spec, Substitution, Time,
+    Type, Universe,
 };
 use crate::text::source::Span;
 
@@ -52,10 +53,6 @@ impl MinedTerm {
     pub fn is_total(&self) -> bool {
         self.keys == 0 && self.needs.is_costly && self.expr.ty.is_number()
     }
-}
-
-pub fn constant(spec: &Spec, id: ConstantId) -> Expr {
-    Expr::new(ExprKind::Constant(id), spec.constants[id].ty.clone(), Span::default())
 }
 
 /// The simplest first.

@@ -5,11 +5,12 @@ use std::collections::BTreeSet;
 use fastrand::Rng;
 use itertools::Itertools;
 
-use super::dependencies::Dependencies;
 use super::keys::{KeySet, Keys};
 use super::rows::{Rows, Sample};
 use super::terms::{self, MinedTerm, TermKind};
+use crate::assist::dependencies::Dependencies;
 use crate::assist::interpreter::Interpreter;
+use crate::assist::prove::constant;
 use crate::spec::{BinaryOp, Expr, KeysWhere, Spec, Type, Value};
 
 /// Past these sizes the simplest are kept.
@@ -225,7 +226,7 @@ impl Vocabulary {
             }
             let names = spec.constants.keys_where(|it| it.unique && it.ty == expr.ty);
             for name in names.take(MAX_THRESHOLDS) {
-                let name = self.add_term(spec, terms::constant(spec, name), TermKind::Fixed);
+                let name = self.add_term(spec, constant(spec, name), TermKind::Fixed);
                 self.add_twice(spec, id, name);
             }
         }

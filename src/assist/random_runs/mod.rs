@@ -1,14 +1,22 @@
 //! Seeded random runs of a design on several replicas. They can find a failure, never a proof.
 
 pub mod cluster;
+mod steering;
+
+use std::sync::Arc;
+use std::time::Instant;
 
 use fastrand::Rng;
+use itertools::Itertools;
 use typed_index_collections::{TiVec, ti_vec};
 
 use cluster::{Cluster, FailedRun, Halt, MAX_CALLS, RunDoubt, TaggedCall};
+use steering::{Steering, seldom_run};
 
 use super::interpreter::{Interpreter, RunnableSpec};
+use super::routes::{Route, named_replica};
 use super::start_state::StartState;
+use crate::spec::history::Call;
 use crate::spec::{OperationId, Role, State, Type, Value};
 
 /// Worlds in which calls often meet on one key.
@@ -16,6 +24,8 @@ pub const CROWDED: &[usize] = &[2, 3];
 const START_STATES: usize = 8;
 /// A prime, so that each start state but the least gets its turn.
 const RUNS_PER_VARIATION: usize = 11;
+/// How many runs may be steered after each that is not.
+const STEERED_RUNS: usize = 3;
 /// How often arguments are drawn in one step before the step is given up.
 const DRAWS: usize = 8;
 /// How often the solver is asked for the arguments of an operation that chance never enables.
@@ -71,40 +81,38 @@ pub fn run(
     options: RunOptions,
     observe: &mut dyn FnMut(Interpreter, RunEvent),
 ) -> RunSummary {
-    let mut rng = Rng::with_seed(options.seed);
-    let starts = StartState::several(
-        runnable.engine,
-        &mut rng,
-        &runnable.numbers,
-        options.sizes,
-        options.replicas,
-        START_STATES,
-    );
+    let (starts, rng) = start_states(runnable, options);
     run_from(runnable, options, starts, rng, observe)
+}
+
+/// Like [`run`], but it steers towards what has seldom run, and begins no run after the deadline.
+pub fn run_steered(
+    runnable: &RunnableSpec,
+    options: RunOptions,
+    deadline: Option<Instant>,
+    observe: &mut dyn FnMut(Interpreter, RunEvent),
+) -> RunSummary {
+    let (starts, rng) = start_states(runnable, options);
+    let steering = Some(Steering::new(options.seed, deadline));
+    Runner { options, rng, summary: RunSummary::default(), observe, steering }.run(runnable, starts)
 }
 
 /// Like [`run`], with start states that are at hand.
 pub fn run_from(
     runnable: &RunnableSpec,
     options: RunOptions,
-    mut starts: Vec<StartState>,
+    starts: Vec<StartState>,
     rng: Rng,
     observe: &mut dyn FnMut(Interpreter, RunEvent),
 ) -> RunSummary {
-    let tallies = ti_vec![Tally::default(); runnable.engine.spec.operations.len()];
-    let summary = RunSummary { tallies, ..RunSummary::default() };
-    let mut runner = Runner { options, rng, summary, observe };
-    for (run, at) in (0..starts.len()).cycle().enumerate() {
-        let start = &mut starts[at];
-        if at > 0 && run % RUNS_PER_VARIATION == RUNS_PER_VARIATION - 1 {
-            start.vary(runnable.engine, &mut Rng::with_seed(run as u64), &runnable.numbers);
-        }
-        runnable.in_world(&start.world, |interpreter| runner.run_from(interpreter, start));
-        if runner.summary.failure.is_some() || runner.summary.steps >= options.steps {
-            break;
-        }
-    }
-    runner.summary
+    let summary = RunSummary::default();
+    Runner { options, rng, summary, observe, steering: None }.run(runnable, starts)
+}
+
+fn start_states(runnable: &RunnableSpec, options: RunOptions) -> (Vec<StartState>, Rng) {
+    let RunOptions { seed, sizes, replicas, .. } = options;
+    let (mut rng, RunnableSpec { engine, numbers, .. }) = (Rng::with_seed(seed), runnable);
+    (StartState::several(engine, &mut rng, numbers, sizes, replicas, START_STATES), rng)
 }
 
 struct Runner<'o> {
@@ -112,66 +120,146 @@ struct Runner<'o> {
     rng: Rng,
     summary: RunSummary,
     observe: &'o mut dyn FnMut(Interpreter, RunEvent),
+    steering: Option<Steering>,
+}
+
+/// One run under way.
+struct LiveRun<'a> {
+    interpreter: Interpreter<'a>,
+    start: &'a Arc<StartState>,
+    cluster: Cluster<'a>,
 }
 
 impl Runner<'_> {
-    fn run_from(&mut self, interpreter: Interpreter, start: &StartState) {
-        self.summary.runs += 1;
-        (self.observe)(interpreter, RunEvent::Start(&start.state));
-        let mut cluster = Cluster::new(interpreter, &start.state, self.options.replicas);
-        let steps = self.summary.steps;
-        match self.play(interpreter, &mut cluster) {
-            Ok(()) => {}
-            Err(Halt::Doubt(doubt)) => {
-                self.summary.doubt.get_or_insert(doubt);
+    fn run(mut self, runnable: &RunnableSpec, starts: Vec<StartState>) -> RunSummary {
+        self.summary.tallies = ti_vec![Tally::default(); runnable.engine.spec.operations.len()];
+        let mut starts = starts.into_iter().map(Arc::new).collect_vec();
+        for (run, at) in (0..starts.len()).cycle().enumerate() {
+            if at > 0 && run % RUNS_PER_VARIATION == RUNS_PER_VARIATION - 1 {
+                let rng = &mut Rng::with_seed(run as u64);
+                Arc::make_mut(&mut starts[at]).vary(runnable.engine, rng, &runnable.numbers);
             }
-            Err(Halt::Violated(violation, replicas)) => {
-                let run = cluster.failed_with(violation, replicas);
-                return self.summary.failure = Some((start.clone(), run));
-            }
-        }
-        // A run that cannot take a step must not go on for ever.
-        self.summary.steps = self.summary.steps.max(steps + 1);
-    }
-
-    /// Each run has a length, a network and a mix of operations of its own.
-    fn play(&mut self, interpreter: Interpreter, cluster: &mut Cluster) -> Result<(), Halt> {
-        cluster.inspect(0)?;
-        let length = if self.rng.u8(..4) == 0 { MAX_CALLS } else { self.rng.usize(8..48) };
-        let delivery_chance = self.rng.f32().mul_add(0.7, 0.1);
-        let mix: Vec<OperationId> = interpreter
-            .spec
-            .operations
-            .keys()
-            .flat_map(|id| vec![id; [1, 3, 3, 6][self.rng.usize(..4)]])
-            .collect();
-        for _ in 0..(self.options.steps - self.summary.steps).min(length as u64) {
-            let Some(&operation) = self.rng.choice(&mix) else { break };
-            while self.rng.f32() < delivery_chance {
-                let to = self.rng.usize(..self.options.replicas);
-                if let Some(index) = self.rng.choice(cluster.unseen(to).collect::<Vec<_>>()) {
-                    cluster.deliver(index, to)?;
+            self.run_along(runnable, &Route { start: starts[at].clone(), calls: Vec::new() }, None);
+            for _ in 0..STEERED_RUNS {
+                let is_over = self.is_over();
+                let steering = self.steering.as_mut().filter(|_| !is_over);
+                if let Some((route, goal)) = steering
+                    .and_then(|it| it.next_route(runnable, &starts[at], &self.summary.tallies))
+                {
+                    self.run_along(runnable, &route, Some(&goal));
                 }
             }
-            self.attempt(interpreter, cluster, operation)?;
+            if self.is_over() {
+                break;
+            }
         }
-        cluster.settle()
+        self.summary
     }
 
-    fn attempt(
+    fn is_over(&self) -> bool {
+        let deadline = self.steering.as_ref().and_then(|steering| steering.deadline);
+        self.summary.failure.is_some()
+            || self.summary.steps >= self.options.steps
+            || deadline.is_some_and(|deadline| Instant::now() >= deadline)
+    }
+
+    fn run_along(&mut self, runnable: &RunnableSpec, route: &Route, goal: Option<&Call>) {
+        let (start, steps) = (&route.start, self.summary.steps);
+        self.summary.runs += 1;
+        runnable.in_world(&start.world, |interpreter| {
+            (self.observe)(interpreter, RunEvent::Start(&start.state));
+            let cluster = Cluster::new(interpreter, &start.state, self.options.replicas);
+            let mut run = LiveRun { interpreter, start, cluster };
+            let led = self.lead(&mut run, &route.calls).and_then(|()| self.crowd(&mut run, goal));
+            match led.and_then(|()| self.play(&mut run, goal)) {
+                Ok(()) => {}
+                Err(Halt::Doubt(doubt)) => {
+                    self.summary.doubt.get_or_insert(doubt);
+                }
+                Err(Halt::Violated(violation, replicas)) => {
+                    let run = run.cluster.failed_with(violation, replicas);
+                    return self.summary.failure = Some((StartState::clone(start), run));
+                }
+            }
+            // A run that cannot take a step must not go on for ever.
+            self.summary.steps = self.summary.steps.max(steps + 1);
+        });
+    }
+
+    fn steps_left(&self) -> usize {
+        usize::try_from(self.options.steps - self.summary.steps).unwrap_or(usize::MAX)
+    }
+
+    /// Makes calls in turn: each reaches every replica before the next is made.
+    fn lead(&mut self, run: &mut LiveRun, calls: &[Call]) -> Result<(), Halt> {
+        run.cluster.inspect(0)?;
+        for call in calls.iter().take(self.steps_left().min(MAX_CALLS)) {
+            let named = named_replica(run.interpreter.spec, call).unwrap_or(0);
+            self.make(
+                run,
+                call.operation,
+                named % self.options.replicas,
+                Some(call.arguments.clone()),
+            )?;
+            run.cluster.settle()?;
+        }
+        Ok(())
+    }
+
+    /// Half of the time, every replica attempts the goal before any hears of another's call.
+    fn crowd(&mut self, run: &mut LiveRun, goal: Option<&Call>) -> Result<(), Halt> {
+        let Some(goal) = goal.filter(|_| self.rng.bool()) else { return Ok(()) };
+        let room = self.steps_left().min(MAX_CALLS - run.cluster.call_count());
+        (0..self.options.replicas.min(room)).try_for_each(|replica| {
+            let arguments = self.arguments(run, goal.operation, replica, Some(goal));
+            self.make(run, goal.operation, replica, arguments)
+        })
+    }
+
+    /// Each run has a length, a network and a mix of operations of its own. One with a goal is
+    /// short, and favours that operation and the others that have seldom run.
+    fn play(&mut self, run: &mut LiveRun, goal: Option<&Call>) -> Result<(), Halt> {
+        let length = match goal {
+            Some(_) => self.rng.usize(4..20),
+            None if self.rng.u8(..4) == 0 => MAX_CALLS,
+            None => self.rng.usize(8..48),
+        };
+        let delivery_chance = self.rng.f32().mul_add(0.7, 0.1);
+        let operations = run.interpreter.spec.operations.keys();
+        let mut mix =
+            operations.flat_map(|id| vec![id; [1, 3, 3, 6][self.rng.usize(..4)]]).collect_vec();
+        if let Some(goal) = goal {
+            mix.extend(seldom_run(&self.summary.tallies).flat_map(|id| [id; 6]));
+            mix.extend(vec![goal.operation; mix.len() / 2]);
+        }
+        for _ in 0..length.min(self.steps_left()).min(MAX_CALLS - run.cluster.call_count()) {
+            let Some(&id) = self.rng.choice(&mix) else { break };
+            while self.rng.f32() < delivery_chance {
+                let to = self.rng.usize(..self.options.replicas);
+                if let Some(index) = self.rng.choice(run.cluster.unseen(to).collect_vec()) {
+                    run.cluster.deliver(index, to)?;
+                }
+            }
+            let replica = self.rng.usize(..self.options.replicas);
+            let like = goal.filter(|goal| goal.operation == id);
+            let arguments = self.arguments(run, id, replica, like);
+            self.make(run, id, replica, arguments)?;
+        }
+        run.cluster.settle()
+    }
+
+    /// Takes a step. Without arguments it is an attempt that has failed.
+    fn make(
         &mut self,
-        interpreter: Interpreter,
-        cluster: &mut Cluster,
+        run: &mut LiveRun,
         id: OperationId,
+        replica: usize,
+        arguments: Option<Vec<Value>>,
     ) -> Result<(), Halt> {
+        let LiveRun { interpreter, start, cluster } = run;
         self.summary.steps += 1;
         self.summary.tallies[id].attempts += 1;
-        let replica = self.rng.usize(..self.options.replicas);
-        let Some(arguments) =
-            self.arguments(interpreter, id, replica, &cluster.replicas[replica].state)
-        else {
-            return Ok(());
-        };
+        let Some(arguments) = arguments else { return Ok(()) };
         let count = cluster.call_count();
         let result =
             cluster.make(&TaggedCall { replica, operation: id, arguments, tag: self.rng.u64(..) });
@@ -180,41 +268,49 @@ impl Runner<'_> {
         if let Some(call) = cluster.last_call().filter(|_| has_run) {
             self.summary.tallies[id].calls += 1;
             let (before, after) = (&cluster.before, &cluster.replicas[replica].state);
-            (self.observe)(interpreter, RunEvent::Call { call, before, after });
+            (self.observe)(*interpreter, RunEvent::Call { call, before, after });
+            if let Some(steering) = &mut self.steering {
+                steering.note(*interpreter, start, cluster);
+            }
         }
         result
     }
 
-    /// Declared arguments with which the operation is enabled, if any are found.
+    /// Declared arguments with which the operation is enabled, if any are found. Some are those of `like`.
     fn arguments(
         &mut self,
-        interpreter: Interpreter,
+        run: &LiveRun,
         id: OperationId,
         replica: usize,
-        state: &State,
+        like: Option<&Call>,
     ) -> Option<Vec<Value>> {
+        let (interpreter, state) = (run.interpreter, &run.cluster.replicas[replica].state);
         let params = interpreter.spec.operations[id].declared_params();
         for _ in 0..DRAWS {
-            let draw = params.iter().map(|param| match (&param.role, &param.ty) {
-                (Role::Replica, Type::Int) if self.options.replicas > 1 => {
-                    Value::Int(replica.into())
-                }
-                (Role::Replica, ty) if ty.is_opaque() && self.options.replicas > 1 => {
-                    Value::Element(ty.clone(), replica as u32 % interpreter.world.size(ty))
-                }
-                (_, ty) => interpreter.sampler().value(&mut self.rng, ty, state),
-            });
+            let draw =
+                params.iter().enumerate().map(|(at, param)| match (&param.role, &param.ty) {
+                    (Role::Replica, Type::Int) if self.options.replicas > 1 => {
+                        Value::Int(replica.into())
+                    }
+                    (Role::Replica, ty) if ty.is_opaque() && self.options.replicas > 1 => {
+                        Value::Element(ty.clone(), replica as u32 % interpreter.world.size(ty))
+                    }
+                    (_, ty) => match like.filter(|_| self.rng.bool()) {
+                        Some(like) => like.arguments[at].clone(),
+                        None => interpreter.sampler().value(&mut self.rng, ty, state),
+                    },
+                });
             let arguments: Vec<Value> = draw.collect();
             if interpreter.admit(id, &arguments, state).is_some() {
                 return Some(arguments);
             }
         }
         let tally = &mut self.summary.tallies[id];
-        let is_starved = tally.attempts > 20 * (tally.calls + 1) && !params.is_empty();
+        let is_starved = tally.attempts >= 20 * (tally.calls + 1) && !params.is_empty();
         if !is_starved || tally.solved == SOLVER_TRIES {
             return None;
         }
         tally.solved += 1;
-        interpreter.solve_arguments(id, state)
+        interpreter.solve_arguments(id, state, None)
     }
 }

@@ -3,6 +3,8 @@
 mod failure;
 mod shrink;
 
+use std::time::Instant;
+
 pub use failure::{ReplicaState, SimulatedFailure};
 
 use super::interpreter::{Interpreter, RunnableSpec};
@@ -33,9 +35,10 @@ impl Simulation {
 pub fn simulate(
     runnable: &RunnableSpec,
     options: RunOptions,
+    deadline: Option<Instant>,
     observe: &mut dyn FnMut(Interpreter, RunEvent),
 ) -> Simulation {
-    let summary = random_runs::run(runnable, options, observe);
+    let summary = random_runs::run_steered(runnable, options, deadline, observe);
     let failure = summary.failure.as_ref().map(|(start, run)| {
         runnable.in_world(&start.world, |interpreter| {
             let shrunk = shrink::shrink(interpreter, &start.state, run.clone());

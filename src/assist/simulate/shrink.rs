@@ -3,13 +3,12 @@
 use std::mem::discriminant;
 
 use itertools::Itertools;
-use num_bigint::BigInt;
 use num_rational::BigRational;
 use num_traits::Signed;
 
 use crate::assist::interpreter::Interpreter;
 use crate::assist::random_runs::cluster::{Cluster, FailedRun, Halt, Move, TaggedCall};
-use crate::assist::sampler::number;
+use crate::assist::sampler::{lessened, number, smaller};
 use crate::spec::{State, Value};
 
 const MAX_REPLAYS: usize = 5_000;
@@ -85,24 +84,6 @@ fn with_numbers(moves: &[Move], change: impl Fn(usize, &Value) -> Option<Value>)
         }
     }
     moves
-}
-
-/// A number, moved towards zero by `amount`.
-fn lessened(value: &Value, amount: &BigRational) -> Option<Value> {
-    let new = number(value).map(|old| &old - old.signum() * amount)?;
-    Some(if matches!(value, Value::Real(_)) {
-        Value::Real(new)
-    } else {
-        Value::Int(new.to_integer())
-    })
-}
-
-/// Zero, one, a half and one less, for a number.
-fn smaller(value: &Value) -> Vec<Value> {
-    let Some(whole) = number(value).map(|number| number.to_integer()) else { return Vec::new() };
-    let wholes = [BigInt::ZERO, whole.signum(), &whole / 2, &whole - whole.signum()];
-    let is_real = matches!(value, Value::Real(_));
-    wholes.map(|new| if is_real { Value::Real(new.into()) } else { Value::Int(new) }).into()
 }
 
 pub fn shrink(interpreter: Interpreter, start: &State, mut best: FailedRun) -> FailedRun {

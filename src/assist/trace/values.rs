@@ -9,8 +9,8 @@ use num_rational::BigRational;
 use num_traits::Zero;
 use serde_json::Value as Json;
 
-use super::ElementNames;
-use crate::spec::{Datatype, MapType, MapValue, Table, Type, Universe, Value};
+use super::{ElementNames, Partial};
+use crate::spec::{Datatype, MapType, MapValue, Spec, Table, Type, Universe, Value};
 
 /// As many digits as a number in a spec may have.
 const MAX_DIGITS: usize = 10_000;
@@ -23,6 +23,38 @@ pub struct ValueReader {
 }
 
 impl ValueReader {
+    pub fn state(&mut self, spec: &Spec, json: &Json) -> Result<Partial, String> {
+        self.fields(json, "variable", spec.variables.iter().map(|it| (&*it.name, &it.ty)))
+    }
+
+    /// An object's fields, each of which must be one of the `declared` ones.
+    pub fn fields<'d>(
+        &mut self,
+        json: &Json,
+        what: &str,
+        declared: impl Iterator<Item = (&'d str, &'d Type)> + Clone,
+    ) -> Result<Partial, String> {
+        if !json.is_object() && !json.is_null() {
+            return Err(format!("expected an object of {what}s, and found {}", excerpt(json)));
+        }
+        let mut fields = json.as_object().into_iter().flat_map(|fields| fields.keys());
+        if let Some(stray) = fields.find(|field| declared.clone().all(|(name, _)| name != *field)) {
+            return Err(format!("there is no {what} {}", excerpt(&stray.as_str().into())));
+        }
+        declared.map(|(name, ty)| self.field(json.get(name), what, name, ty)).collect()
+    }
+
+    pub fn field(
+        &mut self,
+        json: Option<&Json>,
+        what: &str,
+        name: &str,
+        ty: &Type,
+    ) -> Result<Option<Value>, String> {
+        let value = json.map(|json| self.read(json, ty)).transpose();
+        value.map_err(|problem| format!("in the {what} `{name}`: {problem}"))
+    }
+
     pub fn read(&mut self, json: &Json, ty: &Type) -> Result<Value, String> {
         let value = match (ty, json) {
             (Type::Map(map), Json::Object(_)) => return self.map(json, map),
@@ -157,7 +189,7 @@ fn integer(text: &str) -> Option<BigInt> {
 }
 
 /// `2`, `-0.5`, `1e-7` or `1/3`.
-fn real(text: &str) -> Option<BigRational> {
+pub fn real(text: &str) -> Option<BigRational> {
     if let Some((above, below)) = text.split_once('/') {
         let below = integer(below).filter(|below| !below.is_zero())?;
         return Some(BigRational::new(integer(above)?, below));

@@ -1,9 +1,11 @@
 //! The parts of a log's lines, as [`super::LogReader`] reads them.
 
+use std::sync::Arc;
+
 use serde::Serialize;
 use serde_json::Value as Json;
 
-use crate::spec::{self, OperationId, Spec, Type, Value, World};
+use crate::spec::{self, OperationId, Spec, Table, Type, Universe, Value, World};
 
 #[derive(Serialize)]
 #[serde(untagged)]
@@ -42,6 +44,32 @@ fn object<'a>(
     fields.map(|((name, ty), value)| (name, spec::json::value(spec, world, value, ty))).collect()
 }
 
+/// The same state, with a table wherever a polymorphic map holds ids. One that is left out would
+/// stand for the first id, and a reader numbers the ids in another order.
+pub fn with_tables_of_ids(spec: &Spec, universe: &Universe, state: &[Value]) -> Vec<Value> {
+    let mut state = state.to_vec();
+    let values = state.iter_mut().zip(&spec.variables);
+    values.for_each(|(value, variable)| add_tables_of_ids(universe, value, &variable.ty));
+    state
+}
+
+fn add_tables_of_ids(universe: &Universe, value: &mut Value, ty: &Type) {
+    let is_polymorphic = |ty: &Type| ty.as_map().is_some_and(|map| map.params > 0);
+    let (Value::Map(map), Some(shape), true) = (value, ty.as_map(), ty.contains(&is_polymorphic))
+    else {
+        return;
+    };
+    let tables = &mut Arc::make_mut(map).tables;
+    for types in universe.map_instances(shape) {
+        let (_, entry) = shape.open(&types);
+        if shape.params == 0 || entry.is_opaque() || tables.contains_key(&types) {
+            let table = tables.entry(types).or_insert_with(|| Table::of_default(&entry));
+            let values = table.entries.values_mut().chain([&mut table.otherwise]);
+            values.for_each(|value| add_tables_of_ids(universe, value, &entry));
+        }
+    }
+}
+
 pub fn state(spec: &Spec, world: &World, state: &[Value]) -> Json {
     object(spec, world, spec.variables.iter().map(|v| (&v.name, &v.ty)), state)
 }
@@ -59,8 +87,11 @@ pub fn call(
     arguments: &[Value],
     replica: usize,
 ) -> LoggedCall {
-    let operation = &spec.operations[id];
-    let params = operation.params.iter().map(|param| (&param.name, &param.ty));
-    let arguments = object(spec, world, params, arguments);
-    LoggedCall { operation: operation.name.clone(), arguments, replica }
+    let arguments = self::arguments(spec, world, id, arguments);
+    LoggedCall { operation: spec.operations[id].name.clone(), arguments, replica }
+}
+
+pub fn arguments(spec: &Spec, world: &World, id: OperationId, values: &[Value]) -> Json {
+    let params = spec.operations[id].params.iter().map(|param| (&param.name, &param.ty));
+    object(spec, world, params, values)
 }

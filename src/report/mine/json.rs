@@ -4,9 +4,11 @@ use serde::Serialize;
 
 use super::MineReport;
 use crate::assist::mine::{
-    Audit, CandidateStatus, Invariant, Mention, MinedFacts, Rule, UnderConcurrency, deviations,
+    CandidateStatus, Invariant, MinedFacts, Rule, UnderConcurrency, deviations,
 };
+use crate::assist::replay::{Audit, Mention};
 use crate::report::json::document;
+use crate::report::logs;
 use crate::spec::print;
 
 #[derive(Serialize)]
@@ -97,7 +99,7 @@ impl MineReport<'_> {
         let deviations = (deviations(rules).into_iter())
             .map(|(mention, at)| self.call_entry(&mention, self.rule(&rules[at])));
         let forbidden = (audit.forbidden.iter())
-            .map(|found| self.call_entry(&found.mention, self.offence(found)));
+            .map(|found| self.call_entry(&found.mention, logs::rule(self.spec, found)));
         let malformed = audit.malformed.iter().map(|(log, found)| MalformedEntry {
             at: self.log_line(*log, found.line),
             message: &found.message,
@@ -119,7 +121,7 @@ impl MineReport<'_> {
     fn invariant_entry(&self, invariant: &Invariant) -> InvariantEntry<'_> {
         let (status, fate) = match &invariant.status {
             CandidateStatus::Proved(fate) => ("proved", Some(fate)),
-            CandidateStatus::Likely => ("likely", None),
+            CandidateStatus::Likely(_) => ("likely", None),
             CandidateStatus::Refuted => ("refuted", None),
             CandidateStatus::Untested => ("untested", None),
         };
@@ -137,7 +139,10 @@ impl MineReport<'_> {
             status,
             stated: invariant.is_stated,
             proof,
-            support: (invariant.status == CandidateStatus::Likely).then_some(self.findings.states),
+            support: match invariant.status {
+                CandidateStatus::Likely(states) => Some(states),
+                _ => None,
+            },
             false_after: invariant.broken_at.map(|(log, line)| self.log_line(log, line)),
         }
     }

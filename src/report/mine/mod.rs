@@ -5,7 +5,8 @@ mod text;
 
 use itertools::Itertools;
 
-use crate::assist::mine::{Breach, Forbidden, Invariant, MinedFacts, Rule, Slot};
+use super::logs;
+use crate::assist::mine::{Invariant, MinedFacts, Rule, Slot};
 use crate::spec::{Spec, print};
 use crate::verify::check::Pair;
 
@@ -17,13 +18,12 @@ pub struct MineReport<'a> {
 }
 
 impl MineReport<'_> {
-    /// A message for each malformed line.
+    /// What makes the logs invalid.
     pub fn errors(&self) -> Vec<String> {
         let Some(audit) = &self.findings.audit else { return Vec::new() };
-        let listed =
-            audit.malformed.iter().map(|(log, found)| format!("{}: {found}", self.logs[*log]));
-        let rest = audit.malformed_count - audit.malformed.len() as u64;
-        listed.chain((rest > 0).then(|| format!("{rest} more lines are malformed"))).collect()
+        let foreign =
+            audit.is_foreign().then(|| "no line is a call of the spec's operations".into());
+        logs::malformed(audit, self.logs).into_iter().chain(foreign).collect()
     }
 
     fn notes(&self) -> Vec<String> {
@@ -37,9 +37,10 @@ impl MineReport<'_> {
             );
         }
         let Some(audit) = &self.findings.audit else { return notes };
-        if !audit.unchecked.is_empty() {
-            let names = audit.unchecked.iter().map(|&id| &self.spec.operations[id].name).join(", ");
-            notes.push(format!("Not every precondition of {names} was checked: the logs lack a value that it reads, or the state at the call's replica."));
+        notes.extend(logs::unchecked(self.spec, audit));
+        for (file, skipped) in self.logs.iter().zip(&audit.skipped) {
+            notes.extend(logs::passed_over(skipped).map(|note| format!("{file}: {note}.")));
+            notes.extend(logs::warnings(self.spec, skipped).iter().map(|it| it.in_file(file)));
         }
         if audit.calls == 0 {
             notes.push("The logs hold no call.".into());
@@ -71,15 +72,6 @@ impl MineReport<'_> {
             false => format!("{later} comes after {earlier}"),
             true if rule.later == rule.earlier => format!("{later} comes at most once"),
             true => format!("{later} never comes after {earlier}"),
-        }
-    }
-
-    fn offence(&self, Forbidden { operation, offence, .. }: &Forbidden) -> String {
-        let clause = |expr| print::clause(self.spec, *operation, expr);
-        match offence {
-            Breach::Precondition(expr) => format!("requires {}", clause(expr)),
-            Breach::Effect(expr) => format!("ensures {}", clause(expr)),
-            Breach::Frame(id) => format!("may not modify {}", self.spec.variables[*id].name),
         }
     }
 }

@@ -3,10 +3,9 @@
 use itertools::Itertools;
 
 use super::MineReport;
-use crate::assist::mine::{
-    Audit, CandidateStatus, Invariant, MAX_LISTED, Mention, MinedFacts, UnderConcurrency,
-    deviations,
-};
+use crate::assist::mine::{CandidateStatus, Invariant, MinedFacts, UnderConcurrency, deviations};
+use crate::assist::replay::{Audit, MAX_LISTED, Mention};
+use crate::report::logs;
 use crate::spec::print;
 use crate::text::diagnostic::printable;
 
@@ -77,7 +76,7 @@ impl MineReport<'_> {
                 &format!(
                     "// Likely, and not proved: spot checks of {states} {source} states refute none of these."
                 ),
-                &|found| found.status == CandidateStatus::Likely,
+                &|found| matches!(found.status, CandidateStatus::Likely(_)),
             ),
             section("// Stated, but false in a sampled state:", &|found| {
                 found.status == CandidateStatus::Refuted
@@ -133,7 +132,7 @@ impl MineReport<'_> {
                 "//   {}: {} {}",
                 self.place(&step.mention),
                 step.mention.call,
-                self.offence(step)
+                logs::rule(self.spec, step)
             )
         });
         let rest = audit.forbidden_count - audit.forbidden.len() as u64;

@@ -1,4 +1,4 @@
-//! The questions that mining puts to the prover. Only a proof counts as yes.
+//! The questions that mining and the replay of logs put to the prover. Only a proof counts as yes.
 //!
 //! Candidates are many and guesses, so one that resists a brief attempt is given up.
 
@@ -8,8 +8,13 @@ use typed_index_collections::ti_vec;
 use crate::prover::engine::{Answer, Effort, Engine};
 use crate::spec::query::{Claim, Frame, Query, StateId, StateOrigin};
 use crate::spec::rewrite::substitute;
-use crate::spec::{Binder, Expr, ExprKind, Local, OperationId, Spec};
+use crate::spec::{Binder, ConstantId, Expr, ExprKind, Local, OperationId, Spec};
+use crate::text::source::Span;
 use crate::verify::check::obligation::{self, START};
+
+pub fn constant(spec: &Spec, id: ConstantId) -> Expr {
+    Expr::new(ExprKind::Constant(id), spec.constants[id].ty.clone(), Span::default())
+}
 
 /// Any state that meets `facts`.
 pub fn given(facts: &[Expr]) -> Query {

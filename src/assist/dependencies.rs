@@ -2,27 +2,17 @@
 
 use std::collections::BTreeSet;
 
-use typed_index_collections::{TiVec, ti_vec};
-
 use crate::spec::{BinaryOp, ConstantId, Definition, Expr, ExprKind, Spec, Value, VariableId};
 
 #[derive(Clone, Debug, Default)]
 pub struct Dependencies {
     pub variables: BTreeSet<VariableId>,
-    constants: BTreeSet<ConstantId>,
-    calls_open_function: bool,
+    pub constants: BTreeSet<ConstantId>,
+    pub calls_open_function: bool,
     /// Whether evaluating it may take a pass over a type's elements.
     pub is_costly: bool,
     pub adds: bool,
     pub numbers: BTreeSet<Value>,
-}
-
-/// Which values are the real ones. A log need not give them all, and the rest are placeholders.
-#[derive(Clone, Debug)]
-pub struct Known {
-    pub variables: TiVec<VariableId, bool>,
-    pub constants: TiVec<ConstantId, bool>,
-    pub functions: bool,
 }
 
 impl Dependencies {
@@ -54,22 +44,5 @@ impl Dependencies {
             }
         }
         needs
-    }
-}
-
-impl Known {
-    pub fn all(spec: &Spec) -> Known {
-        let (variables, constants) =
-            (ti_vec![true; spec.variables.len()], ti_vec![true; spec.constants.len()]);
-        Known { variables, constants, functions: true }
-    }
-
-    pub fn covers(&self, needs: &Dependencies) -> bool {
-        self.covers_world(needs) && needs.variables.iter().all(|&id| self.variables[id])
-    }
-
-    pub fn covers_world(&self, needs: &Dependencies) -> bool {
-        (self.functions || !needs.calls_open_function)
-            && needs.constants.iter().all(|&id| self.constants[id])
     }
 }

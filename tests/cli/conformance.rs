@@ -1,0 +1,5 @@
+//! `cec test`
+
+mod driver;
+mod faults;
+mod logs;
