@@ -5,7 +5,6 @@
 //! It needs what `scripts/install-tools.sh z3 postgres psycopg` installs.
 
 mod bugs;
-#[expect(dead_code, reason = "its own test is left out here")]
 #[path = "../../tests/cli/postgres.rs"]
 mod postgres;
 #[expect(dead_code, reason = "the tests use the rest")]

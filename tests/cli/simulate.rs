@@ -115,12 +115,12 @@ fn runs_are_steered_to_a_race_that_lies_deep() {
         "@import Table; @init type Order; @variables var stage: Table Order int; var paid: Table Order int;
         @invariant forall o: Order :: paid[o] <= 1; @start allAre(stage, 0) && allAre(paid, 0);
         @operations {}
-        procedure pay(o: Order) requires stage[o] == 8 && paid[o] == 0; {{ paid[o] := paid[o] + 1; }}
+        procedure pay(o: Order) requires stage[o] == 14 && paid[o] == 0; {{ paid[o] := paid[o] + 1; }}
         procedure drop(o: Order) {{ stage[o] := -1; }}",
-        (0..8).map(step).collect::<String>()
+        (0..14).map(step).collect::<String>()
     );
     let lock = serde_json::json!([{ "lock": "order", "key": ["o"] }]);
-    let locked = (0..8).map(|n| format!("step{n}")).chain(["drop".into()]);
+    let locked = (0..14).map(|n| format!("step{n}")).chain(["drop".into()]);
     let locks: serde_json::Map<_, _> = locked.map(|name| (name, lock.clone())).collect();
     let locks = serde_json::json!({ "format": 1, "operations": locks }).to_string();
     let folder = Folder::with(&[("a.spec", &spec), ("locks.json", &locks)]);

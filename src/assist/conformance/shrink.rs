@@ -1,5 +1,6 @@
 //! Cuts a failing script down to few calls and small numbers, by trying each cut on the service.
 
+use std::mem::{Discriminant, discriminant};
 use std::time::{Duration, Instant};
 
 use fastrand::Rng;
@@ -18,7 +19,9 @@ use crate::spec::{Spec, Value};
 /// It comes on top of the budget.
 const SHRINKING_TIME: Duration = Duration::from_secs(10);
 /// How often a smaller race is tried before it is given up.
-const TRIALS: usize = 60;
+const TRIALS: usize = 40;
+/// How many of the shortest parts of its lead-up are tried with every number at one.
+const PARTS: usize = 200;
 
 /// A driver's fault ends the shrinking, and takes nothing from the failure that was seen.
 pub fn shrink(
@@ -28,10 +31,11 @@ pub fn shrink(
 ) -> Box<TestFailure> {
     let (deadline, rng) = (Instant::now() + SHRINKING_TIME, &mut Rng::with_seed(0));
     loop {
-        let size = script.size();
-        let stop = (variants(service.spec(), &script).filter(|variant| variant.size() < size))
+        let (size, clash) = (script.size(), clash_of(service, &script));
+        let stop = variants(service.spec(), &script)
+            .filter(|variant| variant.size() < size)
             .take_while(|_| Instant::now() < deadline)
-            .find_map(|variant| attempt(service, variant, rng, deadline).err());
+            .find_map(|variant| attempt(service, variant, clash, rng, deadline).err());
         match stop {
             Some(Stopped::Failure(smaller, found)) => (script, failure) = (*smaller, found),
             Some(Stopped::Fault(_)) | None => return failure,
@@ -39,22 +43,31 @@ pub fn shrink(
     }
 }
 
-fn attempt(
-    service: &mut Service,
-    script: Script,
-    rng: &mut Rng,
-    deadline: Instant,
-) -> Result<(), Stopped> {
-    let (lead_up, Some(racing)) = script.split() else {
-        return service.run(&script, deadline).map(drop);
-    };
+/// The kind of clash between the two calls of a race, by the spec.
+fn clash_of(service: &Service, script: &Script) -> Option<Discriminant<Clash>> {
+    let (lead_up, racing) = script.split();
+    let racing = racing?.clone().map(|step| step.call);
     let calls = lead_up.iter().map(|step| step.call.clone()).collect();
     let route = Route { start: script.start.clone(), calls };
     let clash = service.runnable.in_world(&route.start.world, |interpreter| {
-        let calls = racing.clone().map(|step| step.call);
-        Clash::between(interpreter, &calls, &Walk::along(interpreter, &route).state)
+        Clash::between(interpreter, &racing, &Walk::along(interpreter, &route).state)
     });
-    for _ in (0..TRIALS).take_while(|_| clash.is_some() && Instant::now() < deadline) {
+    clash.as_ref().map(discriminant)
+}
+
+/// A race takes many trials, so it is tried only if its calls still clash as they did.
+fn attempt(
+    service: &mut Service,
+    script: Script,
+    clash: Option<Discriminant<Clash>>,
+    rng: &mut Rng,
+    deadline: Instant,
+) -> Result<(), Stopped> {
+    if script.offset.is_none() {
+        return service.run(&script, deadline).map(drop);
+    }
+    let trials = if clash_of(service, &script) == clash { TRIALS } else { 0 };
+    for _ in (0..trials).take_while(|_| Instant::now() < deadline) {
         service.run(&script.clone().timed_anew(service, rng), deadline)?;
     }
     Ok(())
@@ -101,6 +114,9 @@ fn variants<'s>(spec: &'s Spec, script: &'s Script) -> impl Iterator<Item = Scri
         (0..length).step_by(width).map(without)
     });
     let levelled = script.with_numbers(|_, value| smaller(value).into_iter().nth(1));
+    let (ones, raced) = levelled.split_at(length);
+    let parts = ones.iter().cloned().powerset().take(if racing.is_some() { PARTS } else { 0 });
+    let parts = parts.map(|part| [&part, raced].concat()).collect_vec();
     let everywhere = script.numbers().sorted().dedup().flat_map(move |old| {
         let replace =
             move |new: Value| script.with_numbers(|_, it| (it == old).then(|| new.clone()));
@@ -135,7 +151,9 @@ fn variants<'s>(spec: &'s Spec, script: &'s Script) -> impl Iterator<Item = Scri
     let keeps_replicas = move |steps: &Vec<Step>| {
         steps.iter().all(|step| named_replica(spec, &step.call).is_none_or(|it| it == step.driver))
     };
-    let changed = cuts
+    let changed = parts
+        .into_iter()
+        .chain(cuts)
         .chain([levelled])
         .chain(together)
         .chain(everywhere)

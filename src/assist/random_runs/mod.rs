@@ -211,7 +211,11 @@ impl Runner<'_> {
         let Some(goal) = goal.filter(|_| self.rng.bool()) else { return Ok(()) };
         let room = self.steps_left().min(MAX_CALLS - run.cluster.call_count());
         (0..self.options.replicas.min(room)).try_for_each(|replica| {
-            let arguments = self.arguments(run, goal.operation, replica, Some(goal));
+            let mut arguments = self.arguments(run, goal.operation, replica, Some(goal));
+            if let Some(arguments) = arguments.as_mut().filter(|_| self.rng.bool()) {
+                let state = &run.cluster.replicas[replica].state;
+                steering::take_most(run.interpreter, goal.operation, arguments, state);
+            }
             self.make(run, goal.operation, replica, arguments)
         })
     }

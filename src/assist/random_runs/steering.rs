@@ -13,11 +13,12 @@ use super::cluster::{Cluster, Move, TaggedCall};
 use crate::assist::interpreter::{Interpreter, RunnableSpec};
 use crate::assist::routes::{Pursuit, Route, Routes, is_worth_pursuing};
 use crate::assist::start_state::StartState;
-use crate::spec::OperationId;
 use crate::spec::history::Call;
+use crate::spec::{OperationId, Role, State, Value};
 
 /// Fewer steps do not show what is seldom.
 const WARM_UP: u64 = 200;
+const MAX_DOUBLINGS: usize = 10;
 
 pub struct Steering {
     pub deadline: Option<Instant>,
@@ -33,6 +34,26 @@ pub fn seldom_run(tallies: &TiSlice<OperationId, Tally>) -> impl Iterator<Item =
     let calls: u64 = tallies.iter().map(|tally| tally.calls).sum();
     let is_seldom = move |id: &OperationId| 2 * tallies[*id].calls * (tallies.len() as u64) < calls;
     tallies.keys().filter(is_seldom)
+}
+
+/// Doubles each amount as long as the call is allowed, so that two such calls exceed its limit.
+/// One that meets no limit stays as it is.
+pub fn take_most(
+    interpreter: Interpreter,
+    id: OperationId,
+    arguments: &mut [Value],
+    state: &State,
+) {
+    let params = interpreter.spec.operations[id].declared_params();
+    for at in params.iter().positions(|param| matches!(param.role, Role::Plain)) {
+        let Value::Int(amount) = arguments[at].clone() else { continue };
+        let is_refused = |doublings: &usize| {
+            arguments[at] = Value::Int(&amount << *doublings);
+            interpreter.admit(id, arguments, state).is_none()
+        };
+        let too_many = (1..=MAX_DOUBLINGS).find(is_refused).unwrap_or(1);
+        arguments[at] = Value::Int(amount << (too_many - 1));
+    }
 }
 
 impl Steering {

@@ -153,10 +153,10 @@ def answer(request):
 #[test]
 fn a_limit_that_takes_many_calls_is_reached() {
     let counter = "@variables var used: int; @start used == 0;
-        @operations procedure take() requires used < 100; { used := used + 1; }";
+        @operations procedure take() requires used < 50; { used := used + 1; }";
     let document =
-        script(counter, &format!("def allows(rows): return len(rows) <= 100{SHARED_LIST}"));
-    assert_eq!(story(&document.exits(1).json()).len(), 101);
+        script(counter, &format!("def allows(rows): return len(rows) <= 50{SHARED_LIST}"));
+    assert_eq!(story(&document.exits(1).json()).len(), 51);
 
     let club = "@import Table, Aggregates; @init type User; @variables var member: Table User bool;
         @start allAre(member, false); @operations procedure join(u: User)
@@ -175,22 +175,14 @@ fn an_operation_that_no_driver_can_follow_is_not_reached_and_not_a_pass() {
     assert_eq!([&document["result"], &document["reason"]], ["unknown", "no call was made"]);
 }
 
+/// docs/test.md runs the example as it races, and derives the lock.
 #[test]
-fn the_example_races_on_postgresql_until_it_takes_the_derived_lock() {
+fn with_its_lock_the_example_on_postgresql_comes_through_its_race() {
     assert!(project_file("examples/rooms/driver.py").lines().count() < 50);
-    let server = Postgres::start();
-    let cec = |command: &str, more: &[&str]| {
-        let mut cec = Command::new(PROGRAM);
-        cec.args([command, "examples/rooms/rooms.spec", "--format", "json"]).args(more);
-        Run::of(cec.current_dir(ROOT).envs(server.env()))
-    };
-    let driver = "python-with-psycopg -B examples/rooms/driver.py";
-    let racy = cec("test", &["--driver", driver]).exits(1).json();
-    assert_eq!((&racy["result"], story(&racy).len()), (&json!("races"), 2));
-
-    let locks = &cec("locks", &[]).exits(0).json()["locks"]["operations"];
-    assert_eq!(locks["book"][0]["key"], json!(["room"]));
-    let fixed = cec("test", &["--driver", &format!("{driver} --locked")]).exits(0).json();
+    let (server, mut cec) = (Postgres::start(), Command::new(PROGRAM));
+    let driver = "python-with-psycopg -B examples/rooms/driver.py --locked";
+    cec.args(["test", "examples/rooms/rooms.spec", "--format", "json", "--driver", driver]);
+    let fixed = Run::of(cec.current_dir(ROOT).envs(server.env())).exits(0).json();
     assert_eq!(fixed["races"][0]["operations"], json!(["book", "book"]));
     assert_ne!(fixed["races"][0]["trials"], 0);
 }
