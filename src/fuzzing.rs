@@ -8,6 +8,7 @@ use crate::language::coordination::{self, Files};
 use crate::language::load::{Libraries, Loaded, load_text};
 use crate::language::syntax::{self, format::format};
 use crate::prover::solver::sexp;
+use crate::spec::{Isolation, Store};
 use crate::text::diagnostic::{Diagnostic, catalogue, render};
 use crate::text::source::{Sources, decode};
 
@@ -35,7 +36,9 @@ pub fn library(bytes: &[u8]) {
 
 pub fn typing(bytes: &[u8]) {
     let Ok(text) = decode(bytes) else { return };
-    let loaded = load_text("fuzz.spec", &text, &Libraries::default());
+    let mut loaded = load_text("fuzz.spec", &text, &Libraries::default());
+    let store = Some(Store::Database(Isolation::ReadCommitted));
+    coordination::read(&mut loaded, &Files { store, ..Files::default() });
     check_diagnostics(&loaded.diagnostics, &loaded.sources);
     assert_eq!(loaded.spec.is_none(), loaded.diagnostics.iter().any(Diagnostic::is_error));
 }
@@ -49,8 +52,8 @@ pub fn coordination(bytes: &[u8]) {
     std::fs::write(file.path(), bytes).expect("room for it");
     let path = Some(file.path().to_owned());
     for files in [
-        Files { restrictions: path.clone(), locks: None },
-        Files { restrictions: None, locks: path },
+        Files { restrictions: path.clone(), ..Files::default() },
+        Files { locks: path, ..Files::default() },
     ] {
         let mut loaded = BANK.clone();
         let coordination = coordination::read(&mut loaded, &files);

@@ -51,7 +51,7 @@ pub fn run(args: Args) -> Exit {
     let mut loaded = ValidSpec::load(&args.spec, &libraries, PlainFormat::Text)?.loaded;
     loaded.diagnostics.clear();
     let request = Request {
-        coordination: Files { restrictions: args.restrictions, locks: None },
+        coordination: Files { restrictions: args.restrictions, ..Files::default() },
         options: Options::thorough(),
         stories: Stories::NoConflicts,
         ..Request::default()

@@ -9,6 +9,8 @@ use super::invocation::{IgnoredFlag, ignored};
 use crate::language::coordination::Files;
 use crate::language::load::Libraries;
 use crate::prover::engine::{Backend, Prover, Settings};
+use crate::spec::Store;
+use crate::text::english;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, clap::ValueEnum)]
 pub enum PlainFormat {
@@ -72,6 +74,15 @@ pub struct CoordinationArgs {
     /// The locks that each operation takes, as JSON
     #[arg(long, value_name = "FILE")]
     pub locks: Option<PathBuf>,
+    #[command(flatten)]
+    pub store: StoreArgs,
+}
+
+#[derive(Clone, Debug, Default, clap::Args)]
+pub struct StoreArgs {
+    /// In place of the spec's `@store`: causal, read_committed, repeatable_read or serializable
+    #[arg(long = "store", value_name = "STORE", value_parser = store)]
+    pub choice: Option<Store>,
 }
 
 impl CommonArgs {
@@ -87,8 +98,12 @@ impl CoordinationArgs {
     }
 
     pub fn files(&self) -> Files {
-        Files { restrictions: self.restrictions.clone(), locks: self.locks.clone() }
+        Files { restrictions: self.restrictions.clone(), locks: self.locks.clone(), store: self.store.choice }
     }
+}
+
+fn store(name: &str) -> Result<Store, String> {
+    Store::named(name).ok_or_else(|| format!("expected {}", english::list(Store::ALL.map(Store::name), "or")))
 }
 
 pub fn seconds(text: &str) -> Result<Duration, String> {

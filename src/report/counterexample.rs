@@ -2,6 +2,7 @@
 
 use itertools::Itertools;
 
+use super::interleaving::StatementText;
 use super::{crowd, history};
 use crate::spec::history::causal::Replica;
 use crate::spec::{Constant, Spec, Value, World, print};
@@ -25,6 +26,8 @@ pub struct EventRow {
     pub replica: Option<Replica>,
     /// For a delivery, the index of the row that makes the call.
     pub delivery_of: Option<usize>,
+    /// Whether it is a statement on a database, so that the rows have one order.
+    pub is_statement: bool,
     /// Such as `start`, `replica A` or `B receives`.
     pub label: String,
     pub call: Option<String>,
@@ -42,9 +45,13 @@ impl CounterexampleText {
         let Some(shown) = &story.counterexample else { return CounterexampleText::default() };
         let world = &shown.history.world;
         let contrast = shown.contrast.as_ref().filter(|contrast| !contrast.rows.is_empty());
+        let mut statements = StatementText::new(spec, world);
         CounterexampleText {
             given: shown.given.iter().map(|it| given(spec, world, it)).collect(),
-            rows: shown.history.actions().map(|it| row(spec, world, it)).collect(),
+            rows: shown.history.actions().flat_map(|it| match &it.moment {
+                Moment::Statement(action) => statements.rows(action),
+                _ => vec![row(spec, world, it)],
+            }).collect(),
             contrast: contrast.map(|it| contrast_table(spec, world, it)),
         }
     }
@@ -119,6 +126,7 @@ fn row(spec: &Spec, world: &World, highlight: &Highlight) -> EventRow {
     EventRow {
         replica,
         delivery_of,
+        is_statement: false,
         label: label(moment),
         call: moment.call().map(|call| history::call_with_reads(spec, world, call)),
         entries: entries.chain(remark.map(String::from)).collect(),
@@ -134,6 +142,7 @@ fn label(moment: &Moment) -> String {
                 Some(_) => format!("{letter} receives"),
             };
         }
+        Moment::Statement(_) | Moment::State(StateRole::Committed) => "committed",
         Moment::State(StateRole::Start) => "start",
         Moment::State(StateRole::Given) => "given",
         Moment::State(StateRole::Original) => "a state",
@@ -155,6 +164,7 @@ fn label(moment: &Moment) -> String {
 fn contrast_table(spec: &Spec, world: &World, contrast: &Contrast) -> ContrastTable {
     let titles = match contrast.sides {
         ContrastSides::Replicas => ["replica A", "replica B"],
+        ContrastSides::Commits => ["committed", "had T1 run last"],
         ContrastSides::Outcomes => ["one outcome", "another"],
         ContrastSides::EqualStates => ["from the first", "from the second"],
     };

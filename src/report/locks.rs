@@ -2,6 +2,7 @@
 
 use itertools::Itertools;
 
+use super::fixes;
 use super::style::{Style, Tone, columns, wrapped};
 use super::wording::{self, names};
 use crate::spec::coordination::lock::Hold;
@@ -34,9 +35,14 @@ pub fn summary(checked: &Checked, advice: &Advice, conclusion: Conclusion) -> St
         count(advice.model.names.len(), "lock"),
         crate::verify::check::pairs(&checked.spec).count(),
     );
+    let locks = match checked.spec.store.is_database() {
+        true => count(advice.fixes.len() + advice.model.holds.iter().filter(|it| it.is_proposed()).count(), "change"),
+        false => locks,
+    };
     match conclusion {
-        Conclusion::Safe if advice.model.names.is_empty() => "no lock is needed".into(),
-        Conclusion::Safe if !advice.model.holds.iter().any(Hold::is_proposed) => {
+        Conclusion::Safe if checked.spec.store.is_database() && !advice.proposes_anything() => "no change is needed".into(),
+        Conclusion::Safe if advice.model.names.is_empty() && advice.fixes.is_empty() => "no lock is needed".into(),
+        Conclusion::Safe if !advice.proposes_anything() => {
             "no further lock is needed".into()
         }
         Conclusion::Safe if pairs == 1 => format!("with {locks}, proved for its one operation"),
@@ -50,6 +56,9 @@ pub fn summary(checked: &Checked, advice: &Advice, conclusion: Conclusion) -> St
 /// All that there is to say, for any format to lay out.
 pub fn content(checked: &Checked, advice: &Advice) -> Vec<AdviceSection> {
     let spec = &*checked.spec;
+    if spec.store.is_database() {
+        return fixes::content(spec, advice);
+    }
     let needless = advice
         .needless_waits
         .iter()
@@ -166,7 +175,7 @@ fn locks(spec: &Spec, advice: &Advice) -> AdviceSection {
     AdviceSection { title: format!("locks{order}"), rows, remarks }
 }
 
-fn why_service_wide(spec: &Spec, advice: &Advice, lock: usize) -> Option<String> {
+pub(super) fn why_service_wide(spec: &Spec, advice: &Advice, lock: usize) -> Option<String> {
     let model = &advice.model;
     let pairs =
         model.holds.iter().filter(|hold| hold.lock == lock).flat_map(|it| model.pairs_of(it));
@@ -268,7 +277,7 @@ pub(super) fn sections(checked: &Checked, advice: &Advice, style: Style) -> Vec<
         let remarks = section.remarks.iter().map(|remark| wrapped("  ", remark)).join("");
         format!("{}\n{}{remarks}", style.paint(Tone::Plain, &section.title), columns(&section.rows))
     };
-    if checked.tells_all {
+    if checked.tells_all || checked.spec.store.is_database() {
         return content(checked, advice).into_iter().map(render).collect();
     }
     vec![render(locks(&checked.spec, advice)), in_brief(&checked.spec, advice)]

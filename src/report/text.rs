@@ -35,8 +35,9 @@ pub fn render(analysis: &Analysis, style: Style) -> String {
                 &format!("{}: {}", analysis.name(), locks::summary(checked, advice, conclusion)),
                 style,
             );
-            if !checked.tells_all && advice.model.holds.iter().any(|hold| hold.is_proposed()) {
-                ending += "  help: `--write` puts the plan in the spec; `--all` gives each conflict and the rest in full\n";
+            if !checked.tells_all && advice.proposes_anything() {
+                let more = if checked.spec.store.is_database() { "" } else { "; `--all` gives each conflict and the rest in full" };
+                ending += &format!("  help: `--write` puts the plan in the spec{more}\n");
             }
         } else {
             // The conflicts of a faulty spec mostly come from its faults.
@@ -46,17 +47,18 @@ pub fn render(analysis: &Analysis, style: Style) -> String {
                 blocks.push(matrix::table(checked));
             }
             if analysis.conclusion == Conclusion::Conflicts {
-                ending += "  help: `cec locks` derives the locks that make it safe\n";
+                let what = if checked.spec.store.is_database() { "the fixes" } else { "the locks" };
+                ending += &format!("  help: `cec locks` derives {what} that make it safe\n");
+            }
+            if !checked.spec.store.is_database() && analysis.conclusion != Conclusion::Faulty {
+                ending += "  note: this is about replicas; for one SQL database, pass `--store read_committed`\n";
             }
         }
         let mut assumptions = wording::assumptions(&checked.spec);
         if checked.conclusion_with_locks().unwrap_or(analysis.conclusion) >= Conclusion::Waived {
             let has_locks =
                 checked.advice.as_ref().is_some_and(|advice| !advice.model.holds.is_empty());
-            if has_locks || !checked.spec.restrictions.is_empty() {
-                assumptions.insert(0, wording::VISIBILITY.into());
-            }
-            assumptions.insert(0, format!("{} (`cec explain safe`)", wording::STORE));
+            assumptions.splice(0..0, wording::premises(&checked.spec, has_locks || !checked.spec.restrictions.is_empty()));
         }
         ending.extend(assumptions.iter().map(|assumption| wrapped("  assumes: ", assumption)));
     }

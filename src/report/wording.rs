@@ -16,6 +16,17 @@ pub const STORE: &str =
 pub const VISIBILITY: &str =
     "of two calls that are kept apart, the later sees the effect of the earlier";
 
+const ROWS: &str = "a row exists unless it is `false` or like `None`, and no call deletes and inserts the same row";
+
+/// What a proof takes for granted of the store, and of its coordination if it has any.
+pub fn premises(spec: &Spec, is_coordinated: bool) -> Vec<String> {
+    let Some(level) = spec.store.level() else {
+        let store = format!("{STORE} (`cec explain safe`)");
+        return [store].into_iter().chain(is_coordinated.then(|| VISIBILITY.into())).collect();
+    };
+    vec![format!("a call is one transaction at {} unless it says otherwise, with a statement for each clause and assignment", level.sql())]
+}
+
 pub fn names(spec: &Spec, operations: impl IntoIterator<Item = OperationId>) -> String {
     operations.into_iter().map(|id| &spec.operations[id].name).join(", ")
 }
@@ -58,6 +69,7 @@ pub fn help(checked: &Checked, finding: &Finding) -> Option<String> {
                 restriction(&checked.spec, pair, &remedy.conjuncts(pair.0 == pair.1))
             )
         }
+        (None, None) if checked.spec.store.is_database() => return finding.story.help.clone(),
         (None, None) => {
             "no key was found that tells such calls apart, so never let them run concurrently"
                 .into()
@@ -76,13 +88,17 @@ pub fn assumptions(spec: &Spec) -> Vec<String> {
             "`{}` of {} is fresh: no concurrent call has that {}",
             param.name, operation.name, param.ty
         )),
-        Role::Replica => Some(format!(
+        Role::Replica if !spec.store.is_database() => Some(format!(
             "`{}` of {} is the replica that makes the call, one call at a time",
             param.name, operation.name
         )),
-        Role::Plain | Role::Read(_) => None,
+        Role::Plain | Role::Replica | Role::Read(_) => None,
     });
-    promises.collect()
+    let enforced = spec.invariant_clauses.iter().filter(|clause| clause.is_enforced).map(|clause| {
+        format!("a constraint enforces the clause on line {}", spec.sources.position(clause.span).0)
+    });
+    let of_database = [ROWS.into()].into_iter().chain(enforced).filter(|_| spec.store.is_database());
+    of_database.chain(promises).collect()
 }
 
 /// The verdict in plain words, without the word for the conclusion itself.
@@ -131,6 +147,7 @@ pub fn summary(analysis: &Analysis) -> String {
         Conclusion::Waived => {
             format!("not safe, but only by {} that you accept", count(waived.len(), "conflict"))
         }
+        _ if spec.store.is_database() => "every call that commits does what it would have done alone".into(),
         _ if spec.restrictions.is_empty() => {
             "the invariant always holds and replicas converge, with no coordination".into()
         }

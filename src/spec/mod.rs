@@ -15,6 +15,7 @@ pub mod query;
 pub mod relevance;
 pub mod rewrite;
 mod store;
+pub mod transaction;
 mod types;
 mod universe;
 mod value;

@@ -135,11 +135,16 @@ impl Query {
     }
 
     /// Assumes what is known when `call`'s effect meets `state`. An `{:origin}` precondition holds
-    /// only of some other valid state, which this adds.
+    /// only of some other valid state, which this adds. On a database each may hold of another
+    /// state, so only those count that read none.
     pub fn assume_enabled(&mut self, spec: &Spec, call: CallId, state: StateId) {
         let operation = &spec.operations[self.calls[call]];
         self.assumptions.extend(Frame::at(state).with_call(call).claims(&operation.requires));
-        if !operation.origin_requires.is_empty() {
+        if spec.store.is_database() {
+            let checks = operation.preconditions.iter().filter(|it| it.is_origin && it.defines.is_none());
+            let fixed = checks.flat_map(|it| &it.conjuncts).filter(|it| it.variables().is_empty());
+            self.assumptions.extend(Frame::at(state).with_call(call).claims(fixed));
+        } else if !operation.origin_requires.is_empty() {
             let origin = self.add_valid_state();
             self.assume_made_at(spec, call, origin);
         }

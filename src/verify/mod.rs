@@ -6,4 +6,5 @@ pub mod examples;
 pub mod locks;
 mod memo;
 pub mod reach;
+pub mod stores;
 pub mod story;

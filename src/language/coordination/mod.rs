@@ -4,10 +4,12 @@ pub mod acquires;
 mod json;
 pub mod lock_file;
 pub mod restriction_file;
+pub mod store;
 
 use std::path::PathBuf;
 
 use super::load::Loaded;
+use crate::spec::Store;
 use crate::spec::coordination::Coordination;
 use crate::text::diagnostic::Diagnostic;
 use crate::text::source::{self, Sources};
@@ -17,6 +19,8 @@ use crate::text::source::{self, Sources};
 pub struct Files {
     pub restrictions: Option<PathBuf>,
     pub locks: Option<PathBuf>,
+    /// In place of the one that the spec names.
+    pub store: Option<Store>,
 }
 
 /// All the coordination of a spec. Reads the files, adding their texts and their diagnostics to `loaded`. After an error
@@ -24,7 +28,8 @@ pub struct Files {
 pub fn read(loaded: &mut Loaded, files: &Files) -> Coordination {
     let Some(mut spec) = loaded.spec.take() else { return Coordination::default() };
     let mut coordination = Coordination::of(&spec);
-    let mut errors = Vec::new();
+    spec.store = files.store.unwrap_or(spec.store);
+    let mut errors = store::objections(&spec);
     let mut open = |path: &Option<PathBuf>, sources: &mut Sources| {
         let path = path.as_ref()?;
         let text = source::read(path).map_err(|error| errors.push(error)).ok()?;

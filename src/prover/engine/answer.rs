@@ -35,6 +35,10 @@ pub enum Reason {
     Axioms(Vec<UndecidedAxiom>),
     #[error(transparent)]
     Unsupported(#[from] Unsupported),
+    #[error("what the call has read could not be shown to last, and no interleaving of a few calls goes wrong")]
+    NoInterleaving,
+    #[error("its assignments, run one after another, could not be shown to give its effect")]
+    Statements,
     #[error("Boogie found no proof, and there is no small counterexample")]
     BoogieFailed,
     #[error("the two back ends contradict each other: Boogie has a proof, and Z3 a model")]

@@ -1,4 +1,5 @@
-//! A story's events on a grid: time runs down, with a column for each replica.
+//! A story's events on a grid: time runs down, with a column for each replica. On a database, the
+//! columns are the transaction that goes wrong, and the others.
 
 use crate::report::counterexample::EventRow;
 use crate::spec::history::causal::Replica;
@@ -51,7 +52,7 @@ impl Timeline {
                 |call: &mut InFlight| is_shared_state || text.delivery_of == Some(call.event);
             let arriving: Vec<_> = in_flight.extract_if(.., arrives).collect();
             let precedes = |earlier: &&PlacedEvent| {
-                earlier.text.replica.zip(text.replica).is_none_or(|(one, other)| one == other)
+                text.is_statement || earlier.text.replica.zip(text.replica).is_none_or(|(one, other)| one == other)
             };
             let earlier = timeline.events.iter().filter(precedes).map(|earlier| earlier.row);
             let row = earlier.chain(arriving.iter().map(|call| call.row)).max().unwrap_or(0) + 1;
@@ -63,7 +64,7 @@ impl Timeline {
             if let Some(from) = text.replica {
                 let (first, end) = timeline.apart.unwrap_or((row, row));
                 timeline.apart = Some((first, end.max(row + 1)));
-                in_flight.extend(text.delivery_of.is_none().then_some(InFlight {
+                in_flight.extend((text.delivery_of.is_none() && !text.is_statement).then_some(InFlight {
                     event,
                     from,
                     row,

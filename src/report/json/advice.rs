@@ -6,6 +6,7 @@ use serde::Serialize;
 use super::{Object, names};
 use crate::language::coordination::lock_file::HoldEntry;
 use crate::language::coordination::restriction_file::{self, RestrictionEntry};
+use crate::report::fixes::{self, FixKind, FixText};
 use crate::report::locks;
 use crate::spec::{Spec, print};
 use crate::verify::analysis::Checked;
@@ -19,6 +20,22 @@ pub struct AdviceFields<'a> {
     locks: LocksEntry<'a>,
     routes: Vec<RouteEntry<'a>>,
     not_idempotent: Vec<&'a str>,
+    #[serde(flatten)]
+    on_database: Option<DatabaseFields<'a>>,
+}
+
+#[derive(Serialize)]
+struct DatabaseFields<'a> {
+    fixes: Vec<FixEntry<'a>>,
+    retry: Vec<&'static str>,
+}
+
+#[derive(Serialize)]
+struct FixEntry<'a> {
+    kind: FixKind,
+    operations: Vec<&'a str>,
+    clause: String,
+    sql: Vec<String>,
 }
 
 #[derive(Serialize)]
@@ -58,6 +75,10 @@ impl<'a> AdviceFields<'a> {
             locks: locks(checked, advice),
             routes: advice.routes.iter().map(|found| route(spec, found)).collect(),
             not_idempotent: names(spec, not_idempotent.copied().sorted()),
+            on_database: spec.store.is_database().then(|| DatabaseFields {
+                fixes: fixes::all(spec, advice).into_iter().map(|FixText { kind, operations, clause, sql }| FixEntry { kind, operations: names(spec, operations), clause, sql }).collect(),
+                retry: fixes::to_retry(spec, advice).into_iter().map(|(code, _)| code).collect(),
+            }),
         })
     }
 }

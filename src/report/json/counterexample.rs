@@ -5,6 +5,10 @@ use serde::Serialize;
 use serde_json::{Map, Value as Json};
 
 use super::{ClauseExcerpt, Object};
+use crate::report::{history, interleaving};
+use crate::spec::history::Entry;
+use crate::spec::history::database::{DatabaseAction, StepOutcome};
+use crate::spec::transaction::Transaction;
 use crate::spec::query::{CallId, StateId, StateOrigin};
 use crate::spec::{self, BinaryOp, Spec, Substitution, Type, Value, World};
 use crate::verify::story::Counterexample;
@@ -21,6 +25,35 @@ pub struct CounterexampleEntry<'a> {
     states: Vec<StateEntry<'a>>,
     #[serde(skip_serializing_if = "Option::is_none")]
     violated: Option<ViolatedEntry<'a>>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    interleaving: Option<Vec<StatementEntry<'a>>>,
+}
+
+#[derive(Serialize)]
+struct StatementEntry<'a> {
+    transaction: usize,
+    operation: &'a str,
+    statement: String,
+    outcome: &'static str,
+    read: Vec<String>,
+    written: Vec<String>,
+}
+
+fn statement<'a>(spec: &'a Spec, world: &World, action: &DatabaseAction) -> Option<StatementEntry<'a>> {
+    let entries = |all: &[Entry]| all.iter().map(|it| history::entry(spec, world, it)).unique().collect();
+    Some(StatementEntry {
+        transaction: action.session.0 + 1,
+        operation: &spec.operations[action.call.operation].name,
+        statement: interleaving::statement(spec, &Transaction::of(spec, action.call.operation).ok()?, action.step),
+        outcome: match action.outcome {
+            StepOutcome::Started => "started",
+            StepOutcome::WaitsFor(_) => "waits",
+            StepOutcome::Done | StepOutcome::Committed => "done",
+            StepOutcome::RolledBack(_) => "rolled_back",
+        },
+        read: entries(&action.read),
+        written: entries(&action.written),
+    })
 }
 
 #[derive(Serialize)]
@@ -86,6 +119,7 @@ impl<'a> CounterexampleEntry<'a> {
             calls,
             later_calls,
             states: states(spec, found),
+            interleaving: found.interleaving.as_ref().map(|run| run.actions().filter_map(|it| statement(spec, world, it)).collect()),
             violated: found.violated.map(|span| ViolatedEntry {
                 clause: ClauseExcerpt::at(&spec.sources, span),
                 name: found.invariant_name.clone(),

@@ -1,10 +1,12 @@
 //! The coordination that a team states: restrictions, waivers and locks.
 
+mod fix;
 pub mod lock;
 pub mod restriction;
 
 use crate::spec::{Expr, OperationId, Spec};
 use crate::text::source::Span;
+pub use fix::Fix;
 use lock::LockModel;
 pub use restriction::Restrictions;
 

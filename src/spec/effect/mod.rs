@@ -15,7 +15,7 @@ mod tests;
 pub use body::{Body, Write, Written};
 pub use frame::{frame_condition, unchanged};
 pub use place::{Place, Region};
-pub use rows::{OwnRow, RowWrite, with_rows_in_view};
+pub use rows::{RowWrite, with_rows_in_view};
 pub use statements::{LocalRead, Statement, statements};
 
 use itertools::Itertools;

@@ -99,6 +99,12 @@ impl Evaluator<'_> {
         found.map_or_else(|_| root.clone(), |(value, _)| value)
     }
 
+    /// Puts a value into a cell that lies in no record.
+    pub fn write(&self, state: &mut [Value], cell: &Cell, value: Value) -> Result<(), Undecided> {
+        let ty = &self.spec.variables[cell.variable].ty;
+        Machine::new(*self, Env::default()).store(&mut state[cell.variable], ty, &cell.path, value)
+    }
+
     /// The cell, or the value around it whose constructor lacks a field on the way there.
     pub fn existing_part(&self, state: &[Value], cell: &Cell) -> Cell {
         let (root, ty) = (&state[cell.variable], &self.spec.variables[cell.variable].ty);

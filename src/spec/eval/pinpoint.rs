@@ -50,6 +50,13 @@ impl Evaluator<'_> {
         Cell::innermost(why.reads)
     }
 
+    /// The same, of any expression.
+    pub fn cells_read(&self, expr: &Expr, env: Env) -> Vec<Cell> {
+        let mut why = Explanation::default();
+        why.trace(&mut Machine::new(*self, env), expr, &[]);
+        Cell::innermost(why.reads)
+    }
+
     fn explain(
         &self,
         query: &Query,

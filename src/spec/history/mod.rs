@@ -1,9 +1,10 @@
 //! A run of a spec as values, with no words: what happened in turn, and the states that it led to.
 //!
 //! What can happen depends on the store, so a [`History`] is generic in its actions. On a single
-//! copy of the state an action is a [`Call`]; [`causal`] has those of a replicated store.
+//! copy of the state an action is a [`Call`]; [`causal`] and [`database`] have those of the stores.
 
 pub mod causal;
+pub mod database;
 
 use super::eval::{Cell, Evaluator};
 use super::query::{CallId, Model, Query};

@@ -18,6 +18,7 @@ use crate::text::source::Sources;
 use crate::verify::check::{self, Check, Conclusion, Footprints, Kind, Pair, Status, Verdict};
 use crate::verify::examples;
 use crate::verify::locks::{self, Advice, Alternative, Breadth, Grain, Wishes};
+use crate::verify::stores::database;
 use crate::verify::story::{Narrator, Story, notes};
 
 /// How many stories a reader gets without asking for more.
@@ -156,7 +157,8 @@ impl Analysis {
             .advice
             .as_ref()
             .filter(|_| checked.conclusion_with_locks() >= Some(Conclusion::Waived))?;
-        Some(coordination::acquires::splices(&checked.spec, &self.syntax, &advice.model))
+        let locks = coordination::acquires::splices(&checked.spec, &self.syntax, &advice.model);
+        Some([coordination::store::splices(&checked.spec, &self.syntax, &advice.fixes), locks].concat())
     }
 
     /// The spec's text, before and after those changes.
@@ -206,6 +208,7 @@ pub fn analyse(
     loaded.diagnostics.extend(notes::undecided_axioms(&engine.spec, &verdict));
     if conclusion != Conclusion::Faulty {
         loaded.diagnostics.extend(notes::notes(&engine));
+        loaded.diagnostics.extend(database::notes::warnings(&engine.spec));
         loaded.diagnostics.extend(locks::audit::audit(&engine, &verdict, &coordination));
         loaded.diagnostics.extend(locks::deadlock::warnings(&engine, &coordination.locks));
         stage("notes");
@@ -304,10 +307,10 @@ fn findings(
     let told = engine.map(&chosen, |&(severity, check)| {
         let story = narrator.tell(&verdict.checks[check]);
         let needs_remedy =
-            severity == FindingKind::Conflict && request.stories != Stories::EachCheck;
+            severity == FindingKind::Conflict && request.stories != Stories::EachCheck && !spec.store.is_database();
         let pair = subject(check).conflict().filter(|_| needs_remedy);
         let remedy = pair.and_then(|pair| locks::remedy(engine, &footprints, verdict, pair));
-        let shown = story.counterexample.as_ref().filter(|_| request.as_examples);
+        let shown = story.counterexample.as_ref().filter(|it| request.as_examples && it.interleaving.is_none());
         let example = shown
             .and_then(|shown| examples::from_counterexample(engine, &shown.query, &shown.model));
         Finding { check, severity, story, remedy, example }

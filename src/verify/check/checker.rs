@@ -1,5 +1,6 @@
 //! Decides single checks of one spec with Z3.
 
+use std::collections::BTreeMap;
 use std::time::{Duration, Instant};
 
 use itertools::Itertools;
@@ -13,6 +14,7 @@ use super::{
 };
 use crate::prover::engine::{Answer, Doubt, Effort, Engine, Prover, Reason};
 use crate::spec::OperationId;
+use crate::verify::stores::Answers;
 
 /// A check's obligations with their answers, before they are summed up.
 pub(super) struct Inquiry {
@@ -35,13 +37,15 @@ pub struct Checker<'a> {
     witnesses: TiVec<OperationId, Option<EnablingState>>,
     /// Whether every obligation is to be asked and kept, as Boogie needs them.
     pub(super) asks_all: bool,
+    /// The stability of the pairs, if the store has decided them together.
+    pub(super) together: Option<BTreeMap<Pair, Answers>>,
 }
 
 impl<'a> Checker<'a> {
     pub fn new(engine: &'a Engine<'a>, effort: Effort) -> Checker<'a> {
         let footprints = Footprints::of(&engine.spec);
         let witnesses = ti_vec![None; engine.spec.operations.len()];
-        Checker { engine, effort, footprints, complete: Vec::new(), witnesses, asks_all: false }
+        Checker { engine, effort, footprints, complete: Vec::new(), witnesses, asks_all: false, together: None }
     }
 
     /// One check. `equals` here covers no effect, since completeness is not known.
@@ -59,6 +63,9 @@ impl<'a> Checker<'a> {
 
     /// Whether a pair's stability and commutativity follow from its footprints alone.
     pub(super) fn are_independent(&self, (first, second): Pair) -> bool {
+        if let Some(together) = &self.together {
+            return !together.contains_key(&(first, second));
+        }
         self.takes_shortcuts()
             && !self.footprints.interfere(first, second)
             && self.is_complete(first)
@@ -113,6 +120,11 @@ impl<'a> Checker<'a> {
     }
 
     pub(super) fn inquire(&self, subject: &Subject) -> Inquiry {
+        if let Some((together, pair)) = self.together.as_ref().zip(subject.conflict()) {
+            let answers = together.get(&pair).into_iter().flatten();
+            let answers = answers.filter(|(_, answer)| self.asks_all || !answer.is_impossible());
+            return Inquiry { answers: answers.cloned().collect(), ..Inquiry::settled(subject, Proof::new(subject, &[])) };
+        }
         let (started, asked) = (Instant::now(), Prover::queries_on_thread());
         let all = if self.is_settled(subject) {
             Vec::new()

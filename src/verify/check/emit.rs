@@ -1,15 +1,17 @@
 //! All of a spec's obligations as one text, for a person to read and a solver to run.
 
+use std::collections::BTreeMap;
 use std::io::{self, Write};
 
 use pretty::RcDoc;
 
-use super::{Demand, Footprints, Obligation, Subject, obligations, subjects_with, task};
+use super::{Demand, Footprints, Obligation, Pair, Subject, obligations, subjects_with, task};
 use crate::prover::boogie::{self, TaskSink};
-use crate::prover::engine::Engine;
+use crate::prover::engine::{Effort, Engine};
 use crate::prover::solver::{Sexp, sexp};
 use crate::spec::Spec;
 use crate::text::diagnostic::printable;
+use crate::verify::stores::{self, Answers};
 
 const WIDTH: usize = 100;
 const OMISSIONS: &str = "\
@@ -17,22 +19,31 @@ A pair is left out if neither operation writes what the other reads or writes: i
 and commutes if both are complete. A check assumes only the conjuncts of the invariant that are
 connected to it; `axioms` is the check that they can all hold.";
 
+/// The obligations of a store that decides its pairs together.
+type Together = BTreeMap<Pair, Answers>;
+
+/// On a database, the facts that make up the proof have to be found first.
+pub fn decided_together(engine: &Engine) -> Option<Together> {
+    stores::of(&engine.spec).decide_together(engine, Effort::Full, &|_| true)
+}
+
 fn each_obligation(
     spec: &Spec,
+    together: Option<&Together>,
     mut visit: impl FnMut(&Subject, &Obligation) -> io::Result<()>,
 ) -> io::Result<()> {
     let footprints = Footprints::of(spec);
-    subjects_with(spec, |(first, second)| footprints.interfere(first, second)).try_for_each(
-        |subject| {
-            obligations(spec, &footprints, &subject).iter().try_for_each(|it| visit(&subject, it))
-        },
-    )
+    let is_listed = |pair: Pair| together.map_or_else(|| footprints.interfere(pair.0, pair.1), |it| it.contains_key(&pair));
+    subjects_with(spec, is_listed).try_for_each(|subject| match together.zip(subject.conflict()) {
+        Some((together, pair)) => together[&pair].iter().try_for_each(|(it, _)| visit(&subject, it)),
+        None => obligations(spec, &footprints, &subject).iter().try_for_each(|it| visit(&subject, it)),
+    })
 }
 
 /// Totality is left out: it needs a quantifier over states.
-pub fn boogie(out: &mut dyn Write, spec: &Spec) -> io::Result<()> {
+pub fn boogie(out: &mut dyn Write, spec: &Spec, together: Option<&Together>) -> io::Result<()> {
     boogie::write_program(out, spec, OMISSIONS, |sink: TaskSink| {
-        each_obligation(spec, |subject, obligation| {
+        each_obligation(spec, together, |subject, obligation| {
             if obligation.query.needs_outcome {
                 return Ok(());
             }
@@ -54,7 +65,7 @@ pub fn smt(out: &mut dyn Write, engine: &Engine) -> io::Result<()> {
         OMISSIONS.replace('\n', "\n; "),
         engine.prover.settings.timeout.as_millis()
     )?;
-    each_obligation(spec, |subject, obligation| {
+    each_obligation(spec, decided_together(engine).as_ref(), |subject, obligation| {
         let task = task(spec, subject, obligation);
         let expected = if obligation.demand == Demand::Witness { "sat" } else { "unsat" };
         let title: String = task

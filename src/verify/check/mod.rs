@@ -27,10 +27,10 @@ use crate::prover::engine::{Backend, Effort, Engine};
 use crate::prover::solver::Fault;
 use crate::spec::Spec;
 pub use crate::spec::coordination::Pair;
+use crate::verify::stores;
 
 pub const OPERATION_KINDS: [Kind; 4] =
     [Kind::Safety, Kind::Absurdity, Kind::Completeness, Kind::Totality];
-pub const PAIR_KINDS: [Kind; 3] = [Kind::Opposition, Kind::Stability, Kind::Commutativity];
 
 #[derive(Clone, Copy, Default)]
 pub struct Options<'a> {
@@ -67,8 +67,9 @@ fn operation_subjects(spec: &Spec) -> impl Iterator<Item = Subject> {
     spec.operations.keys().flat_map(|id| OPERATION_KINDS.map(|kind| Subject::new(kind, &[id])))
 }
 
-fn pair_subjects(pairs: impl Iterator<Item = Pair>) -> impl Iterator<Item = Subject> {
-    pairs.flat_map(|(first, second)| PAIR_KINDS.map(|kind| Subject::new(kind, &[first, second])))
+fn pair_subjects(spec: &Spec, pairs: impl Iterator<Item = Pair>) -> impl Iterator<Item = Subject> {
+    let kinds = stores::of(spec).pair_kinds();
+    pairs.flat_map(|(first, second)| kinds.iter().map(move |&kind| Subject::new(kind, &[first, second])))
 }
 
 pub fn example_subjects(spec: &Spec) -> impl Iterator<Item = Subject> {
@@ -88,7 +89,7 @@ pub fn subjects(spec: &Spec) -> impl Iterator<Item = Subject> {
 fn subjects_with(spec: &Spec, is_wanted: impl Fn(Pair) -> bool) -> impl Iterator<Item = Subject> {
     whole_spec_subjects(spec)
         .chain(operation_subjects(spec))
-        .chain(pair_subjects(pairs(spec).filter(move |&pair| is_wanted(pair))))
+        .chain(pair_subjects(spec, pairs(spec).filter(move |&pair| is_wanted(pair))))
         .chain(example_subjects(spec))
 }
 
@@ -132,11 +133,11 @@ pub fn run_with_pairs(
     let singles = operation_subjects(spec).collect_vec();
     let mut singles = inquire_all(&checker, &singles, singles.len() + 2 * pairs(spec).count());
     checker.learn(&mut singles);
+    checker.together = stores::of(spec).decide_together(engine, options.effort, &is_wanted);
 
     let wanted = pairs(spec).filter(|&pair| is_wanted(pair));
-    let listed =
-        pair_subjects(wanted.filter(|&pair| options.thorough || !checker.are_independent(pair)));
-    let listed = listed.filter(|subject| {
+    let wanted = wanted.filter(|&pair| options.thorough || !checker.are_independent(pair));
+    let listed = pair_subjects(spec, wanted).filter(|subject| {
         (options.thorough || subject.kind != Kind::Opposition) && !checker.is_settled(subject)
     });
     let rest = whole_spec_subjects(spec).chain(listed).chain(example_subjects(spec)).collect_vec();

@@ -29,6 +29,14 @@ pub enum Part {
     Whole,
     /// Stability: this call's effect keeps the other call's precondition.
     KeptBy(CallId),
+    /// On a database: this call commits within the other, and keeps what that knows.
+    Between(CallId),
+    /// On a database: what a call knows makes its commit right.
+    Commit,
+    /// On a database: this call goes wrong with the others inside it. The interpreter has replayed it.
+    Race(CallId),
+    /// On a database: a part of a proof that failed. Meeting it would settle nothing.
+    Unproved,
     Reflexive,
     Symmetric,
     Transitive,
@@ -98,6 +106,7 @@ pub fn assume_concurrent(spec: &Spec, query: &mut Query, one: CallId, other: Cal
 /// What `{:fresh}` and `{:replica}` say of two concurrent calls.
 pub fn parameter_facts(spec: &Spec, first: OperationId, second: OperationId) -> Vec<Expr> {
     let (first, second) = (&spec.operations[first], &spec.operations[second]);
+    let has_replicas = !spec.store.is_database();
     let pairs = first
         .declared_params()
         .iter()
@@ -105,10 +114,11 @@ pub fn parameter_facts(spec: &Spec, first: OperationId, second: OperationId) -> 
         .cartesian_product(second.declared_params().iter().enumerate());
     let differing = pairs.filter(|((_, a), (_, b))| {
         a.ty == b.ty
-            && matches!(
-                (&a.role, &b.role),
-                (Role::Fresh, _) | (_, Role::Fresh) | (Role::Replica, Role::Replica)
-            )
+            && match (&a.role, &b.role) {
+                (Role::Fresh, _) | (_, Role::Fresh) => true,
+                (Role::Replica, Role::Replica) => has_replicas,
+                _ => false,
+            }
     });
     differing
         .map(|((a, _), (b, _))| {

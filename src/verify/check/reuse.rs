@@ -70,6 +70,8 @@ impl<'a> Earlier<'a> {
                 Fingerprint::of_example(old) == Fingerprint::of_example(new)
                     && old.calls.iter().map(|(id, _)| id).eq(&called)
             }
+            // On a database one proof spans all the operations.
+            (Kind::Stability, ..) if now.store.is_database() => false,
             (kind, _, &[first, second]) => {
                 let old = then.restrictions.get(&(earlier.operations[0], earlier.operations[1]));
                 let (old, new) =

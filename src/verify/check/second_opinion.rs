@@ -4,6 +4,7 @@ use super::{Demand, Inquiry, Kind, Obligation, Part, Subject};
 use crate::prover::boogie::{self, Task};
 use crate::prover::engine::{Answer, Backend, Engine, Reason};
 use crate::prover::solver::Fault;
+use crate::spec::query::CallId;
 use crate::spec::{OperationId, Spec};
 
 /// An obligation under a title and an explanation for the reader of a printed program.
@@ -16,6 +17,10 @@ pub fn task<'a>(spec: &Spec, subject: &Subject, obligation: &'a Obligation) -> T
             name(calls[call]),
             name(calls[call.other()])
         ),
+        (_, Part::Between(call)) => format!("a commit of {} keeps what a running {} knows", name(calls[call]), name(calls[call.other()])),
+        (_, Part::Commit) => format!("what {} knows makes its commit right", name(calls[CallId::FIRST])),
+        (_, Part::Race(call)) => format!("{} commits as if it ran alone, in one interleaving", name(calls[call])),
+        (_, Part::Unproved) => "a part of a proof that failed".into(),
         (_, Part::Reflexive) => "a state equals itself".into(),
         (_, Part::Symmetric) => "equality is symmetric".into(),
         (_, Part::Transitive) => "equality is transitive".into(),
@@ -47,7 +52,7 @@ pub fn task<'a>(spec: &Spec, subject: &Subject, obligation: &'a Obligation) -> T
 pub(super) fn consult(engine: &Engine, inquiries: &mut [Inquiry]) -> Result<(), Fault> {
     let (prover, spec) = (engine.prover, &*engine.spec);
     let (Some(program), settings) = (&prover.boogie, &prover.settings) else { return Ok(()) };
-    let is_asked = |obligation: &Obligation| !obligation.query.needs_outcome;
+    let is_asked = |it: &Obligation| !it.query.needs_outcome && it.part != Part::Unproved;
     let tasks = inquiries.iter().flat_map(|inquiry| {
         inquiry.answers.iter().filter(|(obligation, _)| is_asked(obligation)).map(
             |(obligation, answer)| Task {

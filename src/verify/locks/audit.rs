@@ -31,7 +31,8 @@ pub fn audit(engine: &Engine, verdict: &Verdict, coordination: &Coordination) ->
             .help("remove the waiver, so that it cannot hide a new conflict")
     });
     let mut found = needless_waivers.collect_vec();
-    if coordination.stated.is_empty() && coordination.locks.holds.is_empty() {
+    // On a database, a trial cannot tell which pairs a lock is needed for.
+    if engine.spec.store.is_database() || coordination.stated.is_empty() && coordination.locks.holds.is_empty() {
         return found;
     }
     // The keys that are looked up must stay stable, whichever restriction is left out.

@@ -18,6 +18,12 @@ pub struct Listed<T> {
     pub undecided: Vec<T>,
 }
 
+impl<T> Default for Listed<T> {
+    fn default() -> Self {
+        Listed { shown: Vec::new(), undecided: Vec::new() }
+    }
+}
+
 /// The items whose answer is a model.
 fn list<T: Copy + Sync>(
     engine: &Engine,

@@ -6,6 +6,7 @@ pub mod deadlock;
 mod entity;
 mod facts;
 mod fine;
+mod fixes;
 mod graph;
 mod keys;
 mod lookups;
@@ -29,7 +30,7 @@ pub use synthesis::{Alternative, Breadth};
 use crate::prover::engine::{Effort, Engine};
 use crate::prover::solver::Fault;
 use crate::spec::coordination::lock::LockModel;
-use crate::spec::coordination::{Coordination, Restrictions, restriction};
+use crate::spec::coordination::{Coordination, Fix, Restrictions, restriction};
 use crate::spec::{OperationId, Spec};
 use crate::verify::check::{self, Checker, Footprints, Kind, Pair, Status, Subject, Verdict};
 use choices::Choice;
@@ -62,6 +63,8 @@ pub struct Advice {
     pub alternatives: BTreeMap<Pair, Vec<Alternative>>,
     /// The stated locks, and those that are proposed.
     pub model: LockModel,
+    /// What else is proposed on a database, the cheapest first.
+    pub fixes: Vec<Fix>,
     /// What the locks enforce.
     pub restrictions: Restrictions,
     /// The pairs that are serialised only because nothing finer could be decided.
@@ -77,6 +80,23 @@ pub struct Advice {
     /// The operations whose effect must not be applied twice, at once or after other calls.
     pub not_idempotent: Listed<OperationId>,
     pub routes: Vec<Route>,
+}
+
+impl Advice {
+    /// Locks and their proof, with nothing more to say.
+    fn bare(model: LockModel, proof: Verdict) -> Advice {
+        let (alternatives, fixes, restrictions, undecided, keyless, needless_waits, dependencies, not_idempotent, routes) = Default::default();
+        Advice { alternatives, model, fixes, restrictions, undecided, keyless, needless_waits, proof, dependencies, not_idempotent, routes }
+    }
+
+    /// The spec under the locks and the fixes.
+    pub fn applied_to(&self, spec: &Spec) -> Spec {
+        Coordination { locks: self.model.clone(), ..Coordination::default() }.applied_to(&spec.with_fixes(&self.fixes))
+    }
+
+    pub fn proposes_anything(&self) -> bool {
+        !self.fixes.is_empty() || self.model.holds.iter().any(|hold| hold.is_proposed())
+    }
 }
 
 /// The best restriction that is quickly shown to remove one conflict.
@@ -106,6 +126,9 @@ pub fn advise(
     given: &Coordination,
     wishes: &Wishes,
 ) -> Result<Advice, Fault> {
+    if engine.spec.store.is_database() {
+        return fixes::advise(engine, verdict, given, wishes);
+    }
     let (spec, waivers, lookups) = (&*engine.spec, &given.waivers[..], Lookups::new(engine));
     let is_fixed = |id, key: &_| lookups.is_fixed(id, key);
     let mut needs = needs::of(engine, verdict, waivers, wishes.breadth);
@@ -135,22 +158,22 @@ pub fn advise(
     };
     let keyless =
         needs.iter().filter(|(pair, need)| need.is_serialised() && !undecided.contains(pair));
+    let keyless = keyless.map(|(pair, _)| *pair).collect();
     // The trials assume the stated locks, so they cannot show that a route replaces those.
     let routes = match stated.is_empty() {
         true => route::routes(trials_engine, &lookups, &model, &mut needs),
         false => Vec::new(),
     };
     Ok(Advice {
-        keyless: keyless.map(|(pair, _)| *pair).collect(),
+        keyless,
         needless_waits: restrictions.keys().copied().filter(is_needless).collect(),
         routes,
         dependencies: facts::dependencies(engine),
         not_idempotent: facts::not_idempotent(engine),
         undecided: undecided.into_iter().collect(),
         alternatives,
-        model,
         restrictions,
-        proof,
+        ..Advice::bare(model, proof)
     })
 }
 

@@ -4,9 +4,8 @@ use crate::prover::engine::{Answer, Effort, Engine};
 use crate::spec::Expr;
 use crate::spec::eval::Env;
 use crate::spec::query::{CallId, Claim, Frame, Model, Query};
-use crate::verify::check::{
-    Check, Footprints, Kind, Pair, Part, START, Subject, obligation, obligations,
-};
+use crate::verify::check::{Check, Footprints, Kind, Pair, Part, START, obligation};
+use crate::verify::stores;
 
 pub const PAIR_PROOFS: [Kind; 2] = [Kind::Stability, Kind::Commutativity];
 
@@ -24,13 +23,7 @@ pub struct Trial {
 impl Trial {
     /// `kinds` are the checks that are not known to hold.
     pub fn new(engine: &Engine, footprints: &Footprints, pair: Pair, kinds: &[Kind]) -> Trial {
-        let all = kinds.iter().flat_map(|&kind| {
-            obligations(&engine.spec, footprints, &Subject::new(kind, &[pair.0, pair.1]))
-        });
-        let open = all.filter(|obligation| match (obligation.part, &obligation.query.calls) {
-            (Part::KeptBy(call), calls) => footprints.may_disturb(calls[call], calls[call.other()]),
-            _ => true,
-        });
+        let open = stores::of(&engine.spec).lockable(engine, footprints, pair, kinds).into_iter();
         Trial {
             pair,
             open: open.map(|obligation| obligation.query).collect(),
@@ -49,7 +42,8 @@ impl Trial {
     ) -> Trial {
         let kinds: Vec<_> = open.clone().map(|check| check.subject.kind).collect();
         let models =
-            open.filter_map(|check| Some(check.failure()?.found.as_ref()?.model().clone()));
+            open.filter_map(|check| check.failure().filter(|it| !matches!(it.obligation.part, Part::Race(_))));
+        let models = models.filter_map(|failure| Some(failure.found.as_ref()?.model().clone()));
         Trial { counterexamples: models.collect(), ..Trial::new(engine, footprints, pair, &kinds) }
     }
 

@@ -12,6 +12,7 @@ use super::{
 use crate::prover::engine::Found;
 use crate::spec::eval::{Cell, Evaluator};
 use crate::spec::history::causal::{CausalAction, Replica};
+use crate::spec::history::database::DatabaseAction;
 use crate::spec::history::{Call, Entry, History};
 use crate::spec::query::{CallId, Claim, Frame, Model, Query, StateId, StateOrigin};
 use crate::spec::{Expr, ExprKind, Spec, Value, VariableId, print};
@@ -53,7 +54,12 @@ impl Narrator<'_> {
         found: &Found,
         outline: impl FnOnce(&mut StoryBuilder),
     ) -> Story {
-        let (spec, model) = (&*self.engine.spec, found.model());
+        self.build_from(query, found.model(), outline)
+    }
+
+    /// The same for a model that something else than the engine has replayed.
+    pub(super) fn build_from(&self, query: &Query, model: &Model, outline: impl FnOnce(&mut StoryBuilder)) -> Story {
+        let spec = &*self.engine.spec;
         self.engine.evaluate(&model.world, |evaluator| {
             let (story, focus, moments, made_at, contrast, clauses, violated) = Default::default();
             let mut builder = StoryBuilder {
@@ -111,6 +117,10 @@ impl StoryBuilder<'_> {
             let action = CausalAction { replica, call: self.call(call), delivery_of };
             self.moments.push((Moment::Causal(action), Some(state)));
         }
+    }
+
+    pub fn statement_of(&mut self, action: DatabaseAction) {
+        self.moments.push((Moment::Statement(action), None));
     }
 
     /// Shows a call that leads to no state.
@@ -311,6 +321,7 @@ impl StoryBuilder<'_> {
             given: given(self.spec, self.query, self.model, &self.clauses),
             history,
             contrast: self.contrast,
+            interleaving: None,
             violated,
             invariant_name: name.map(String::from),
             bindings: bindings.unwrap_or_default(),

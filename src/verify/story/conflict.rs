@@ -12,7 +12,7 @@ use crate::spec::{BinaryOp, Expr, ExprKind, Operation, Role};
 use crate::verify::check::obligation::{apply_both_ways, concurrent};
 use crate::verify::check::{Obligation, Part, START};
 
-fn both(builder: &StoryBuilder) -> String {
+pub(super) fn both(builder: &StoryBuilder) -> String {
     match (builder.name(CallId::FIRST), builder.name(CallId::SECOND)) {
         (first, second) if first == second => format!("two concurrent {first} calls"),
         (first, second) => format!("concurrent {first} and {second} calls"),
@@ -20,7 +20,7 @@ fn both(builder: &StoryBuilder) -> String {
 }
 
 /// The name of the `let`, or of the looked-up key, that a precondition stands for.
-fn value_read<'a>(operation: &'a Operation, precondition: &Expr) -> Option<&'a str> {
+pub(super) fn value_read<'a>(operation: &'a Operation, precondition: &Expr) -> Option<&'a str> {
     let ExprKind::Binary(BinaryOp::Eq | BinaryOp::Iff, left, right) = &precondition.kind else {
         return None;
     };

@@ -2,6 +2,7 @@
 
 use crate::spec::eval::Cell;
 use crate::spec::history::causal::{CausalAction, Replica};
+use crate::spec::history::database::{DatabaseAction, Interleaving};
 use crate::spec::history::{Call, Entry, History};
 use crate::spec::query::{CallId, Model, Query, StateId, StateOrigin};
 use crate::spec::{ConstantId, FunctionId, Type, Value};
@@ -15,6 +16,8 @@ pub struct Counterexample {
     pub given: Vec<Given>,
     pub history: History<Highlight>,
     pub contrast: Option<Contrast>,
+    /// On a database, the whole run.
+    pub interleaving: Option<Interleaving>,
     /// The clause that fails, down to its smallest false part in the spec's own text.
     pub violated: Option<Span>,
     /// What a `///` comment calls the clause of the invariant that fails.
@@ -68,6 +71,8 @@ pub enum Moment {
     State(StateRole),
     /// A call or a delivery at one of two replicas.
     Causal(CausalAction),
+    /// A statement of a transaction.
+    Statement(DatabaseAction),
     /// A call's effect on a single copy of the state.
     Effect(Call, EffectRole),
     /// A call that leads to no state.
@@ -85,6 +90,8 @@ pub enum StateRole {
     EqualToPrevious,
     BothCallsApplied,
     AllCallsApplied,
+    /// Once all transactions have committed.
+    Committed,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -124,6 +131,8 @@ pub enum ContrastSides {
     Outcomes,
     /// What one call makes of two equal states.
     EqualStates,
+    /// What a transaction commits, and what it would have alone.
+    Commits,
 }
 
 impl Counterexample {
@@ -141,6 +150,7 @@ impl Moment {
         match self {
             Moment::State(_) => None,
             Moment::Causal(CausalAction { call, .. })
+            | Moment::Statement(DatabaseAction { call, .. })
             | Moment::Effect(call, _)
             | Moment::Attempt(call, _) => Some(call),
         }

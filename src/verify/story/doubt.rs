@@ -86,6 +86,8 @@ pub(super) fn tell(engine: &Engine, check: &Check) -> Story {
             }
         }
         Reason::Solver(_) => inquest.advise("run `cec doctor` to try the solver"),
+        Reason::NoInterleaving => inquest.advise("`cec locks` finds a fix that can be proved"),
+        Reason::Statements => inquest.advise("write the effect as a body"),
         Reason::BoogieFailed => inquest.advise("try `--backend z3`, whose proofs go further"),
         Reason::Contradiction => {
             inquest.advise("this is a bug in cec or in a solver; please report it with the spec")

@@ -10,6 +10,7 @@ mod doubt;
 mod fault;
 mod frame_hint;
 mod given;
+mod interleaving;
 pub mod notes;
 mod race;
 mod statements;
@@ -25,7 +26,7 @@ use super::reach::KnownRuns;
 use crate::prover::engine::{Engine, Search};
 use crate::spec::OperationId;
 use crate::text::diagnostic::Label;
-use crate::verify::check::{Check, Footprints, Kind, Results};
+use crate::verify::check::{Check, Footprints, Kind, Part, Results};
 use crate::verify::reach::Reach;
 
 #[derive(Clone, Debug, Default)]
@@ -48,6 +49,8 @@ pub struct Story {
 pub enum Harm {
     BreaksInvariant,
     Diverges,
+    /// On a database: a call leaves another state than it would have alone.
+    WrongResult,
     /// A precondition stops holding, and nothing worse was found. A note says what is proved.
     PreconditionOnly,
 }
@@ -84,6 +87,9 @@ impl<'a> Narrator<'a> {
             return contradiction::tell(self.engine, &check.subject, &failure.obligation.query);
         };
         let query = &obligation.query;
+        if let Part::Race(victim) = obligation.part {
+            return self.interleaving(query, victim, any);
+        }
         let smallest = || self.engine.find(query, &Search::SMALLEST).unwrap_or_else(|| any.clone());
         match check.subject.kind {
             Kind::Stability => self.stability(obligation, smallest),

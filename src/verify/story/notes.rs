@@ -22,7 +22,8 @@ const QUICK: Search = Search { levels: 0..=1, smallest: false, world: None };
 pub fn notes(engine: &Engine) -> Vec<Diagnostic> {
     let spec = &*engine.spec;
     let ignored = spec.variables.keys().filter_map(|variable| ignored_write(engine, variable));
-    let branches = engine.map(&spec.operations.keys().collect_vec(), |&operation| {
+    let replicated = spec.operations.keys().filter(|_| !spec.store.is_database());
+    let branches = engine.map(&replicated.collect_vec(), |&operation| {
         unstable_branch(engine, operation)
     });
     ignored.chain(vacuity::warnings(engine)).chain(branches.into_iter().flatten()).collect()
