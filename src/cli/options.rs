@@ -98,12 +98,17 @@ impl CoordinationArgs {
     }
 
     pub fn files(&self) -> Files {
-        Files { restrictions: self.restrictions.clone(), locks: self.locks.clone(), store: self.store.choice }
+        Files {
+            restrictions: self.restrictions.clone(),
+            locks: self.locks.clone(),
+            store: self.store.choice,
+        }
     }
 }
 
 fn store(name: &str) -> Result<Store, String> {
-    Store::named(name).ok_or_else(|| format!("expected {}", english::list(Store::ALL.map(Store::name), "or")))
+    Store::named(name)
+        .ok_or_else(|| format!("expected {}", english::list(Store::ALL.map(Store::name), "or")))
 }
 
 pub fn seconds(text: &str) -> Result<Duration, String> {

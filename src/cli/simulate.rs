@@ -33,7 +33,7 @@ pub struct Args {
     /// Begin no run after this time
     #[arg(long, value_name = "SECONDS", value_parser = seconds)]
     budget: Option<Duration>,
-    /// How many replicas there are
+    /// How many replicas there are; on a database, how many transactions race
     #[arg(long, value_name = "N", default_value_t = 3, value_parser = clap::value_parser!(u8).range(1..=16))]
     replicas: u8,
     /// Write every call to this file, as JSON Lines; `-` is standard output
@@ -82,9 +82,10 @@ pub fn run(args: Args) -> Exit {
             .map_err(|error| output::unwritable(path, error))?,
         None => simulate(&runnable, options, deadline, &mut |_, _| {}),
     };
+    let shown = if simulation.summary.race.is_some() { &*engine.spec } else { plain };
     Stream::beside(&args.trace).print(&match args.format {
-        PlainFormat::Text => report::simulation::text(plain, &simulation),
-        PlainFormat::Json => report::simulation::json(plain, &simulation),
+        PlainFormat::Text => report::simulation::text(shown, &simulation),
+        PlainFormat::Json => report::simulation::json(shown, &simulation),
     })?;
     Ok(simulation.exit_code())
 }

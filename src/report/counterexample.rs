@@ -48,10 +48,14 @@ impl CounterexampleText {
         let mut statements = StatementText::new(spec, world);
         CounterexampleText {
             given: shown.given.iter().map(|it| given(spec, world, it)).collect(),
-            rows: shown.history.actions().flat_map(|it| match &it.moment {
-                Moment::Statement(action) => statements.rows(action),
-                _ => vec![row(spec, world, it)],
-            }).collect(),
+            rows: shown
+                .history
+                .actions()
+                .flat_map(|it| match &it.moment {
+                    Moment::Statement(action) => statements.rows(action),
+                    _ => vec![row(spec, world, it)],
+                })
+                .collect(),
             contrast: contrast.map(|it| contrast_table(spec, world, it)),
         }
     }

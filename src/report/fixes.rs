@@ -35,12 +35,26 @@ pub fn all(spec: &Spec, advice: &Advice) -> Vec<FixText> {
             let written = text(spec.operations[id].preconditions[at].span);
             let keyword = if written.starts_with("let") { "let" } else { "requires" };
             let clause = written.replacen(keyword, &format!("{keyword} {{:locked}}"), 1);
-            FixText { kind: FixKind::RowLock, operations: vec![id], clause, sql: sql::row_lock(spec, id, at) }
+            FixText {
+                kind: FixKind::RowLock,
+                operations: vec![id],
+                clause,
+                sql: sql::row_lock(spec, id, at),
+            }
         }
         Fix::Enforced(at) => {
             let clause = &spec.invariant_clauses[at];
-            let sql = constraint::of(spec, clause).iter().flatten().map(|it| sql::constraint(spec, it)).collect();
-            FixText { kind: FixKind::Constraint, operations: Vec::new(), clause: format!("{{:enforced}} {}", text(clause.span)), sql }
+            let sql = constraint::of(spec, clause)
+                .iter()
+                .flatten()
+                .map(|it| sql::constraint(spec, it))
+                .collect();
+            FixText {
+                kind: FixKind::Constraint,
+                operations: Vec::new(),
+                clause: format!("{{:enforced}} {}", text(clause.span)),
+                sql,
+            }
         }
         Fix::Level(id, level) => FixText {
             kind: FixKind::Isolation,
@@ -49,17 +63,29 @@ pub fn all(spec: &Spec, advice: &Advice) -> Vec<FixText> {
             sql: vec![format!("BEGIN ISOLATION LEVEL {};", level.sql())],
         },
     });
-    let locking = spec.operations.keys().filter(|&id| advice.model.holds_of(id).any(|it| it.is_proposed()));
+    let locking =
+        spec.operations.keys().filter(|&id| advice.model.holds_of(id).any(|it| it.is_proposed()));
     let locks = locking.map(|id| FixText {
         kind: FixKind::AdvisoryLock,
         operations: vec![id],
         clause: format!("acquires {};", advice.model.show_all(spec, id)),
-        sql: advice.model.holds_of(id).map(|hold| sql::advisory_lock(spec, &advice.model, hold)).collect(),
+        sql: advice
+            .model
+            .holds_of(id)
+            .map(|hold| sql::advisory_lock(spec, &advice.model, hold))
+            .collect(),
     });
-    let all = fixes.chain(locks).sorted_by_key(|it| (it.kind, (it.kind == FixKind::Isolation).then(|| it.clause.clone())));
-    let merged = all.coalesce(|mut one, other| match one.kind == FixKind::Isolation && one.clause == other.clause {
-        true => Ok(FixText { operations: [std::mem::take(&mut one.operations), other.operations].concat(), ..one }),
-        false => Err((one, other)),
+    let all = fixes
+        .chain(locks)
+        .sorted_by_key(|it| (it.kind, (it.kind == FixKind::Isolation).then(|| it.clause.clone())));
+    let merged = all.coalesce(|mut one, other| {
+        match one.kind == FixKind::Isolation && one.clause == other.clause {
+            true => Ok(FixText {
+                operations: [std::mem::take(&mut one.operations), other.operations].concat(),
+                ..one
+            }),
+            false => Err((one, other)),
+        }
     });
     merged.collect()
 }
@@ -67,8 +93,13 @@ pub fn all(spec: &Spec, advice: &Advice) -> Vec<FixText> {
 /// The SQLSTATEs after which a call is to be run again.
 pub fn to_retry(spec: &Spec, advice: &Advice) -> Vec<(&'static str, &'static str)> {
     let fixed = spec.with_fixes(&advice.fixes);
-    let has_snapshot = fixed.operations.keys().any(|id| fixed.level_of(id).is_some_and(Isolation::has_snapshot));
-    has_snapshot.then_some(("40001", "serialization_failure")).into_iter().chain([("40P01", "deadlock_detected")]).collect()
+    let has_snapshot =
+        fixed.operations.keys().any(|id| fixed.level_of(id).is_some_and(Isolation::has_snapshot));
+    has_snapshot
+        .then_some(("40001", "serialization_failure"))
+        .into_iter()
+        .chain([("40P01", "deadlock_detected")])
+        .collect()
 }
 
 pub fn content(spec: &Spec, advice: &Advice) -> Vec<AdviceSection> {
@@ -76,19 +107,37 @@ pub fn content(spec: &Spec, advice: &Advice) -> Vec<AdviceSection> {
     for (kind, group) in &fixes.iter().chunk_by(|it| it.kind) {
         let mut rows = Vec::new();
         for FixText { operations, clause, sql, .. } in group {
-            let owner = if operations.len() == 1 { names(spec, operations.iter().copied()) } else { String::new() };
+            let owner = if operations.len() == 1 {
+                names(spec, operations.iter().copied())
+            } else {
+                String::new()
+            };
             let lines = [clause.clone()].into_iter().chain(sql.iter().map(|it| format!("  {it}")));
-            let several = (operations.len() > 1).then(|| operations.chunks(5).map(|it| format!("  in {}", names(spec, it.iter().copied()))));
+            let several = (operations.len() > 1).then(|| {
+                operations.chunks(5).map(|it| format!("  in {}", names(spec, it.iter().copied())))
+            });
             for (at, line) in lines.chain(several.into_iter().flatten()).enumerate() {
-                let first = (!owner.is_empty()).then(|| if at == 0 { owner.clone() } else { String::new() });
+                let first = (!owner.is_empty())
+                    .then(|| if at == 0 { owner.clone() } else { String::new() });
                 rows.push(first.into_iter().chain([line]).collect());
             }
         }
-        sections.push(AdviceSection { title: title(kind).into(), rows, remarks: remarks(spec, advice, kind) });
+        sections.push(AdviceSection {
+            title: title(kind).into(),
+            rows,
+            remarks: remarks(spec, advice, kind),
+        });
     }
-    let retried = to_retry(spec, advice).into_iter().map(|(code, name)| format!("{code} ({name})")).join(" or ");
+    let retried = to_retry(spec, advice)
+        .into_iter()
+        .map(|(code, name)| format!("{code} ({name})"))
+        .join(" or ");
     let remarks = vec![format!("run the whole transaction again after {retried}")];
-    sections.extend((!fixes.is_empty()).then(|| AdviceSection { title: "errors to retry".into(), rows: Vec::new(), remarks }));
+    sections.extend((!fixes.is_empty()).then(|| AdviceSection {
+        title: "errors to retry".into(),
+        rows: Vec::new(),
+        remarks,
+    }));
     sections
 }
 
@@ -106,20 +155,38 @@ fn remarks(spec: &Spec, advice: &Advice, kind: FixKind) -> Vec<String> {
     match kind {
         FixKind::RowLock => Vec::new(),
         FixKind::Constraint => {
-            let enforced = advice.fixes.iter().filter_map(|fix| if let Fix::Enforced(at) = fix { Some(*at) } else { None });
-            let constraints = enforced.filter_map(|at| constraint::of(spec, &spec.invariant_clauses[at])).flatten();
+            let enforced = advice
+                .fixes
+                .iter()
+                .filter_map(|fix| if let Fix::Enforced(at) = fix { Some(*at) } else { None });
+            let constraints = enforced
+                .filter_map(|at| constraint::of(spec, &spec.invariant_clauses[at]))
+                .flatten();
             let codes = constraints.map(|it| match it.rule {
                 Rule::Check(_) => "23514",
                 Rule::Unique(_) => "23505",
                 Rule::ForeignKey { .. } => "23503",
                 Rule::Exclusion { .. } => "23P01",
             });
-            vec![format!("a call that fails with {} is refused, as if its `requires` were false", codes.sorted().dedup().join(" or "))]
+            vec![format!(
+                "a call that fails with {} is refused, as if its `requires` were false",
+                codes.sorted().dedup().join(" or ")
+            )]
         }
         FixKind::AdvisoryLock => {
-            let wide = model.holds.iter().filter(|it| it.is_proposed() && it.key.parts.is_empty()).unique_by(|it| it.lock);
-            let ascending = model.holds.iter().any(|it| it.is_ascending).then(|| "take the keys of one lock in ascending order".into());
-            wide.filter_map(|hold| why_service_wide(spec, advice, hold.lock)).chain(ascending).collect()
+            let wide = model
+                .holds
+                .iter()
+                .filter(|it| it.is_proposed() && it.key.parts.is_empty())
+                .unique_by(|it| it.lock);
+            let ascending = model
+                .holds
+                .iter()
+                .any(|it| it.is_ascending)
+                .then(|| "take the keys of one lock in ascending order".into());
+            wide.filter_map(|hold| why_service_wide(spec, advice, hold.lock))
+                .chain(ascending)
+                .collect()
         }
         FixKind::Isolation => {
             let is_too_late = |fix: &Fix| matches!(fix, Fix::Level(id, Isolation::Serializable) if spec.level_of(*id) == Some(Isolation::RepeatableRead));

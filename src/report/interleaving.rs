@@ -26,14 +26,24 @@ pub fn session(id: SessionId) -> String {
 
 /// Such as `requires balance[a] >= n`, on one line.
 pub fn statement(spec: &Spec, transaction: &Transaction, step: usize) -> String {
-    let (id, text) = (transaction.operation, |span| spec.sources.text(span).trim_end_matches(';').split_whitespace().join(" "));
+    let (id, text) = (transaction.operation, |span| {
+        spec.sources.text(span).trim_end_matches(';').split_whitespace().join(" ")
+    });
     match transaction.steps.get(step) {
         None => "commit".into(),
         Some(Step::Acquire(hold)) => format!("acquires {}", spec.locks.show(spec, hold)),
-        Some(Step::Test(Test { clause, expr, .. })) if clause.conjuncts.is_empty() => format!("looks up {}", print::clause(spec, id, expr)),
+        Some(Step::Test(Test { clause, expr, .. })) if clause.conjuncts.is_empty() => {
+            format!("looks up {}", print::clause(spec, id, expr))
+        }
         Some(Step::Test(test)) => text(test.clause.span),
-        Some(Step::Read(read)) => format!("reads {}", print::clause(spec, id, &read.value.read_at(crate::spec::Time::Now))),
-        Some(Step::Write(write)) => format!("writes {}", print::clause(spec, id, &write.row.expr.read_at(crate::spec::Time::Now))),
+        Some(Step::Read(read)) => format!(
+            "reads {}",
+            print::clause(spec, id, &read.value.read_at(crate::spec::Time::Now))
+        ),
+        Some(Step::Write(write)) => format!(
+            "writes {}",
+            print::clause(spec, id, &write.row.expr.read_at(crate::spec::Time::Now))
+        ),
     }
 }
 
@@ -43,7 +53,9 @@ pub fn outcome(outcome: StepOutcome) -> Option<String> {
         StepOutcome::Started => "begins, and takes its snapshot".into(),
         StepOutcome::WaitsFor(other) => format!("waits for {}", session(other)),
         StepOutcome::RolledBack(Rollback::Refused) => "refused".into(),
-        StepOutcome::RolledBack(Rollback::Serialization) => "rolled back: the row has changed".into(),
+        StepOutcome::RolledBack(Rollback::Serialization) => {
+            "rolled back: the row has changed".into()
+        }
         StepOutcome::RolledBack(Rollback::Constraint) => "rolled back by a constraint".into(),
         StepOutcome::RolledBack(Rollback::Aborted) => "rolled back in a deadlock".into(),
     })
@@ -56,7 +68,9 @@ impl<'a> StatementText<'a> {
 
     /// The statement, after the call if it is the first of its transaction.
     pub fn rows(&mut self, action: &DatabaseAction) -> Vec<EventRow> {
-        let Ok(transaction) = Transaction::of(self.spec, action.call.operation) else { return Vec::new() };
+        let Ok(transaction) = Transaction::of(self.spec, action.call.operation) else {
+            return Vec::new();
+        };
         let row = |text: String, entries: Vec<String>| EventRow {
             replica: Some(Replica(action.session.0.min(1))),
             delivery_of: None,
@@ -68,7 +82,10 @@ impl<'a> StatementText<'a> {
         let mut rows = Vec::new();
         if !self.begun.contains(&action.session) {
             self.begun.push(action.session);
-            rows.push(row(history::call(self.spec, self.world, &action.call), vec![format!("at {}", transaction.level.sql())]));
+            rows.push(row(
+                history::call(self.spec, self.world, &action.call),
+                vec![format!("at {}", transaction.level.sql())],
+            ));
         }
         let mut text = statement(self.spec, &transaction, action.step);
         if let Some((cut, _)) = text.char_indices().nth(MAX_WIDTH) {
@@ -76,15 +93,23 @@ impl<'a> StatementText<'a> {
         }
         let listed = |verb: &str, entries: &[Entry]| {
             let shown = entries.iter().map(|Entry { cell, value }| {
-                format!("{verb}{} = {}", crowd::cell(self.spec, self.world, cell), print::value(self.spec, self.world, value))
+                format!(
+                    "{verb}{} = {}",
+                    crowd::cell(self.spec, self.world, cell),
+                    print::value(self.spec, self.world, value)
+                )
             });
             let mut shown = shown.unique().collect_vec();
             let more = shown.split_off(shown.len().min(MAX_ENTRIES)).len();
             shown.into_iter().chain((more > 0).then(|| format!("and {more} more")))
         };
         let is_write = matches!(transaction.steps.get(action.step), Some(Step::Write(_)));
-        let idle = (is_write && action.outcome == StepOutcome::Done && action.written.is_empty()).then(|| "no row".into());
-        let entries = listed("sees ", &action.read).chain(listed("", &action.written)).chain(idle).chain(outcome(action.outcome));
+        let idle = (is_write && action.outcome == StepOutcome::Done && action.written.is_empty())
+            .then(|| "no row".into());
+        let entries = listed("sees ", &action.read)
+            .chain(listed("", &action.written))
+            .chain(idle)
+            .chain(outcome(action.outcome));
         rows.push(row(format!("  {text}"), entries.collect()));
         rows
     }

@@ -36,15 +36,20 @@ pub fn summary(checked: &Checked, advice: &Advice, conclusion: Conclusion) -> St
         crate::verify::check::pairs(&checked.spec).count(),
     );
     let locks = match checked.spec.store.is_database() {
-        true => count(advice.fixes.len() + advice.model.holds.iter().filter(|it| it.is_proposed()).count(), "change"),
+        true => count(
+            advice.fixes.len() + advice.model.holds.iter().filter(|it| it.is_proposed()).count(),
+            "change",
+        ),
         false => locks,
     };
     match conclusion {
-        Conclusion::Safe if checked.spec.store.is_database() && !advice.proposes_anything() => "no change is needed".into(),
-        Conclusion::Safe if advice.model.names.is_empty() && advice.fixes.is_empty() => "no lock is needed".into(),
-        Conclusion::Safe if !advice.proposes_anything() => {
-            "no further lock is needed".into()
+        Conclusion::Safe if checked.spec.store.is_database() && !advice.proposes_anything() => {
+            "no change is needed".into()
         }
+        Conclusion::Safe if advice.model.names.is_empty() && advice.fixes.is_empty() => {
+            "no lock is needed".into()
+        }
+        Conclusion::Safe if !advice.proposes_anything() => "no further lock is needed".into(),
         Conclusion::Safe if pairs == 1 => format!("with {locks}, proved for its one operation"),
         Conclusion::Safe => format!("with {locks}, proved for all {pairs} pairs"),
         Conclusion::Waived => format!("with {locks}, only the conflicts that you accept are left"),

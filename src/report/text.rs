@@ -36,7 +36,11 @@ pub fn render(analysis: &Analysis, style: Style) -> String {
                 style,
             );
             if !checked.tells_all && advice.proposes_anything() {
-                let more = if checked.spec.store.is_database() { "" } else { "; `--all` gives each conflict and the rest in full" };
+                let more = if checked.spec.store.is_database() {
+                    ""
+                } else {
+                    "; `--all` gives each conflict and the rest in full"
+                };
                 ending += &format!("  help: `--write` puts the plan in the spec{more}\n");
             }
         } else {
@@ -58,7 +62,13 @@ pub fn render(analysis: &Analysis, style: Style) -> String {
         if checked.conclusion_with_locks().unwrap_or(analysis.conclusion) >= Conclusion::Waived {
             let has_locks =
                 checked.advice.as_ref().is_some_and(|advice| !advice.model.holds.is_empty());
-            assumptions.splice(0..0, wording::premises(&checked.spec, has_locks || !checked.spec.restrictions.is_empty()));
+            assumptions.splice(
+                0..0,
+                wording::premises(
+                    &checked.spec,
+                    has_locks || !checked.spec.restrictions.is_empty(),
+                ),
+            );
         }
         ending.extend(assumptions.iter().map(|assumption| wrapped("  assumes: ", assumption)));
     }

@@ -24,7 +24,10 @@ pub fn premises(spec: &Spec, is_coordinated: bool) -> Vec<String> {
         let store = format!("{STORE} (`cec explain safe`)");
         return [store].into_iter().chain(is_coordinated.then(|| VISIBILITY.into())).collect();
     };
-    vec![format!("a call is one transaction at {} unless it says otherwise, with a statement for each clause and assignment", level.sql())]
+    vec![format!(
+        "a call is one transaction at {} unless it says otherwise, with a statement for each clause and assignment",
+        level.sql()
+    )]
 }
 
 pub fn names(spec: &Spec, operations: impl IntoIterator<Item = OperationId>) -> String {
@@ -94,10 +97,15 @@ pub fn assumptions(spec: &Spec) -> Vec<String> {
         )),
         Role::Plain | Role::Replica | Role::Read(_) => None,
     });
-    let enforced = spec.invariant_clauses.iter().filter(|clause| clause.is_enforced).map(|clause| {
-        format!("a constraint enforces the clause on line {}", spec.sources.position(clause.span).0)
-    });
-    let of_database = [ROWS.into()].into_iter().chain(enforced).filter(|_| spec.store.is_database());
+    let enforced =
+        spec.invariant_clauses.iter().filter(|clause| clause.is_enforced).map(|clause| {
+            format!(
+                "a constraint enforces the clause on line {}",
+                spec.sources.position(clause.span).0
+            )
+        });
+    let of_database =
+        [ROWS.into()].into_iter().chain(enforced).filter(|_| spec.store.is_database());
     of_database.chain(promises).collect()
 }
 
@@ -147,7 +155,9 @@ pub fn summary(analysis: &Analysis) -> String {
         Conclusion::Waived => {
             format!("not safe, but only by {} that you accept", count(waived.len(), "conflict"))
         }
-        _ if spec.store.is_database() => "every call that commits does what it would have done alone".into(),
+        _ if spec.store.is_database() => {
+            "every call that commits does what it would have done alone".into()
+        }
         _ if spec.restrictions.is_empty() => {
             "the invariant always holds and replicas converge, with no coordination".into()
         }

@@ -227,6 +227,16 @@ impl Operation {
         self.preconditions.iter().any(|clause| clause.defines == Some(index))
     }
 
+    /// The name of the `let`, or of the looked-up key, that a precondition stands for.
+    pub fn read_by(&self, precondition: &Expr) -> Option<&str> {
+        let ExprKind::Binary(BinaryOp::Eq | BinaryOp::Iff, left, right) = &precondition.kind else {
+            return None;
+        };
+        let ExprKind::Param(_, index) = left.kind else { return None };
+        let param = &self.params[index];
+        matches!(&param.role, Role::Read(read) if read.same_as(right)).then_some(&param.name)
+    }
+
     /// Every condition in its clauses and in its effect.
     pub fn conditions(&self) -> impl Iterator<Item = &Expr> {
         [&self.requires, &self.origin_requires, &self.ensures, &self.claims].into_iter().flatten()

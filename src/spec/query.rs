@@ -141,7 +141,8 @@ impl Query {
         let operation = &spec.operations[self.calls[call]];
         self.assumptions.extend(Frame::at(state).with_call(call).claims(&operation.requires));
         if spec.store.is_database() {
-            let checks = operation.preconditions.iter().filter(|it| it.is_origin && it.defines.is_none());
+            let checks =
+                operation.preconditions.iter().filter(|it| it.is_origin && it.defines.is_none());
             let fixed = checks.flat_map(|it| &it.conjuncts).filter(|it| it.variables().is_empty());
             self.assumptions.extend(Frame::at(state).with_call(call).claims(fixed));
         } else if !operation.origin_requires.is_empty() {

@@ -50,7 +50,13 @@ impl Transaction {
         let hidden = operation.declared_params().len()..operation.params.len();
         let lookups = hidden.filter(|&index| !operation.is_let(index)).map(|index| {
             let (conjuncts, span) = (Vec::new(), operation.params[index].span);
-            Precondition { conjuncts, defines: Some(index), is_origin: false, is_locked: false, span }
+            Precondition {
+                conjuncts,
+                defines: Some(index),
+                is_origin: false,
+                is_locked: false,
+                span,
+            }
         });
         let test = |clause: Precondition| Test::of(spec, id, clause).map(Step::Test);
         let mut steps: Vec<Step> = lookups.map(test).try_collect()?;
@@ -63,11 +69,17 @@ impl Transaction {
             Statement::Read(read) => Step::Read(read),
             Statement::Write(write) => Step::Write(write),
         }));
-        Ok(Transaction { operation: id, level: spec.level_of(id).unwrap_or(Isolation::ReadCommitted), steps })
+        Ok(Transaction {
+            operation: id,
+            level: spec.level_of(id).unwrap_or(Isolation::ReadCommitted),
+            steps,
+        })
     }
 
     pub fn writes(&self) -> impl Iterator<Item = &RowWrite> {
-        self.steps.iter().filter_map(|step| if let Step::Write(it) = step { Some(it) } else { None })
+        self.steps
+            .iter()
+            .filter_map(|step| if let Step::Write(it) = step { Some(it) } else { None })
     }
 
     pub fn tests(&self) -> impl Iterator<Item = &Test> {
@@ -80,7 +92,9 @@ impl Step {
     pub fn exprs(&self) -> Vec<&Expr> {
         match self {
             Step::Acquire(_) => Vec::new(),
-            Step::Test(test) => test.locked.iter().map(|(row, _)| &row.expr).chain([&test.expr]).collect(),
+            Step::Test(test) => {
+                test.locked.iter().map(|(row, _)| &row.expr).chain([&test.expr]).collect()
+            }
             Step::Read(read) => vec![&read.value],
             Step::Write(write) => vec![&write.row.expr, &write.guard, &write.value],
         }
@@ -130,7 +144,9 @@ impl Test {
         // Simplifying may drop a row, as from `m[k] == m[k]`, that is to be locked all the same.
         let expr = with_rows_in_view(spec, &expr.replace(&mut name_row)).replace(&mut name_row);
         match Place::all_in(&expr).first().map(|place| place.expr.span) {
-            Some(span) if span.file == clause.span.file && !span.is_empty() => Err(Obstacle::UnnamedRows(span)),
+            Some(span) if span.file == clause.span.file && !span.is_empty() => {
+                Err(Obstacle::UnnamedRows(span))
+            }
             Some(_) => Err(Obstacle::UnnamedRows(clause.span)),
             None => Ok(Test { clause, locked, expr }),
         }
@@ -139,9 +155,11 @@ impl Test {
     /// What holds once it has passed, in the terms of [`Test::expr`].
     pub fn outcome(&self, spec: &Spec, id: OperationId) -> Expr {
         match self.clause.defines {
-            Some(index) => {
-                Expr::binary(BinaryOp::Eq, spec.operations[id].param(Side::First, index), self.expr.clone())
-            }
+            Some(index) => Expr::binary(
+                BinaryOp::Eq,
+                spec.operations[id].param(Side::First, index),
+                self.expr.clone(),
+            ),
             None => self.expr.clone(),
         }
     }
@@ -165,7 +183,12 @@ pub fn absent_values(ty: &Type) -> Vec<Expr> {
 pub fn is_present(value: &Expr) -> Expr {
     match &value.ty {
         Type::Bool => value.clone(),
-        ty => Expr::all(absent_values(ty).into_iter().map(|it| Expr::binary(BinaryOp::Ne, value.clone(), it)).collect()),
+        ty => Expr::all(
+            absent_values(ty)
+                .into_iter()
+                .map(|it| Expr::binary(BinaryOp::Ne, value.clone(), it))
+                .collect(),
+        ),
     }
 }
 
@@ -174,6 +197,9 @@ pub fn takes_effect(current: &Expr, value: &Expr) -> Expr {
     match &value.ty {
         Type::Bool => Expr::any(vec![current.clone(), value.clone()]),
         ty if absent_values(ty).is_empty() => Expr::bool(true),
-        _ => Expr::any(vec![is_present(current), Expr::binary(BinaryOp::Ne, current.clone(), value.clone())]),
+        _ => Expr::any(vec![
+            is_present(current),
+            Expr::binary(BinaryOp::Ne, current.clone(), value.clone()),
+        ]),
     }
 }

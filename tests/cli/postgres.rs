@@ -1,14 +1,12 @@
 //! A private PostgreSQL server, which listens only on a socket in a temporary folder.
 
-use std::fs::Permissions;
+use std::fs::{File, Permissions};
 use std::os::unix::fs::{MetadataExt, PermissionsExt};
 use std::os::unix::process::CommandExt;
 use std::path::PathBuf;
 use std::process::Command;
 
 use tempfile::TempDir;
-
-use crate::support::Run;
 
 /// The server refuses to run as root.
 const NOBODY: u32 = 65534;
@@ -18,7 +16,14 @@ pub struct Postgres {
 }
 
 fn configured(option: &str) -> PathBuf {
-    Run::of(Command::new("pg_config").arg(option)).exits(0).stdout.trim().into()
+    output_of(Command::new("pg_config").arg(option)).trim().into()
+}
+
+fn output_of(command: &mut Command) -> String {
+    let output = command.output().expect("the tests need PostgreSQL");
+    let text = String::from_utf8_lossy(&[output.stderr, output.stdout].concat()).into_owned();
+    assert!(output.status.success(), "{command:?} failed:\n{text}");
+    text
 }
 
 impl Postgres {
@@ -27,13 +32,12 @@ impl Postgres {
         std::fs::set_permissions(server.folder.path(), Permissions::from_mode(0o777)).unwrap();
         let fresh =
             ["--no-sync", "--auth=trust", "--username=cec", "--encoding=UTF8", "--no-locale"];
-        Run::of(server.program("initdb").args(fresh)).exits(0);
+        output_of(server.program("initdb").args(fresh));
         let options = format!(
             "-k '{}' -c listen_addresses= -c fsync=off -c deadlock_timeout=50ms",
             server.folder.path().display()
         );
-        Run::of(server.program("pg_ctl").args(["start", "--wait", "--log=log", "-o", &options]))
-            .exits(0);
+        output_of(server.program("pg_ctl").args(["start", "--wait", "--log=log", "-o", &options]));
         server
     }
 
@@ -45,6 +49,23 @@ impl Postgres {
             ("PGUSER", "cec".into()),
             ("PGDATABASE", "postgres".into()),
         ]
+    }
+
+    /// What PostgreSQL's isolationtester prints for a file.
+    pub fn isolationtester(&self, text: &str) -> String {
+        let file = self.folder.path().join("race.spec");
+        std::fs::write(&file, text).unwrap();
+        let program = configured("--pgxs").with_file_name("../test/isolation/isolationtester");
+        let mut command = Command::new(program);
+        // A statement that waits for ever is cancelled after twice this many seconds.
+        command.arg("").envs(self.env()).env("PG_TEST_TIMEOUT_DEFAULT", "5");
+        output_of(command.stdin(File::open(file).unwrap()))
+    }
+
+    /// The answer to the last query in that.
+    pub fn outcome(output: &str) -> Option<bool> {
+        let (_, last) = output.rsplit_once("step outcome:")?;
+        last.lines().map(str::trim).find(|line| ["t", "f"].contains(line)).map(|it| it == "t")
     }
 
     fn program(&self, name: &str) -> Command {
@@ -62,11 +83,4 @@ impl Drop for Postgres {
     fn drop(&mut self) {
         let _ = self.program("pg_ctl").args(["stop", "--mode=immediate"]).output();
     }
-}
-
-#[test]
-fn the_server_answers() {
-    let server = Postgres::start();
-    let answer = Run::of(server.program("psql").args(["-Atc", "SELECT 6 * 7"]));
-    assert_eq!(answer.exits(0).stdout, "42\n");
 }

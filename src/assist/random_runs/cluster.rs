@@ -6,6 +6,7 @@ use typed_index_collections::ti_vec;
 
 use crate::assist::interpreter::Interpreter;
 use crate::spec::eval::Env;
+use crate::spec::history::Call;
 use crate::spec::query::{CallId, Claim, Query};
 use crate::spec::{OperationId, Spec, State, Value, VariableId};
 use crate::verify::check::obligation;
@@ -88,6 +89,19 @@ fn concurrency(spec: &Spec, first: OperationId, second: OperationId) -> Vec<Clai
     let mut query = Query { calls: ti_vec![first, second], ..Query::default() };
     obligation::assume_concurrent(spec, &mut query, CallId::FIRST, CallId::SECOND);
     query.assumptions
+}
+
+/// Whether two calls, each with its hidden arguments, meet all of these.
+fn meet(interpreter: Interpreter, claims: &[Claim], calls: [&[Value]; 2]) -> bool {
+    claims.iter().all(|Claim { expr, frame }| {
+        let arguments = frame.calls.map(|side| calls[side]);
+        interpreter.evaluator.holds(expr, Env { arguments, ..Env::default() }) == Ok(true)
+    })
+}
+
+pub(super) fn may_overlap(interpreter: Interpreter, one: &Call, other: &Call) -> bool {
+    let claims = concurrency(interpreter.spec, one.operation, other.operation);
+    meet(interpreter, &claims, [&one.arguments, &other.arguments])
 }
 
 fn members(set: Seen) -> impl Iterator<Item = usize> {
@@ -175,10 +189,7 @@ impl<'a> Cluster<'a> {
             .concurrency
             .entry(pair)
             .or_insert_with(|| concurrency(interpreter.spec, pair.0, pair.1));
-        claims.iter().all(|Claim { expr, frame }| {
-            let arguments = frame.calls.map(|side| &[call, other][side].arguments[..]);
-            interpreter.evaluator.holds(expr, Env { arguments, ..Env::default() }) == Ok(true)
-        })
+        meet(interpreter, claims, [&call.arguments, &other.arguments])
     }
 
     /// Delivers a call, after all that it has seen.

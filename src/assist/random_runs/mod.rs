@@ -1,6 +1,7 @@
 //! Seeded random runs of a design on several replicas. They can find a failure, never a proof.
 
 pub mod cluster;
+pub mod races;
 mod steering;
 
 use std::sync::Arc;
@@ -11,6 +12,7 @@ use itertools::Itertools;
 use typed_index_collections::{TiVec, ti_vec};
 
 use cluster::{Cluster, FailedRun, Halt, MAX_CALLS, RunDoubt, TaggedCall};
+use races::{FailedRace, Races};
 use steering::{Steering, seldom_run};
 
 use super::interpreter::{Interpreter, RunnableSpec};
@@ -18,6 +20,7 @@ use super::routes::{Route, named_replica};
 use super::start_state::StartState;
 use crate::spec::history::Call;
 use crate::spec::{OperationId, Role, State, Type, Value};
+use crate::verify::stores::database;
 
 /// Worlds in which calls often meet on one key.
 pub const CROWDED: &[usize] = &[2, 3];
@@ -57,6 +60,8 @@ pub struct RunSummary {
     pub tallies: TiVec<OperationId, Tally>,
     /// The first broken invariant or divergence, and where its run began.
     pub failure: Option<(StartState, FailedRun)>,
+    /// On a database, the first race that went wrong.
+    pub race: Option<FailedRace>,
     /// The first reason for which a run was given up.
     pub doubt: Option<RunDoubt>,
 }
@@ -71,7 +76,7 @@ pub struct Tally {
 impl RunSummary {
     /// Whether every run came to its end.
     pub fn found_nothing(&self) -> bool {
-        self.failure.is_none() && self.doubt.is_none()
+        self.failure.is_none() && self.race.is_none() && self.doubt.is_none()
     }
 }
 
@@ -86,6 +91,7 @@ pub fn run(
 }
 
 /// Like [`run`], but it steers towards what has seldom run, and begins no run after the deadline.
+/// On a database it lets as many transactions race as there would be replicas.
 pub fn run_steered(
     runnable: &RunnableSpec,
     options: RunOptions,
@@ -94,7 +100,12 @@ pub fn run_steered(
 ) -> RunSummary {
     let (starts, rng) = start_states(runnable, options);
     let steering = Some(Steering::new(options.seed, deadline));
-    Runner { options, rng, summary: RunSummary::default(), observe, steering }.run(runnable, starts)
+    let spec = &*runnable.engine.spec;
+    let transactions = spec.store.is_database().then(|| database::transactions(spec).ok());
+    let races =
+        transactions.flatten().map(|it| Races { transactions: it, width: options.replicas });
+    let summary = RunSummary::default();
+    Runner { options, rng, summary, observe, steering, races }.run(runnable, starts)
 }
 
 /// Like [`run`], with start states that are at hand.
@@ -106,7 +117,7 @@ pub fn run_from(
     observe: &mut dyn FnMut(Interpreter, RunEvent),
 ) -> RunSummary {
     let summary = RunSummary::default();
-    Runner { options, rng, summary, observe, steering: None }.run(runnable, starts)
+    Runner { options, rng, summary, observe, steering: None, races: None }.run(runnable, starts)
 }
 
 fn start_states(runnable: &RunnableSpec, options: RunOptions) -> (Vec<StartState>, Rng) {
@@ -121,6 +132,7 @@ struct Runner<'o> {
     summary: RunSummary,
     observe: &'o mut dyn FnMut(Interpreter, RunEvent),
     steering: Option<Steering>,
+    races: Option<Races>,
 }
 
 /// One run under way.
@@ -133,6 +145,9 @@ struct LiveRun<'a> {
 impl Runner<'_> {
     fn run(mut self, runnable: &RunnableSpec, starts: Vec<StartState>) -> RunSummary {
         self.summary.tallies = ti_vec![Tally::default(); runnable.engine.spec.operations.len()];
+        if runnable.engine.spec.store.is_database() {
+            self.options.replicas = 1;
+        }
         let mut starts = starts.into_iter().map(Arc::new).collect_vec();
         for (run, at) in (0..starts.len()).cycle().enumerate() {
             if at > 0 && run % RUNS_PER_VARIATION == RUNS_PER_VARIATION - 1 {
@@ -159,6 +174,7 @@ impl Runner<'_> {
     fn is_over(&self) -> bool {
         let deadline = self.steering.as_ref().and_then(|steering| steering.deadline);
         self.summary.failure.is_some()
+            || self.summary.race.is_some()
             || self.summary.steps >= self.options.steps
             || deadline.is_some_and(|deadline| Instant::now() >= deadline)
     }
@@ -247,9 +263,31 @@ impl Runner<'_> {
             let replica = self.rng.usize(..self.options.replicas);
             let like = goal.filter(|goal| goal.operation == id);
             let arguments = self.arguments(run, id, replica, like);
+            if let Some(arguments) = arguments.clone().filter(|_| self.races.is_some()) {
+                self.summary.race = self.race(run, Call { operation: id, arguments }, &mix);
+                if self.summary.race.is_some() {
+                    break;
+                }
+            }
             self.make(run, id, replica, arguments)?;
         }
         run.cluster.settle()
+    }
+
+    /// Lets a call race with others of the mix, without a change to the run.
+    fn race(&mut self, run: &LiveRun, call: Call, mix: &[OperationId]) -> Option<FailedRace> {
+        let mut calls = vec![call];
+        for _ in 0..self.rng.usize(..self.races.as_ref()?.width) {
+            let &operation = self.rng.choice(mix)?;
+            let like = calls.iter().find(|it| it.operation == operation);
+            let arguments = self.arguments(run, operation, 0, like);
+            calls.extend(arguments.map(|arguments| Call { operation, arguments }));
+        }
+        let state = &run.cluster.replicas[0].state;
+        for call in &mut calls {
+            call.arguments = run.interpreter.with_reads(call.operation, &call.arguments, state)?;
+        }
+        self.races.as_ref()?.run(run.interpreter, state, calls, &mut self.rng)
     }
 
     /// Takes a step. Without arguments it is an attempt that has failed.

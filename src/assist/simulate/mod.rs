@@ -26,6 +26,7 @@ impl Simulation {
     pub fn exit_code(&self) -> u8 {
         match self.failure {
             Some(_) => 1,
+            None if self.summary.race.is_some() => 1,
             None if self.is_in_doubt() => 3,
             None => 0,
         }

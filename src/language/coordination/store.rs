@@ -21,11 +21,20 @@ pub(super) fn objections(spec: &Spec) -> Vec<Diagnostic> {
         }
         for (at, clause) in operation.preconditions.iter().enumerate() {
             let first_unread = at + usize::from(clause.defines.is_some());
-            found.extend(clause.conjuncts.iter().find_map(|it| let_in(operation, it, first_unread)).map(|(name, span)| {
-                Diagnostic::error("statement-order", format!("`{name}` is used above the `let` that reads it"))
-                    .at(span, "not read yet")
-                    .help("on a database the clauses run in the order written; move the `let` up")
-            }));
+            found.extend(
+                clause.conjuncts.iter().find_map(|it| let_in(operation, it, first_unread)).map(
+                    |(name, span)| {
+                        Diagnostic::error(
+                            "statement-order",
+                            format!("`{name}` is used above the `let` that reads it"),
+                        )
+                        .at(span, "not read yet")
+                        .help(
+                            "on a database the clauses run in the order written; move the `let` up",
+                        )
+                    },
+                ),
+            );
         }
         found.extend(Transaction::of(spec, id).err().map(|obstacle| match obstacle {
             Obstacle::Relation(span) => {
@@ -47,7 +56,9 @@ pub(super) fn objections(spec: &Spec) -> Vec<Diagnostic> {
 fn let_in<'o>(operation: &'o Operation, expr: &Expr, first: usize) -> Option<(&'o str, Span)> {
     let mut found = None;
     expr.walk(&mut |part| match part.kind {
-        ExprKind::Param(_, index) if operation.preconditions[first..].iter().any(|it| it.defines == Some(index)) => {
+        ExprKind::Param(_, index)
+            if operation.preconditions[first..].iter().any(|it| it.defines == Some(index)) =>
+        {
             found.get_or_insert((operation.params[index].name.as_str(), part.span));
         }
         _ => {}
@@ -59,8 +70,12 @@ fn let_in<'o>(operation: &'o Operation, expr: &Expr, first: usize) -> Option<(&'
 pub fn splices(spec: &Spec, syntax: &SpecFile, fixes: &[Fix]) -> Vec<Splice> {
     let text = &spec.sources.file(FileId::default()).text;
     let store = match (&syntax.store, syntax.sections.first()) {
-        (Some(name), _) if Store::named(&name.text) != Some(spec.store) => Some((name.span.range(), spec.store.name().into())),
-        (None, Some((_, first))) if spec.store.is_database() => Some(insertion(first.range().start, format!("@store {};\n", spec.store.name()))),
+        (Some(name), _) if Store::named(&name.text) != Some(spec.store) => {
+            Some((name.span.range(), spec.store.name().into()))
+        }
+        (None, Some((_, first))) if spec.store.is_database() => {
+            Some(insertion(first.range().start, format!("@store {};\n", spec.store.name())))
+        }
         _ => None,
     };
     let splices = fixes.iter().map(|fix| match *fix {
@@ -69,9 +84,12 @@ pub fn splices(spec: &Spec, syntax: &SpecFile, fixes: &[Fix]) -> Vec<Splice> {
             let keyword = if clause.defines.is_some() { "let" } else { "requires" };
             insertion(clause.span.range().start + keyword.len(), " {:locked}")
         }
-        Fix::Enforced(at) => insertion(spec.invariant_clauses[at].span.range().start, "{:enforced} "),
+        Fix::Enforced(at) => {
+            insertion(spec.invariant_clauses[at].span.range().start, "{:enforced} ")
+        }
         Fix::Level(id, level) => {
-            let (procedure, clause) = (&syntax.operations[id.index()], format!("isolation {level};"));
+            let (procedure, clause) =
+                (&syntax.operations[id.index()], format!("isolation {level};"));
             match procedure.clauses.iter().find(|it| matches!(it.kind, ClauseKind::Isolation(_))) {
                 Some(stated) => (stated.span.range(), clause),
                 None => new_clause(text, procedure, None, &clause),

@@ -35,7 +35,9 @@ pub enum Reason {
     Axioms(Vec<UndecidedAxiom>),
     #[error(transparent)]
     Unsupported(#[from] Unsupported),
-    #[error("what the call has read could not be shown to last, and no interleaving of a few calls goes wrong")]
+    #[error(
+        "what the call has read could not be shown to last, and no interleaving of a few calls goes wrong"
+    )]
     NoInterleaving,
     #[error("its assignments, run one after another, could not be shown to give its effect")]
     Statements,

@@ -52,7 +52,12 @@ impl Timeline {
                 |call: &mut InFlight| is_shared_state || text.delivery_of == Some(call.event);
             let arriving: Vec<_> = in_flight.extract_if(.., arrives).collect();
             let precedes = |earlier: &&PlacedEvent| {
-                text.is_statement || earlier.text.replica.zip(text.replica).is_none_or(|(one, other)| one == other)
+                text.is_statement
+                    || earlier
+                        .text
+                        .replica
+                        .zip(text.replica)
+                        .is_none_or(|(one, other)| one == other)
             };
             let earlier = timeline.events.iter().filter(precedes).map(|earlier| earlier.row);
             let row = earlier.chain(arriving.iter().map(|call| call.row)).max().unwrap_or(0) + 1;
@@ -64,11 +69,13 @@ impl Timeline {
             if let Some(from) = text.replica {
                 let (first, end) = timeline.apart.unwrap_or((row, row));
                 timeline.apart = Some((first, end.max(row + 1)));
-                in_flight.extend((text.delivery_of.is_none() && !text.is_statement).then_some(InFlight {
-                    event,
-                    from,
-                    row,
-                }));
+                in_flight.extend(
+                    (text.delivery_of.is_none() && !text.is_statement).then_some(InFlight {
+                        event,
+                        from,
+                        row,
+                    }),
+                );
             }
             timeline.events.push(PlacedEvent { row, text });
         }

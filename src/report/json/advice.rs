@@ -76,7 +76,15 @@ impl<'a> AdviceFields<'a> {
             routes: advice.routes.iter().map(|found| route(spec, found)).collect(),
             not_idempotent: names(spec, not_idempotent.copied().sorted()),
             on_database: spec.store.is_database().then(|| DatabaseFields {
-                fixes: fixes::all(spec, advice).into_iter().map(|FixText { kind, operations, clause, sql }| FixEntry { kind, operations: names(spec, operations), clause, sql }).collect(),
+                fixes: fixes::all(spec, advice)
+                    .into_iter()
+                    .map(|FixText { kind, operations, clause, sql }| FixEntry {
+                        kind,
+                        operations: names(spec, operations),
+                        clause,
+                        sql,
+                    })
+                    .collect(),
                 retry: fixes::to_retry(spec, advice).into_iter().map(|(code, _)| code).collect(),
             }),
         })

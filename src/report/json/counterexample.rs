@@ -7,9 +7,9 @@ use serde_json::{Map, Value as Json};
 use super::{ClauseExcerpt, Object};
 use crate::report::{history, interleaving};
 use crate::spec::history::Entry;
-use crate::spec::history::database::{DatabaseAction, StepOutcome};
-use crate::spec::transaction::Transaction;
+use crate::spec::history::database::{DatabaseAction, Interleaving, StepOutcome};
 use crate::spec::query::{CallId, StateId, StateOrigin};
+use crate::spec::transaction::Transaction;
 use crate::spec::{self, BinaryOp, Spec, Substitution, Type, Value, World};
 use crate::verify::story::Counterexample;
 
@@ -30,7 +30,7 @@ pub struct CounterexampleEntry<'a> {
 }
 
 #[derive(Serialize)]
-struct StatementEntry<'a> {
+pub struct StatementEntry<'a> {
     transaction: usize,
     operation: &'a str,
     statement: String,
@@ -39,12 +39,25 @@ struct StatementEntry<'a> {
     written: Vec<String>,
 }
 
-fn statement<'a>(spec: &'a Spec, world: &World, action: &DatabaseAction) -> Option<StatementEntry<'a>> {
-    let entries = |all: &[Entry]| all.iter().map(|it| history::entry(spec, world, it)).unique().collect();
+pub fn statements<'a>(spec: &'a Spec, run: &Interleaving) -> Vec<StatementEntry<'a>> {
+    run.actions().filter_map(|it| statement(spec, &run.world, it)).collect()
+}
+
+fn statement<'a>(
+    spec: &'a Spec,
+    world: &World,
+    action: &DatabaseAction,
+) -> Option<StatementEntry<'a>> {
+    let entries =
+        |all: &[Entry]| all.iter().map(|it| history::entry(spec, world, it)).unique().collect();
     Some(StatementEntry {
         transaction: action.session.0 + 1,
         operation: &spec.operations[action.call.operation].name,
-        statement: interleaving::statement(spec, &Transaction::of(spec, action.call.operation).ok()?, action.step),
+        statement: interleaving::statement(
+            spec,
+            &Transaction::of(spec, action.call.operation).ok()?,
+            action.step,
+        ),
         outcome: match action.outcome {
             StepOutcome::Started => "started",
             StepOutcome::WaitsFor(_) => "waits",
@@ -119,7 +132,7 @@ impl<'a> CounterexampleEntry<'a> {
             calls,
             later_calls,
             states: states(spec, found),
-            interleaving: found.interleaving.as_ref().map(|run| run.actions().filter_map(|it| statement(spec, world, it)).collect()),
+            interleaving: found.interleaving.as_ref().map(|run| statements(spec, run)),
             violated: found.violated.map(|span| ViolatedEntry {
                 clause: ClauseExcerpt::at(&spec.sources, span),
                 name: found.invariant_name.clone(),

@@ -12,6 +12,7 @@ pub use analysis::analysis;
 
 use crate::spec::{OperationId, Spec};
 use crate::text::source::{Sources, Span};
+pub(super) use counterexample::{StatementEntry, statements};
 
 /// A document may gain fields within one format, but none may go or change its meaning.
 const FORMAT: u32 = 1;

@@ -5,11 +5,13 @@ use serde_json::Value as Json;
 
 use super::{doubt, invariant_clause, replica_number};
 use crate::assist::random_runs::cluster::Violation;
+use crate::assist::random_runs::races::{FailedRace, RaceFault};
 use crate::assist::simulate::{SimulatedFailure, Simulation};
 use crate::assist::trace::write::{self, LoggedCall, LoggedStart};
-use crate::report::json::document;
+use crate::report::json::{StatementEntry, document, statements};
 use crate::spec::Spec;
 use crate::spec::history::causal::CausalAction;
+use crate::spec::history::database::StepOutcome;
 
 #[derive(Serialize)]
 struct SimulationJson<'a> {
@@ -28,6 +30,7 @@ struct SimulationJson<'a> {
 enum SimulationResult {
     Broken,
     Diverged,
+    WrongResult,
     Unknown,
     NothingFound,
 }
@@ -46,6 +49,8 @@ struct FailureJson<'a> {
     states: Vec<ReplicaStateJson>,
     violated: Option<ConjunctJson>,
     variable: Option<&'a str>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    interleaving: Option<Vec<StatementEntry<'a>>>,
 }
 
 #[derive(Serialize)]
@@ -69,18 +74,24 @@ struct ConjunctJson {
     name: Option<String>,
 }
 
-/// `spec` is without the parameters that restrictions add.
+/// `spec` is as for the text.
 pub fn json(spec: &Spec, simulation: &Simulation) -> String {
     let Simulation { options, summary, failure } = simulation;
+    let fault = summary.race.as_ref().map(|race| race.fault);
     let result = match failure.as_ref().map(|failure| failure.violation) {
         Some(Violation::Broken { .. }) => SimulationResult::Broken,
         Some(Violation::Diverged(_)) => SimulationResult::Diverged,
+        None if fault.is_some_and(|it| matches!(it, RaceFault::Broken { .. })) => {
+            SimulationResult::Broken
+        }
+        None if fault.is_some() => SimulationResult::WrongResult,
         None if simulation.is_in_doubt() => SimulationResult::Unknown,
         None => SimulationResult::NothingFound,
     };
     let operations = spec.operations.iter().zip(&summary.tallies).map(|(operation, tally)| {
         TallyJson { operation: &operation.name, calls: tally.calls, attempts: tally.attempts }
     });
+    let race = summary.race.as_ref().map(|race| FailureJson::of_race(spec, race));
     document(&SimulationJson {
         result,
         seed: options.seed,
@@ -88,7 +99,7 @@ pub fn json(spec: &Spec, simulation: &Simulation) -> String {
         runs: summary.runs,
         steps: summary.steps,
         operations: operations.collect(),
-        failure: failure.as_ref().map(|failure| FailureJson::of(spec, failure)),
+        failure: failure.as_ref().map(|failure| FailureJson::of(spec, failure)).or(race),
         reason: doubt(spec, simulation),
     })
 }
@@ -115,11 +126,7 @@ impl<'a> FailureJson<'a> {
             state: write::state(spec, world, &end.state),
         });
         let (violated, variable) = match *violation {
-            Violation::Broken { conjunct } => {
-                let (text, line) = invariant_clause(spec, conjunct);
-                let name = spec.invariant_name(spec.invariant[conjunct].span).map(String::from);
-                (Some(ConjunctJson { text, line, name }), None)
-            }
+            Violation::Broken { conjunct } => (Some(ConjunctJson::of(spec, conjunct)), None),
             Violation::Diverged(variable) => (None, Some(spec.variables[variable].name.as_str())),
         };
         FailureJson {
@@ -128,6 +135,34 @@ impl<'a> FailureJson<'a> {
             states: states.collect(),
             violated,
             variable,
+            interleaving: None,
         }
+    }
+
+    /// Its `history` has the calls in the order of their commits.
+    fn of_race(spec: &'a Spec, FailedRace { history, end, fault }: &FailedRace) -> FailureJson<'a> {
+        let world = &history.world;
+        let commits = history.actions().filter(|it| it.outcome == StepOutcome::Committed);
+        let calls =
+            commits.map(|it| write::call(spec, world, it.call.operation, &it.call.arguments, 1));
+        FailureJson {
+            start: write::start(spec, world, &history.start),
+            history: calls.map(ActionJson::Call).collect(),
+            states: vec![ReplicaStateJson { replica: 1, state: write::state(spec, world, end) }],
+            violated: match *fault {
+                RaceFault::Broken { conjunct } => Some(ConjunctJson::of(spec, conjunct)),
+                RaceFault::WrongResult(_) => None,
+            },
+            variable: None,
+            interleaving: Some(statements(spec, history)),
+        }
+    }
+}
+
+impl ConjunctJson {
+    fn of(spec: &Spec, conjunct: usize) -> ConjunctJson {
+        let (text, line) = invariant_clause(spec, conjunct);
+        let name = spec.invariant_name(spec.invariant[conjunct].span).map(String::from);
+        ConjunctJson { text, line, name }
     }
 }

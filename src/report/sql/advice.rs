@@ -8,7 +8,10 @@ use crate::spec::coordination::lock::{Hold, LockModel, Mode};
 use crate::spec::effect::{Place, RowWrite};
 use crate::spec::rewrite::substitute;
 use crate::spec::transaction::{Step, Test, Transaction};
-use crate::spec::{BinaryOp, Expr, ExprKind, Member, OperationId, Precondition, Primitive, Spec, Time, UnaryOp, World, print};
+use crate::spec::{
+    BinaryOp, Expr, ExprKind, Member, OperationId, Precondition, Primitive, Spec, Time, UnaryOp,
+    World, print,
+};
 use crate::verify::stores::database::constraint::{Constraint, Rule};
 
 /// Expressions as seen from one row.
@@ -29,7 +32,9 @@ fn table(row: &Place) -> String {
 fn key_columns(row: &Place) -> Vec<String> {
     match key_words(row) {
         words if words.len() == 1 => vec![quoted("id")],
-        words if words.iter().all_unique() => words.iter().map(|it| quoted(&format!("{it}_id"))).collect(),
+        words if words.iter().all_unique() => {
+            words.iter().map(|it| quoted(&format!("{it}_id"))).collect()
+        }
         words => (1..=words.len()).map(|at| quoted(&format!("id{at}"))).collect(),
     }
 }
@@ -38,52 +43,75 @@ impl RowScope<'_> {
     /// `whole` is the condition that picks the row, and any others.
     fn clause(&self, row: &Place, more: Option<String>) -> String {
         let outside = RowScope { row: None, ..*self };
-        let keys = key_columns(row).into_iter().zip(row.keys()).map(|(column, key)| format!("{column} = {}", outside.text(key)));
+        let keys = key_columns(row)
+            .into_iter()
+            .zip(row.keys())
+            .map(|(column, key)| format!("{column} = {}", outside.text(key)));
         let whole = keys.chain(more).join(" AND ");
         if whole.is_empty() { whole } else { format!(" WHERE {whole}") }
     }
 
     fn text(&self, expr: &Expr) -> String {
         self.sql(expr).unwrap_or_else(|| {
-            let words = self.operation.map_or_else(|| print::expr(self.spec, expr, &|_, _| String::new()), |id| print::clause(self.spec, id, expr));
+            let words = self.operation.map_or_else(
+                || print::expr(self.spec, expr, &|_, _| String::new()),
+                |id| print::clause(self.spec, id, expr),
+            );
             format!("/* {} */", words.replace("*/", "* /").replace("/*", "/ *"))
         })
     }
 
     fn inner(&self, expr: &Expr) -> Option<String> {
-        let is_compound = matches!(expr.kind, ExprKind::Binary(..) | ExprKind::And(_) | ExprKind::Or(_));
+        let is_compound =
+            matches!(expr.kind, ExprKind::Binary(..) | ExprKind::And(_) | ExprKind::Or(_));
         self.sql(expr).map(|it| if is_compound { format!("({it})") } else { it })
     }
 
     fn column(&self, read: &Place, name: &str) -> String {
         match self.row {
             Some(row) if row.has_keys_of(read) => quoted(name),
-            _ => format!("(SELECT {} FROM {}{})", quoted(name), table(read), self.clause(read, None)),
+            _ => {
+                format!("(SELECT {} FROM {}{})", quoted(name), table(read), self.clause(read, None))
+            }
         }
     }
 
     fn sql(&self, expr: &Expr) -> Option<String> {
-        let own_key = self.row.and_then(|row| row.keys().position(|key| key.same_as(expr)).map(|at| key_columns(row).remove(at)));
+        let own_key = self.row.and_then(|row| {
+            row.keys().position(|key| key.same_as(expr)).map(|at| key_columns(row).remove(at))
+        });
         if let Some((read, _)) = Place::read_by(expr).filter(|(it, _)| it.is_row()) {
             return Some(self.column(&read, &self.spec.variables[read.variable].name));
         }
         Some(match &expr.kind {
             ExprKind::Local(_) => own_key?,
-            ExprKind::Param(_, index) => match &self.spec.operations[self.operation?].params[*index].name {
-                name if name.chars().all(|it| it.is_ascii_alphanumeric() || it == '_') => format!(":{name}"),
-                name => format!(":{}", quoted(name)),
-            },
+            ExprKind::Param(_, index) => {
+                match &self.spec.operations[self.operation?].params[*index].name {
+                    name if name.chars().all(|it| it.is_ascii_alphanumeric() || it == '_') => {
+                        format!(":{name}")
+                    }
+                    name => format!(":{}", quoted(name)),
+                }
+            }
             ExprKind::Literal(value) => print::value(self.spec, &World::default(), value),
             ExprKind::Constant(id) if expr.ty.is_opaque() => string(&self.spec.constants[*id].name),
             ExprKind::Unary(UnaryOp::Not, inner) => format!("NOT {}", self.inner(inner)?),
             ExprKind::Unary(UnaryOp::Negate, inner) => format!("-({})", self.sql(inner)?),
-            ExprKind::Binary(op @ (BinaryOp::Eq | BinaryOp::Ne), left, right) if left.ty.as_datatype().is_some() => {
+            ExprKind::Binary(op @ (BinaryOp::Eq | BinaryOp::Ne), left, right)
+                if left.ty.as_datatype().is_some() =>
+            {
                 let not = if *op == BinaryOp::Eq { "NOT " } else { "" };
                 format!("{} IS {not}DISTINCT FROM {}", self.inner(left)?, self.inner(right)?)
             }
-            ExprKind::Binary(op, left, right) => format!("{} {} {}", self.inner(left)?, operator(*op)?, self.inner(right)?),
-            ExprKind::And(parts) => parts.iter().map(|it| self.joined(it)).collect::<Option<Vec<_>>>()?.join(" AND "),
-            ExprKind::Or(parts) => parts.iter().map(|it| self.joined(it)).collect::<Option<Vec<_>>>()?.join(" OR "),
+            ExprKind::Binary(op, left, right) => {
+                format!("{} {} {}", self.inner(left)?, operator(*op)?, self.inner(right)?)
+            }
+            ExprKind::And(parts) => {
+                parts.iter().map(|it| self.joined(it)).collect::<Option<Vec<_>>>()?.join(" AND ")
+            }
+            ExprKind::Or(parts) => {
+                parts.iter().map(|it| self.joined(it)).collect::<Option<Vec<_>>>()?.join(" OR ")
+            }
             _ => self.member(expr)?,
         })
     }
@@ -95,17 +123,38 @@ impl RowScope<'_> {
     /// An option is a column that may be null, and a record's fields are columns.
     fn member(&self, expr: &Expr) -> Option<String> {
         let (member, args) = self.spec.as_member(expr)?;
-        let layout = &args.first().filter(|_| !matches!(member, Member::Primitive(Primitive::Construct(_)))).unwrap_or(expr).ty.as_datatype()?.layout;
+        let layout = &args
+            .first()
+            .filter(|_| !matches!(member, Member::Primitive(Primitive::Construct(_))))
+            .unwrap_or(expr)
+            .ty
+            .as_datatype()?
+            .layout;
         let is_option = layout.fields.len() == 1;
         match (member, args) {
             (Member::Primitive(Primitive::Construct(_)), []) if is_option => Some("NULL".into()),
-            (Member::Primitive(Primitive::Construct(_)) | Member::Read(_), [inner]) if is_option => self.sql(inner),
-            (Member::Read(field), [record]) => Some(self.column(&Place::read_by(record)?.0, &layout.fields[field].name)),
-            (Member::Primitive(Primitive::Test(at)), [inner]) if !layout.fields_of(at).is_empty() => {
-                let own = self.row.filter(|row| !is_option && Place::read_by(inner).is_some_and(|(it, _)| it.has_keys_of(row)));
-                own.map(|_| "true".into()).or_else(|| Some(format!("{} IS NOT NULL", self.inner(inner)?)))
+            (Member::Primitive(Primitive::Construct(_)) | Member::Read(_), [inner])
+                if is_option =>
+            {
+                self.sql(inner)
             }
-            (Member::Primitive(Primitive::Test(_)), [inner]) if is_option && layout.constructors.len() == 2 => Some(format!("{} IS NULL", self.inner(inner)?)),
+            (Member::Read(field), [record]) => {
+                Some(self.column(&Place::read_by(record)?.0, &layout.fields[field].name))
+            }
+            (Member::Primitive(Primitive::Test(at)), [inner])
+                if !layout.fields_of(at).is_empty() =>
+            {
+                let own = self.row.filter(|row| {
+                    !is_option && Place::read_by(inner).is_some_and(|(it, _)| it.has_keys_of(row))
+                });
+                own.map(|_| "true".into())
+                    .or_else(|| Some(format!("{} IS NOT NULL", self.inner(inner)?)))
+            }
+            (Member::Primitive(Primitive::Test(_)), [inner])
+                if is_option && layout.constructors.len() == 2 =>
+            {
+                Some(format!("{} IS NULL", self.inner(inner)?))
+            }
             _ => None,
         }
     }
@@ -114,21 +163,49 @@ impl RowScope<'_> {
 /// A guarded `UPDATE` if the clause is the last to read anything and its one row is then written.
 pub fn row_lock(spec: &Spec, id: OperationId, at: usize) -> Vec<String> {
     let clause = &spec.operations[id].preconditions[at];
-    let Ok(test) = Test::of(spec, id, Precondition { is_locked: true, ..clause.clone() }) else { return Vec::new() };
+    let Ok(test) = Test::of(spec, id, Precondition { is_locked: true, ..clause.clone() }) else {
+        return Vec::new();
+    };
     let scope = |row| RowScope { spec, operation: Some(id), row };
-    let selects = test.locked.iter().map(|(row, _)| row).unique_by(|row| (table(row), scope(None).clause(row, None)));
-    let selects = selects.map(|row| format!("SELECT * FROM {}{} FOR UPDATE;", table(row), scope(None).clause(row, None)));
+    let selects = test
+        .locked
+        .iter()
+        .map(|(row, _)| row)
+        .unique_by(|row| (table(row), scope(None).clause(row, None)));
+    let selects = selects.map(|row| {
+        format!("SELECT * FROM {}{} FOR UPDATE;", table(row), scope(None).clause(row, None))
+    });
     let update = || {
-        let ([(row, name)], None, transaction) = (&test.locked[..], clause.defines, Transaction::of(spec, id).ok()?) else { return None };
+        let ([(row, name)], None, transaction) =
+            (&test.locked[..], clause.defines, Transaction::of(spec, id).ok()?)
+        else {
+            return None;
+        };
         let after = transaction.steps.iter().skip_while(|step| step.span() != clause.span).skip(1);
-        let is_own = |write: &RowWrite| write.row.variable == row.variable && write.row.has_keys_of(row);
+        let is_own =
+            |write: &RowWrite| write.row.variable == row.variable && write.row.has_keys_of(row);
         let Step::Write(write) = { after }.find(|it| it.touches_state())? else { return None };
-        let is_plain = is_own(write) && [&write.when, &write.guard].iter().all(|it| it.as_bool() == Some(true));
-        let in_place = write.own.locals().into_iter().chain([name.clone()]).map(|it| (it, row.expr.clone())).collect_vec();
-        let [value, guard] = [&write.value, &test.expr].map(|it| substitute(it, &[], &in_place).read_at(Time::Now));
+        let is_plain = is_own(write)
+            && [&write.when, &write.guard].iter().all(|it| it.as_bool() == Some(true));
+        let in_place = write
+            .own
+            .locals()
+            .into_iter()
+            .chain([name.clone()])
+            .map(|it| (it, row.expr.clone()))
+            .collect_vec();
+        let [value, guard] =
+            [&write.value, &test.expr].map(|it| substitute(it, &[], &in_place).read_at(Time::Now));
         let (scope, column) = (scope(Some(row)), quoted(&spec.variables[row.variable].name));
-        let (value, guard) = (scope.sql(&value).filter(|_| is_plain && write.value.variables().is_empty())?, scope.joined(&guard).or_else(|| scope.sql(&guard))?);
-        Some(format!("UPDATE {} SET {column} = {value}{}; -- no row: refuse the call", table(row), scope.clause(row, Some(guard))))
+        let (value, guard) = (
+            scope.sql(&value).filter(|_| is_plain && write.value.variables().is_empty())?,
+            scope.joined(&guard).or_else(|| scope.sql(&guard))?,
+        );
+        Some(format!(
+            "UPDATE {} SET {column} = {value}{}; -- no row: refuse the call",
+            table(row),
+            scope.clause(row, Some(guard))
+        ))
     };
     update().map_or_else(|| selects.collect(), |it| vec![it])
 }
@@ -144,25 +221,44 @@ pub fn constraint(spec: &Spec, Constraint { row, when, rule }: &Constraint) -> S
     match rule {
         Rule::Check(condition) => format!("{alter} CHECK ({});", scope.text(condition)),
         Rule::Unique(columns) => {
-            let columns = if columns.is_empty() { "(true)".into() } else { list(columns, "").join(", ") };
-            format!("CREATE UNIQUE INDEX ON {} ({columns}){};", table(row), partial.map(|it| format!(" WHERE {it}")).unwrap_or_default())
+            let columns =
+                if columns.is_empty() { "(true)".into() } else { list(columns, "").join(", ") };
+            format!(
+                "CREATE UNIQUE INDEX ON {} ({columns}){};",
+                table(row),
+                partial.map(|it| format!(" WHERE {it}")).unwrap_or_default()
+            )
         }
         Rule::ForeignKey { target, .. } => {
-            let (columns, keys) = (list(&target.keys().cloned().collect_vec(), "").join(", "), key_columns(target).join(", "));
-            let nulls = partial.map(|it| format!(" -- null, or no row, unless {it}")).unwrap_or_default();
+            let (columns, keys) = (
+                list(&target.keys().cloned().collect_vec(), "").join(", "),
+                key_columns(target).join(", "),
+            );
+            let nulls =
+                partial.map(|it| format!(" -- null, or no row, unless {it}")).unwrap_or_default();
             format!("{alter} FOREIGN KEY ({columns}) REFERENCES {} ({keys});{nulls}", table(target))
         }
         Rule::Exclusion { columns, range, includes_end } => {
-            let range = format!("numrange({}, '[{}') WITH &&", list(range, "").join(", "), if *includes_end { ']' } else { ')' });
+            let range = format!(
+                "numrange({}, '[{}') WITH &&",
+                list(range, "").join(", "),
+                if *includes_end { ']' } else { ')' }
+            );
             let parts = list(columns, " WITH =").into_iter().chain([range]).join(", ");
-            format!("{alter} EXCLUDE USING gist ({parts}){}; -- needs btree_gist", partial.map(|it| format!(" WHERE ({it})")).unwrap_or_default())
+            format!(
+                "{alter} EXCLUDE USING gist ({parts}){}; -- needs btree_gist",
+                partial.map(|it| format!(" WHERE ({it})")).unwrap_or_default()
+            )
         }
     }
 }
 
 pub fn advisory_lock(spec: &Spec, model: &LockModel, hold: &Hold) -> String {
     let scope = RowScope { spec, operation: Some(hold.operation), row: None };
-    let parts = [string(&model.names[hold.lock])].into_iter().chain(hold.key.parts.iter().map(|it| scope.text(it))).join(", ");
+    let parts = [string(&model.names[hold.lock])]
+        .into_iter()
+        .chain(hold.key.parts.iter().map(|it| scope.text(it)))
+        .join(", ");
     let shared = if hold.mode == Mode::Shared { "_shared" } else { "" };
     let each = if hold.key.each.is_some() { " -- for each key, in ascending order" } else { "" };
     format!("SELECT pg_advisory_xact_lock{shared}(hashtext(concat_ws(':', {parts})));{each}")

@@ -18,7 +18,10 @@ fn quoted(name: &str) -> String {
 fn quoted_apart(name: &str, number: usize) -> String {
     match name.len() <= MAX_NAME_BYTES {
         true => quoted(name),
-        false => quoted(&format!("{} {number}", name.chars().take(MAX_NAME_BYTES / 4 - 2).collect::<String>())),
+        false => quoted(&format!(
+            "{} {number}",
+            name.chars().take(MAX_NAME_BYTES / 4 - 2).collect::<String>()
+        )),
     }
 }
 

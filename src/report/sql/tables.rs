@@ -63,13 +63,19 @@ impl Tables<'_> {
             Value::Element(..) => string(&print::value(self.spec, &self.run.world, value)),
             Value::Data(data) => {
                 let fields: Vec<_> = data.fields.iter().map(|it| self.literal(it)).try_collect()?;
-                format!("jsonb_build_array({})", [string(data.constructor_name())].into_iter().chain(fields).join(", "))
+                format!(
+                    "jsonb_build_array({})",
+                    [string(data.constructor_name())].into_iter().chain(fields).join(", ")
+                )
             }
             Value::Map(_) => return Err(Unsayable("a whole map as a value")),
         })
     }
 
-    pub fn literals<'v>(&self, values: impl IntoIterator<Item = &'v Value>) -> Result<Vec<String>, Unsayable> {
+    pub fn literals<'v>(
+        &self,
+        values: impl IntoIterator<Item = &'v Value>,
+    ) -> Result<Vec<String>, Unsayable> {
         values.into_iter().map(|it| self.literal(it)).collect()
     }
 
@@ -78,12 +84,23 @@ impl Tables<'_> {
         if !ty.is_number() {
             return self.evaluator.elements(ty).ok_or(Unsayable("a type with too many values"));
         }
-        let listed = self.spec.variables.keys().flat_map(|id| self.evaluator.cells(&self.run.start, id));
-        let touched = self.run.actions().flat_map(|it| it.read.iter().chain(&it.written)).map(|it| it.cell.clone());
+        let listed =
+            self.spec.variables.keys().flat_map(|id| self.evaluator.cells(&self.run.start, id));
+        let touched = self
+            .run
+            .actions()
+            .flat_map(|it| it.read.iter().chain(&it.written))
+            .map(|it| it.cell.clone());
         let keys = listed.chain(touched).flat_map(|cell| cell.path).flat_map(|(_, keys)| keys);
-        let all = keys.chain(self.run.actions().flat_map(|it| it.call.arguments.clone())).chain([Value::default_of(ty)]);
+        let all = keys
+            .chain(self.run.actions().flat_map(|it| it.call.arguments.clone()))
+            .chain([Value::default_of(ty)]);
         let kind = std::mem::discriminant(&Value::default_of(ty));
-        Ok(all.filter(|it| std::mem::discriminant(it) == kind).collect::<BTreeSet<_>>().into_iter().collect())
+        Ok(all
+            .filter(|it| std::mem::discriminant(it) == kind)
+            .collect::<BTreeSet<_>>()
+            .into_iter()
+            .collect())
     }
 
     pub fn tuples(&self, types: &[Type]) -> Result<Vec<Vec<Value>>, Unsayable> {
@@ -97,7 +114,10 @@ impl Tables<'_> {
         let (levels, _) = levels(&self.spec.variables[variable].ty)?;
         let rows = self.tuples(&levels.concat())?.into_iter().map(|keys| {
             let mut rest = keys.iter().cloned();
-            let path = levels.iter().map(|level| (Vec::new(), rest.by_ref().take(level.len()).collect())).collect();
+            let path = levels
+                .iter()
+                .map(|level| (Vec::new(), rest.by_ref().take(level.len()).collect()))
+                .collect();
             (keys, Cell { variable, path })
         });
         Ok(rows.collect())
@@ -106,14 +126,29 @@ impl Tables<'_> {
     /// The statements that make a variable's table, as it is at the start.
     pub fn create(&self, id: VariableId) -> Result<Vec<String>, Unsayable> {
         let (levels, value) = levels(&self.spec.variables[id].ty)?;
-        let keys: Vec<_> = levels.concat().iter().zip(1..).map(|(ty, at)| Ok(format!("k{at} {}", type_of(ty)?))).try_collect()?;
-        let primary = (!keys.is_empty()).then(|| format!("PRIMARY KEY ({})", (1..=keys.len()).map(|at| format!("k{at}")).join(", ")));
-        let columns = keys.iter().cloned().chain([format!("v {} NOT NULL", type_of(value)?)]).chain(primary).join(", ");
+        let keys: Vec<_> = levels
+            .concat()
+            .iter()
+            .zip(1..)
+            .map(|(ty, at)| Ok(format!("k{at} {}", type_of(ty)?)))
+            .try_collect()?;
+        let primary = (!keys.is_empty()).then(|| {
+            format!("PRIMARY KEY ({})", (1..=keys.len()).map(|at| format!("k{at}")).join(", "))
+        });
+        let columns = keys
+            .iter()
+            .cloned()
+            .chain([format!("v {} NOT NULL", type_of(value)?)])
+            .chain(primary)
+            .join(", ");
         let rows = self.rows(id)?.into_iter().map(|(keys, cell)| {
             let value = self.evaluator.read(&self.run.start, &cell);
             Ok(format!("({})", self.literals(keys.iter().chain([&value]))?.join(", ")))
         });
         let (name, rows) = (self.name(id), rows.collect::<Result<Vec<_>, Unsayable>>()?.join(", "));
-        Ok(vec![format!("CREATE TABLE {name} ({columns});"), format!("INSERT INTO {name} VALUES {rows};")])
+        Ok(vec![
+            format!("CREATE TABLE {name} ({columns});"),
+            format!("INSERT INTO {name} VALUES {rows};"),
+        ])
     }
 }

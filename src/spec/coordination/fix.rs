@@ -17,7 +17,9 @@ impl Spec {
         let mut fixed = self.clone();
         for fix in fixes {
             match *fix {
-                Fix::Locked(id, clause) => fixed.operations[id].preconditions[clause].is_locked = true,
+                Fix::Locked(id, clause) => {
+                    fixed.operations[id].preconditions[clause].is_locked = true
+                }
                 Fix::Enforced(clause) => fixed.invariant_clauses[clause].is_enforced = true,
                 Fix::Level(id, level) => fixed.operations[id].isolation = Some(level),
             }

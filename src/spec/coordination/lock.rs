@@ -11,7 +11,7 @@ use crate::spec::rewrite::substitute_one;
 use crate::spec::{BinaryOp, Binder, Expr, ExprKind, Local, OperationId, Side, Spec, Type, print};
 use crate::text::source::Span;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum Mode {
     Shared,
     Exclusive,

@@ -6,7 +6,7 @@ use super::{Call, Entry, History};
 pub type Interleaving = History<DatabaseAction>;
 
 /// One transaction. They count from 0, in the order in which they are opened.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub struct SessionId(pub usize);
 
 #[derive(Clone, Debug)]

@@ -8,7 +8,7 @@ pub mod database;
 
 use super::eval::{Cell, Evaluator};
 use super::query::{CallId, Model, Query};
-use super::{OperationId, State, Value, World};
+use super::{OperationId, Spec, State, Value, World};
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct History<Action> {
@@ -32,7 +32,7 @@ pub struct Call {
 }
 
 /// What a state holds in one cell.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Entry {
     pub cell: Cell,
     pub value: Value,
@@ -55,6 +55,12 @@ impl<Action> History<Action> {
 impl Call {
     pub fn in_model(query: &Query, model: &Model, call: CallId) -> Call {
         Call { operation: query.calls[call], arguments: model.arguments[call].clone() }
+    }
+
+    /// The call as a client makes it, before it has read anything.
+    pub fn declared(&self, spec: &Spec) -> Call {
+        let count = spec.operations[self.operation].declared_params().len();
+        Call { operation: self.operation, arguments: self.arguments[..count].to_vec() }
     }
 }
 

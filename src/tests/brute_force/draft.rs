@@ -101,7 +101,8 @@ impl Draft {
         let [restrictions, locks] =
             written.each_ref().map(|file| file.as_ref().map(|file| file.path().to_owned()));
         let mut loaded = load_text("generated.spec", &self.to_string(), &Libraries::default());
-        let coordination = coordination::read(&mut loaded, &Files { restrictions, locks, store: None });
+        let coordination =
+            coordination::read(&mut loaded, &Files { restrictions, locks, store: None });
         let spec = loaded.spec.unwrap_or_else(|| panic!("{self}\n{:#?}", loaded.diagnostics));
         (spec, coordination)
     }

@@ -6,6 +6,7 @@
 
 mod agreement;
 mod bodies;
+mod database;
 mod derived_locks;
 mod draft;
 mod generate;

@@ -158,7 +158,10 @@ impl Analysis {
             .as_ref()
             .filter(|_| checked.conclusion_with_locks() >= Some(Conclusion::Waived))?;
         let locks = coordination::acquires::splices(&checked.spec, &self.syntax, &advice.model);
-        Some([coordination::store::splices(&checked.spec, &self.syntax, &advice.fixes), locks].concat())
+        Some(
+            [coordination::store::splices(&checked.spec, &self.syntax, &advice.fixes), locks]
+                .concat(),
+        )
     }
 
     /// The spec's text, before and after those changes.
@@ -306,11 +309,15 @@ fn findings(
     let narrator = Narrator::new(engine, verdict, &footprints, request.depth);
     let told = engine.map(&chosen, |&(severity, check)| {
         let story = narrator.tell(&verdict.checks[check]);
-        let needs_remedy =
-            severity == FindingKind::Conflict && request.stories != Stories::EachCheck && !spec.store.is_database();
+        let needs_remedy = severity == FindingKind::Conflict
+            && request.stories != Stories::EachCheck
+            && !spec.store.is_database();
         let pair = subject(check).conflict().filter(|_| needs_remedy);
         let remedy = pair.and_then(|pair| locks::remedy(engine, &footprints, verdict, pair));
-        let shown = story.counterexample.as_ref().filter(|it| request.as_examples && it.interleaving.is_none());
+        let shown = story
+            .counterexample
+            .as_ref()
+            .filter(|it| request.as_examples && it.interleaving.is_none());
         let example = shown
             .and_then(|shown| examples::from_counterexample(engine, &shown.query, &shown.model));
         Finding { check, severity, story, remedy, example }

@@ -45,7 +45,15 @@ impl<'a> Checker<'a> {
     pub fn new(engine: &'a Engine<'a>, effort: Effort) -> Checker<'a> {
         let footprints = Footprints::of(&engine.spec);
         let witnesses = ti_vec![None; engine.spec.operations.len()];
-        Checker { engine, effort, footprints, complete: Vec::new(), witnesses, asks_all: false, together: None }
+        Checker {
+            engine,
+            effort,
+            footprints,
+            complete: Vec::new(),
+            witnesses,
+            asks_all: false,
+            together: None,
+        }
     }
 
     /// One check. `equals` here covers no effect, since completeness is not known.
@@ -123,7 +131,10 @@ impl<'a> Checker<'a> {
         if let Some((together, pair)) = self.together.as_ref().zip(subject.conflict()) {
             let answers = together.get(&pair).into_iter().flatten();
             let answers = answers.filter(|(_, answer)| self.asks_all || !answer.is_impossible());
-            return Inquiry { answers: answers.cloned().collect(), ..Inquiry::settled(subject, Proof::new(subject, &[])) };
+            return Inquiry {
+                answers: answers.cloned().collect(),
+                ..Inquiry::settled(subject, Proof::new(subject, &[]))
+            };
         }
         let (started, asked) = (Instant::now(), Prover::queries_on_thread());
         let all = if self.is_settled(subject) {

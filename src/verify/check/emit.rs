@@ -33,10 +33,16 @@ fn each_obligation(
     mut visit: impl FnMut(&Subject, &Obligation) -> io::Result<()>,
 ) -> io::Result<()> {
     let footprints = Footprints::of(spec);
-    let is_listed = |pair: Pair| together.map_or_else(|| footprints.interfere(pair.0, pair.1), |it| it.contains_key(&pair));
+    let is_listed = |pair: Pair| {
+        together.map_or_else(|| footprints.interfere(pair.0, pair.1), |it| it.contains_key(&pair))
+    };
     subjects_with(spec, is_listed).try_for_each(|subject| match together.zip(subject.conflict()) {
-        Some((together, pair)) => together[&pair].iter().try_for_each(|(it, _)| visit(&subject, it)),
-        None => obligations(spec, &footprints, &subject).iter().try_for_each(|it| visit(&subject, it)),
+        Some((together, pair)) => {
+            together[&pair].iter().try_for_each(|(it, _)| visit(&subject, it))
+        }
+        None => {
+            obligations(spec, &footprints, &subject).iter().try_for_each(|it| visit(&subject, it))
+        }
     })
 }
 

@@ -69,7 +69,9 @@ fn operation_subjects(spec: &Spec) -> impl Iterator<Item = Subject> {
 
 fn pair_subjects(spec: &Spec, pairs: impl Iterator<Item = Pair>) -> impl Iterator<Item = Subject> {
     let kinds = stores::of(spec).pair_kinds();
-    pairs.flat_map(|(first, second)| kinds.iter().map(move |&kind| Subject::new(kind, &[first, second])))
+    pairs.flat_map(|(first, second)| {
+        kinds.iter().map(move |&kind| Subject::new(kind, &[first, second]))
+    })
 }
 
 pub fn example_subjects(spec: &Spec) -> impl Iterator<Item = Subject> {

@@ -17,9 +17,17 @@ pub fn task<'a>(spec: &Spec, subject: &Subject, obligation: &'a Obligation) -> T
             name(calls[call]),
             name(calls[call.other()])
         ),
-        (_, Part::Between(call)) => format!("a commit of {} keeps what a running {} knows", name(calls[call]), name(calls[call.other()])),
-        (_, Part::Commit) => format!("what {} knows makes its commit right", name(calls[CallId::FIRST])),
-        (_, Part::Race(call)) => format!("{} commits as if it ran alone, in one interleaving", name(calls[call])),
+        (_, Part::Between(call)) => format!(
+            "a commit of {} keeps what a running {} knows",
+            name(calls[call]),
+            name(calls[call.other()])
+        ),
+        (_, Part::Commit) => {
+            format!("what {} knows makes its commit right", name(calls[CallId::FIRST]))
+        }
+        (_, Part::Race(call)) => {
+            format!("{} commits as if it ran alone, in one interleaving", name(calls[call]))
+        }
         (_, Part::Unproved) => "a part of a proof that failed".into(),
         (_, Part::Reflexive) => "a state equals itself".into(),
         (_, Part::Symmetric) => "equality is symmetric".into(),

@@ -32,7 +32,9 @@ pub fn audit(engine: &Engine, verdict: &Verdict, coordination: &Coordination) ->
     });
     let mut found = needless_waivers.collect_vec();
     // On a database, a trial cannot tell which pairs a lock is needed for.
-    if engine.spec.store.is_database() || coordination.stated.is_empty() && coordination.locks.holds.is_empty() {
+    if engine.spec.store.is_database()
+        || coordination.stated.is_empty() && coordination.locks.holds.is_empty()
+    {
         return found;
     }
     // The keys that are looked up must stay stable, whichever restriction is left out.

@@ -32,7 +32,12 @@ struct Planner<'a> {
     waivers: &'a [Waiver],
 }
 
-pub fn advise(engine: &Engine, verdict: &Verdict, given: &Coordination, wishes: &Wishes) -> Result<Advice, Fault> {
+pub fn advise(
+    engine: &Engine,
+    verdict: &Verdict,
+    given: &Coordination,
+    wishes: &Wishes,
+) -> Result<Advice, Fault> {
     let (spec, planner) = (&*engine.spec, Planner { engine, waivers: &given.waivers });
     let pairs = super::needs::unsettled(verdict, &given.waivers);
     let involved = pairs.iter().flat_map(|&(a, b)| [a, b]).sorted().dedup().collect_vec();
@@ -80,15 +85,24 @@ impl<'a> Planner<'a> {
     }
 
     /// Runs `work` for each of the operations that needs a proof under the plan.
-    fn with_provers<T: Send>(&self, plan: &Plan, ids: &[OperationId], work: impl Fn(&Prover) -> T + Sync) -> Vec<T> {
+    fn with_provers<T: Send>(
+        &self,
+        plan: &Plan,
+        ids: &[OperationId],
+        work: impl Fn(&Prover) -> T + Sync,
+    ) -> Vec<T> {
         let engine = &self.under(plan);
         let Ok(model) = &Model::of(&engine.spec) else { return Vec::new() };
         let ids = ids.iter().copied().filter(|&id| !model.is_serial[id]).collect_vec();
-        engine.map(&ids, |&operation| work(&Prover { engine, model, effort: Effort::Moderate, operation }))
+        engine.map(&ids, |&operation| {
+            work(&Prover { engine, model, effort: Effort::Moderate, operation })
+        })
     }
 
     fn going_wrong(&self, plan: &Plan, ids: &[OperationId]) -> Vec<OperationId> {
-        let wrong = self.with_provers(plan, ids, |it| (!it.holds_among(&self.rivals(it))).then_some(it.operation));
+        let wrong = self.with_provers(plan, ids, |it| {
+            (!it.holds_among(&self.rivals(it))).then_some(it.operation)
+        });
         wrong.into_iter().flatten().collect()
     }
 
@@ -99,11 +113,20 @@ impl<'a> Planner<'a> {
         let fixes = involved.iter().flat_map(|&id| {
             let can_lock = move |clause: &Precondition| {
                 let locked = Test::of(spec, id, Precondition { is_locked: true, ..clause.clone() });
-                !clause.is_locked && !clause.is_origin && locked.is_ok_and(|it| !it.locked.is_empty())
+                !clause.is_locked
+                    && !clause.is_origin
+                    && locked.is_ok_and(|it| !it.locked.is_empty())
             };
             match &spec.operations[id] {
-                it if !it.modifies.is_empty() => it.preconditions.iter().positions(can_lock).map(|at| Fix::Locked(id, at)).collect(),
-                _ => Vec::from_iter(wrong.contains(&id).then_some(Fix::Level(id, Isolation::RepeatableRead))),
+                it if !it.modifies.is_empty() => it
+                    .preconditions
+                    .iter()
+                    .positions(can_lock)
+                    .map(|at| Fix::Locked(id, at))
+                    .collect(),
+                _ => Vec::from_iter(
+                    wrong.contains(&id).then_some(Fix::Level(id, Isolation::RepeatableRead)),
+                ),
             }
         });
         fixes.collect()
@@ -111,29 +134,41 @@ impl<'a> Planner<'a> {
 
     fn constraints(&self, wrong: &[OperationId]) -> Vec<Fix> {
         let spec = &*self.engine.spec;
-        let written: BTreeSet<_> = wrong.iter().flat_map(|&id| spec.operations[id].modifies.iter().copied()).collect();
+        let written: BTreeSet<_> =
+            wrong.iter().flat_map(|&id| spec.operations[id].modifies.iter().copied()).collect();
         let useful = spec.invariant_clauses.iter().positions(|clause| {
-            let is_touched = clause.conjuncts.iter().any(|it| !it.variables().is_disjoint(&written));
+            let is_touched =
+                clause.conjuncts.iter().any(|it| !it.variables().is_disjoint(&written));
             !clause.is_enforced && is_touched && constraint::of(spec, clause).is_some()
         });
         useful.map(Fix::Enforced).collect()
     }
 
     /// Gives the pairs that no key tells apart. Under a snapshot, such a lock comes too late.
-    fn add_advisory_locks(&self, plan: &mut Plan, wrong: &[OperationId], wishes: &Wishes) -> Vec<Pair> {
+    fn add_advisory_locks(
+        &self,
+        plan: &mut Plan,
+        wrong: &[OperationId],
+        wishes: &Wishes,
+    ) -> Vec<Pair> {
         let engine = &self.under(plan);
         let mut wrong = wrong.to_vec();
         wrong.retain(|&id| engine.spec.level_of(id) == Some(Isolation::ReadCommitted));
         let pairs = self.with_provers(plan, &wrong, |prover| {
-            let breakers = self.rivals(prover).into_iter().filter(|&other| !prover.holds_among(&[other]));
+            let breakers =
+                self.rivals(prover).into_iter().filter(|&other| !prover.holds_among(&[other]));
             breakers.map(|other| ordered(prover.operation, other)).collect_vec()
         });
         let (footprints, lookups) = (Footprints::of(&engine.spec), Lookups::new(engine));
-        let needs = engine.map(&pairs.into_iter().flatten().sorted().dedup().collect_vec(), |&pair| {
-            let mut trial = Trial::new(engine, &footprints, pair, &[Kind::Stability]);
-            let alternatives = synthesis::alternatives(engine, &mut trial, Default::default(), &|id, key| lookups.is_fixed(id, key));
-            (pair, Need { trial, alternatives })
-        });
+        let needs =
+            engine.map(&pairs.into_iter().flatten().sorted().dedup().collect_vec(), |&pair| {
+                let mut trial = Trial::new(engine, &footprints, pair, &[Kind::Stability]);
+                let alternatives =
+                    synthesis::alternatives(engine, &mut trial, Default::default(), &|id, key| {
+                        lookups.is_fixed(id, key)
+                    });
+                (pair, Need { trial, alternatives })
+            });
         let mut needs: Needs = needs.into_iter().collect();
         let choices = all_choices(engine, &lookups, &plan.locks, &mut needs, wishes.grain);
         assign(&engine.spec, &choices, wishes, &mut plan.locks);
@@ -148,18 +183,23 @@ impl<'a> Planner<'a> {
         plan.fixes.extend(serial.iter().map(|&id| Fix::Level(id, Isolation::Serializable)));
         // The operation that the change is to comes first, since it is the likeliest to go wrong.
         let holds = |plan: &Plan, own: &[OperationId], affects: &dyn Fn(OperationId) -> bool| {
-            let others = wrong.iter().copied().filter(|id| !own.contains(id) && affects(*id)).collect_vec();
+            let others =
+                wrong.iter().copied().filter(|id| !own.contains(id) && affects(*id)).collect_vec();
             self.going_wrong(plan, own).is_empty() && self.going_wrong(plan, &others).is_empty()
         };
-        let (levels, cheaper): (Vec<Fix>, Vec<Fix>) = optional.into_iter().partition(|it| matches!(it, Fix::Level(..)));
+        let (levels, cheaper): (Vec<Fix>, Vec<Fix>) =
+            optional.into_iter().partition(|it| matches!(it, Fix::Level(..)));
         let try_without = |plan: &mut Plan, fix: Fix| {
             let mut fewer = plan.clone();
             fewer.fixes.retain(|other| *other != fix);
             let is_needless = match fix {
                 Fix::Level(id, _) => holds(&fewer, &[id], &|_| false),
-                Fix::Locked(id, _) => holds(&fewer, &[id], &|other| footprints.interfere(id, other)),
+                Fix::Locked(id, _) => {
+                    holds(&fewer, &[id], &|other| footprints.interfere(id, other))
+                }
                 Fix::Enforced(at) => holds(&fewer, &[], &|id| {
-                    let mut read = spec.invariant_clauses[at].conjuncts.iter().flat_map(|it| it.variables());
+                    let mut read =
+                        spec.invariant_clauses[at].conjuncts.iter().flat_map(|it| it.variables());
                     read.any(|it| spec.operations[id].modifies.contains(&it))
                 }),
             };
@@ -169,9 +209,14 @@ impl<'a> Planner<'a> {
         };
         levels.into_iter().for_each(|fix| try_without(plan, fix));
         for at in (0..plan.locks.holds.len()).rev() {
-            let (hold, fewer) = (&plan.locks.holds[at], Plan { locks: plan.locks.with(at, None), ..plan.clone() });
+            let (hold, fewer) =
+                (&plan.locks.holds[at], Plan { locks: plan.locks.with(at, None), ..plan.clone() });
             let pairs = plan.locks.pairs_of(hold);
-            if hold.is_proposed() && holds(&fewer, &[hold.operation], &|id| pairs.contains(&ordered(id, hold.operation))) {
+            if hold.is_proposed()
+                && holds(&fewer, &[hold.operation], &|id| {
+                    pairs.contains(&ordered(id, hold.operation))
+                })
+            {
                 *plan = fewer;
             }
         }

@@ -85,13 +85,36 @@ pub struct Advice {
 impl Advice {
     /// Locks and their proof, with nothing more to say.
     fn bare(model: LockModel, proof: Verdict) -> Advice {
-        let (alternatives, fixes, restrictions, undecided, keyless, needless_waits, dependencies, not_idempotent, routes) = Default::default();
-        Advice { alternatives, model, fixes, restrictions, undecided, keyless, needless_waits, proof, dependencies, not_idempotent, routes }
+        let (
+            alternatives,
+            fixes,
+            restrictions,
+            undecided,
+            keyless,
+            needless_waits,
+            dependencies,
+            not_idempotent,
+            routes,
+        ) = Default::default();
+        Advice {
+            alternatives,
+            model,
+            fixes,
+            restrictions,
+            undecided,
+            keyless,
+            needless_waits,
+            proof,
+            dependencies,
+            not_idempotent,
+            routes,
+        }
     }
 
     /// The spec under the locks and the fixes.
     pub fn applied_to(&self, spec: &Spec) -> Spec {
-        Coordination { locks: self.model.clone(), ..Coordination::default() }.applied_to(&spec.with_fixes(&self.fixes))
+        Coordination { locks: self.model.clone(), ..Coordination::default() }
+            .applied_to(&spec.with_fixes(&self.fixes))
     }
 
     pub fn proposes_anything(&self) -> bool {

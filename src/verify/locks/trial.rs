@@ -41,8 +41,9 @@ impl Trial {
         open: impl Iterator<Item = &'c Check> + Clone,
     ) -> Trial {
         let kinds: Vec<_> = open.clone().map(|check| check.subject.kind).collect();
-        let models =
-            open.filter_map(|check| check.failure().filter(|it| !matches!(it.obligation.part, Part::Race(_))));
+        let models = open.filter_map(|check| {
+            check.failure().filter(|it| !matches!(it.obligation.part, Part::Race(_)))
+        });
         let models = models.filter_map(|failure| Some(failure.found.as_ref()?.model().clone()));
         Trial { counterexamples: models.collect(), ..Trial::new(engine, footprints, pair, &kinds) }
     }

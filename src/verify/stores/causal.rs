@@ -13,7 +13,13 @@ impl Concurrency for Replicas {
         &[Kind::Opposition, Kind::Stability, Kind::Commutativity]
     }
 
-    fn lockable(&self, engine: &Engine, footprints: &Footprints, pair: Pair, kinds: &[Kind]) -> Vec<Obligation> {
+    fn lockable(
+        &self,
+        engine: &Engine,
+        footprints: &Footprints,
+        pair: Pair,
+        kinds: &[Kind],
+    ) -> Vec<Obligation> {
         let subjects = kinds.iter().map(|&kind| Subject::new(kind, &[pair.0, pair.1]));
         let all = subjects.flat_map(|subject| obligations(&engine.spec, footprints, &subject));
         let open = all.filter(|obligation| match (obligation.part, &obligation.query.calls) {
@@ -23,7 +29,12 @@ impl Concurrency for Replicas {
         open.collect()
     }
 
-    fn decide_together(&self, _: &Engine, _: Effort, _: &dyn Fn(Pair) -> bool) -> Option<BTreeMap<Pair, Answers>> {
+    fn decide_together(
+        &self,
+        _: &Engine,
+        _: Effort,
+        _: &dyn Fn(Pair) -> bool,
+    ) -> Option<BTreeMap<Pair, Answers>> {
         None
     }
 }

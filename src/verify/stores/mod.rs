@@ -17,11 +17,22 @@ pub trait Concurrency {
     fn pair_kinds(&self) -> &'static [Kind];
 
     /// Obligations that are enough for these checks of a pair, and that a lock could help to meet.
-    fn lockable(&self, engine: &Engine, footprints: &Footprints, pair: Pair, kinds: &[Kind]) -> Vec<Obligation>;
+    fn lockable(
+        &self,
+        engine: &Engine,
+        footprints: &Footprints,
+        pair: Pair,
+        kinds: &[Kind],
+    ) -> Vec<Obligation>;
 
     /// The stability of the pairs, where one proof spans them all. A pair without an entry holds.
     /// `None` if each check has obligations of its own.
-    fn decide_together(&self, engine: &Engine, effort: Effort, is_wanted: &dyn Fn(Pair) -> bool) -> Option<BTreeMap<Pair, Answers>>;
+    fn decide_together(
+        &self,
+        engine: &Engine,
+        effort: Effort,
+        is_wanted: &dyn Fn(Pair) -> bool,
+    ) -> Option<BTreeMap<Pair, Answers>>;
 }
 
 pub fn of(spec: &Spec) -> &'static dyn Concurrency {

@@ -58,7 +58,12 @@ impl Narrator<'_> {
     }
 
     /// The same for a model that something else than the engine has replayed.
-    pub(super) fn build_from(&self, query: &Query, model: &Model, outline: impl FnOnce(&mut StoryBuilder)) -> Story {
+    pub(super) fn build_from(
+        &self,
+        query: &Query,
+        model: &Model,
+        outline: impl FnOnce(&mut StoryBuilder),
+    ) -> Story {
         let spec = &*self.engine.spec;
         self.engine.evaluate(&model.world, |evaluator| {
             let (story, focus, moments, made_at, contrast, clauses, violated) = Default::default();

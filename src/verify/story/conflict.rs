@@ -8,7 +8,6 @@ use super::{AttemptResult, ContrastSides, EffectRole, Harm, Narrator, StateRole,
 use crate::prover::engine::{Found, Search};
 use crate::spec::history::causal::Replica;
 use crate::spec::query::{CallId, Claim, Frame, Query, StateId};
-use crate::spec::{BinaryOp, Expr, ExprKind, Operation, Role};
 use crate::verify::check::obligation::{apply_both_ways, concurrent};
 use crate::verify::check::{Obligation, Part, START};
 
@@ -17,16 +16,6 @@ pub(super) fn both(builder: &StoryBuilder) -> String {
         (first, second) if first == second => format!("two concurrent {first} calls"),
         (first, second) => format!("concurrent {first} and {second} calls"),
     }
-}
-
-/// The name of the `let`, or of the looked-up key, that a precondition stands for.
-pub(super) fn value_read<'a>(operation: &'a Operation, precondition: &Expr) -> Option<&'a str> {
-    let ExprKind::Binary(BinaryOp::Eq | BinaryOp::Iff, left, right) = &precondition.kind else {
-        return None;
-    };
-    let ExprKind::Param(_, index) = left.kind else { return None };
-    let param = &operation.params[index];
-    matches!(&param.role, Role::Read(read) if read.same_as(right)).then_some(&param.name)
 }
 
 /// What is known of a race in which no harm was found. Only a proof rules harm out.
@@ -104,7 +93,7 @@ impl Narrator<'_> {
             } else {
                 format!("`{}`", builder.name(race.first))
             };
-            stale = value_read(operation, &broken.expr);
+            stale = operation.read_by(&broken.expr);
             if stale.is_some() {
                 builder.label(broken.expr.span, format!("has another value after {whose}"));
             }

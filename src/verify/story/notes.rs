@@ -23,9 +23,8 @@ pub fn notes(engine: &Engine) -> Vec<Diagnostic> {
     let spec = &*engine.spec;
     let ignored = spec.variables.keys().filter_map(|variable| ignored_write(engine, variable));
     let replicated = spec.operations.keys().filter(|_| !spec.store.is_database());
-    let branches = engine.map(&replicated.collect_vec(), |&operation| {
-        unstable_branch(engine, operation)
-    });
+    let branches =
+        engine.map(&replicated.collect_vec(), |&operation| unstable_branch(engine, operation));
     ignored.chain(vacuity::warnings(engine)).chain(branches.into_iter().flatten()).collect()
 }
 

@@ -28,9 +28,19 @@ pub fn mirrors(translator: &Translator, written: &[VariableId]) -> Result<Vec<Mi
         if !whole.variables().iter().any(|id| written.contains(id)) {
             continue;
         }
-        let mut add = |bound: &[Local], when: &Expr, columns: &[Expr], rule: &dyn Fn(&str, usize) -> String| {
+        let mut add = |bound: &[Local],
+                       when: &Expr,
+                       columns: &[Expr],
+                       rule: &dyn Fn(&str, usize) -> String| {
             let names = (1..=columns.len()).map(|at| format!("c{at}")).join(", ");
-            let made = mirror(translator, mirrors.len(), bound, when, columns, &rule(&names, mirrors.len()));
+            let made = mirror(
+                translator,
+                mirrors.len(),
+                bound,
+                when,
+                columns,
+                &rule(&names, mirrors.len()),
+            );
             made.map(|it| mirrors.push(it))
         };
         let (always, check) = (Expr::bool(true), |_: &str, _| "CHECK (c1)".to_owned());
@@ -44,25 +54,53 @@ pub fn mirrors(translator: &Translator, written: &[VariableId]) -> Result<Vec<Mi
             match rule {
                 // With the values beside it, two calls that change one row conflict as on one table.
                 Rule::Check(condition) => {
-                    let values = Place::all_in(condition).into_iter().filter(Place::is_row).map(|it| it.expr);
-                    add(&bound, &always, &[condition.clone()].into_iter().chain(values).collect_vec(), &check)?
+                    let values = Place::all_in(condition)
+                        .into_iter()
+                        .filter(Place::is_row)
+                        .map(|it| it.expr);
+                    add(
+                        &bound,
+                        &always,
+                        &[condition.clone()].into_iter().chain(values).collect_vec(),
+                        &check,
+                    )?
                 }
                 Rule::Unique(columns) => {
-                    add(&bound, when, &[&columns[..], &[always.clone()]].concat(), &|it, at| unique(it, at) + " DEFERRABLE")?
+                    add(&bound, when, &[&columns[..], &[always.clone()]].concat(), &|it, at| {
+                        unique(it, at) + " DEFERRABLE"
+                    })?
                 }
                 Rule::ForeignKey { target, exists } => {
                     let (parent, ids) = rows_of(spec, target.variable);
-                    let exists = exists.replace(&mut |part| part.same_as(&target.expr).then(|| parent.expr.clone()));
-                    add(&ids, &exists, &parent.keys().cloned().chain([always.clone()]).collect_vec(), &unique)?;
+                    let exists = exists.replace(&mut |part| {
+                        part.same_as(&target.expr).then(|| parent.expr.clone())
+                    });
+                    add(
+                        &ids,
+                        &exists,
+                        &parent.keys().cloned().chain([always.clone()]).collect_vec(),
+                        &unique,
+                    )?;
                     let references = |columns: &str, at: usize| {
-                        format!("FOREIGN KEY ({columns}) REFERENCES \"constraint {at}\" ({columns}) DEFERRABLE INITIALLY DEFERRED")
+                        format!(
+                            "FOREIGN KEY ({columns}) REFERENCES \"constraint {at}\" ({columns}) DEFERRABLE INITIALLY DEFERRED"
+                        )
                     };
-                    add(&bound, when, &target.keys().cloned().chain([always.clone()]).collect_vec(), &references)?
+                    add(
+                        &bound,
+                        when,
+                        &target.keys().cloned().chain([always.clone()]).collect_vec(),
+                        &references,
+                    )?
                 }
                 Rule::Exclusion { columns, range, includes_end } => {
                     let equal = (3..3 + columns.len()).map(|at| format!(", int8range(hashtext(c{at}::text), hashtext(c{at}::text), '[]') WITH &&"));
                     let (end, equal) = (if *includes_end { ']' } else { ')' }, { equal }.join(""));
-                    let rule = |_: &str, _| format!("EXCLUDE USING gist (numrange(c1, c2, '[{end}') WITH &&{equal}) WHERE (c1 <= c2) DEFERRABLE");
+                    let rule = |_: &str, _| {
+                        format!(
+                            "EXCLUDE USING gist (numrange(c1, c2, '[{end}') WITH &&{equal}) WHERE (c1 <= c2) DEFERRABLE"
+                        )
+                    };
                     add(&bound, when, &[&range[..], columns].concat(), &rule)?
                 }
             }
@@ -72,7 +110,14 @@ pub fn mirrors(translator: &Translator, written: &[VariableId]) -> Result<Vec<Mi
 }
 
 /// A row for each value of `bound`, whose columns are null unless `when` holds.
-fn mirror(translator: &Translator, index: usize, bound: &[Local], when: &Expr, columns: &[Expr], rule: &str) -> Result<Mirror, Unsayable> {
+fn mirror(
+    translator: &Translator,
+    index: usize,
+    bound: &[Local],
+    when: &Expr,
+    columns: &[Expr],
+    rule: &str,
+) -> Result<Mirror, Unsayable> {
     let (name, mut inner) = (format!("\"constraint {}\"", index + 1), translator.clone());
     inner.locals.extend(bound.iter().cloned().zip((1..).map(|at| format!("own.k{at}"))));
     let (mut definitions, mut values) = (vec!["at int".to_owned()], Vec::new());
@@ -84,10 +129,26 @@ fn mirror(translator: &Translator, index: usize, bound: &[Local], when: &Expr, c
         values.push(format!("CASE WHEN {} THEN {} END", inner.whole(when)?, inner.whole(column)?));
     }
     let keys = translator.tables.tuples(&bound.iter().map(|it| it.ty.clone()).collect_vec())?;
-    let rows = keys.iter().zip(1..).map(|(key, at)| Ok(format!("({})", [format!("{at}")].into_iter().chain(translator.tables.literals(key)?).join(", "))));
+    let rows = keys.iter().zip(1..).map(|(key, at)| {
+        Ok(format!(
+            "({})",
+            [format!("{at}")].into_iter().chain(translator.tables.literals(key)?).join(", ")
+        ))
+    });
     let rows = rows.collect::<Result<Vec<_>, Unsayable>>()?.join(", ");
-    let (targets, values) = ((1..=columns.len()).map(|at| format!("c{at}")).join(", "), values.join(", "));
-    let update = format!("UPDATE {name} own SET ({targets}) = ROW({values}) WHERE ROW({targets}) IS DISTINCT FROM ROW({values});");
-    let create = vec![format!("CREATE TABLE {name} ({}, {rule});", definitions.join(", ")), format!("INSERT INTO {name} VALUES {rows};"), update.clone()];
-    Ok(Mirror { create, update, read: columns.iter().chain([when]).flat_map(Expr::variables).collect() })
+    let (targets, values) =
+        ((1..=columns.len()).map(|at| format!("c{at}")).join(", "), values.join(", "));
+    let update = format!(
+        "UPDATE {name} own SET ({targets}) = ROW({values}) WHERE ROW({targets}) IS DISTINCT FROM ROW({values});"
+    );
+    let create = vec![
+        format!("CREATE TABLE {name} ({}, {rule});", definitions.join(", ")),
+        format!("INSERT INTO {name} VALUES {rows};"),
+        update.clone(),
+    ];
+    Ok(Mirror {
+        create,
+        update,
+        read: columns.iter().chain([when]).flat_map(Expr::variables).collect(),
+    })
 }

@@ -13,7 +13,7 @@ use crate::report::{history, interleaving};
 use crate::spec::eval::{Env, Evaluator};
 use crate::spec::history::Call;
 use crate::spec::history::database::{Interleaving, SessionId, StepOutcome};
-use crate::spec::{BinaryOp, Expr, Spec, VariableId};
+use crate::spec::{BinaryOp, Expr, Spec, State, VariableId};
 use crate::text::diagnostic::printable;
 use crate::verify::stores::database::Transactions;
 use crate::verify::stores::database::interpreter::Database;
@@ -35,27 +35,47 @@ pub struct Script<'a> {
 }
 
 /// The file for the race of a story. `spec` may have more locks than the one that it was `told` of.
-pub fn race(title: &str, spec: &Spec, evaluator: Evaluator, transactions: [&Transactions; 2], told: &Interleaving) -> Sql {
+pub fn race(
+    title: &str,
+    spec: &Spec,
+    evaluator: Evaluator,
+    transactions: [&Transactions; 2],
+    told: &Interleaving,
+) -> Sql {
     let [as_told, transactions] = transactions;
-    let mut database = Database::new(spec, evaluator, transactions, &told.world, told.start.clone());
+    let mut database =
+        Database::new(spec, evaluator, transactions, &told.world, told.start.clone());
     for call in calls(told) {
-        let declared = spec.operations[call.operation].declared_params().len();
-        database.open(Call { operation: call.operation, arguments: call.arguments[..declared].to_vec() });
+        database.open(call.declared(spec));
     }
     let (mut wished, mut begun) = (Vec::new(), Vec::new());
     for turn in schedule::turns_of(told) {
-        let (Turn::Snapshot(id) | Turn::Next(id)) = turn;
-        let (transaction, before) = (database.transaction(id), &as_told[database.call(id).operation]);
+        let id = turn.session();
+        let (transaction, before) =
+            (database.transaction(id), &as_told[database.call(id).operation]);
         if turn == Turn::Snapshot(id) && !before.level.has_snapshot() {
-            return Err(Unsayable("commits in the middle of a statement, which no schedule can force"));
+            return Err(Unsayable(
+                "commits in the middle of a statement, which no schedule can force",
+            ));
         } else if turn == Turn::Next(id) && !begun.contains(&id) {
             begun.push(id);
-            wished.extend(std::iter::repeat_n(turn, transaction.steps.len().saturating_sub(before.steps.len())));
+            wished.extend(std::iter::repeat_n(
+                turn,
+                transaction.steps.len().saturating_sub(before.steps.len()),
+            ));
         }
         wished.push(turn);
     }
-    let sent = schedule::send(&mut database, wished).map_err(|_| Unsayable("a statement that cannot be evaluated"))?;
-    let script = Script { title: title.into(), spec, transactions, evaluator, run: &database.history, turns: &sent.turns };
+    let sent = schedule::send(&mut database, wished)
+        .map_err(|_| Unsayable("a statement that cannot be evaluated"))?;
+    let script = Script {
+        title: title.into(),
+        spec,
+        transactions,
+        evaluator,
+        run: &database.history,
+        turns: &sent.turns,
+    };
     script.file(|translator| harm(translator, told))
 }
 
@@ -65,16 +85,32 @@ fn calls(run: &Interleaving) -> Vec<&Call> {
     last.sorted_by_key(|it| it.session).map(|it| &it.call).collect()
 }
 
+fn end(run: &Interleaving) -> &State {
+    run.events.iter().rev().find_map(|it| it.state.as_ref()).unwrap_or(&run.start)
+}
+
 /// A query that says whether the run has ended as the story does.
 fn harm(translator: &Translator, told: &Interleaving) -> Sql {
     let Tables { spec, evaluator, .. } = translator.tables;
-    let end = told.events.iter().rev().find_map(|it| it.state.as_ref()).unwrap_or(&told.start);
+    let end = end(told);
     let broken = spec.invariant.iter().filter(|it| evaluator.holds(it, Env::at(end)) == Ok(false));
     if let Some(condition) = { broken }.find_map(|it| translator.whole(&it.negated()).ok()) {
         return Ok(format!("SELECT {condition} AS harm;"));
     }
-    let commits = told.actions().filter(|it| it.outcome == StepOutcome::Committed).map(|it| interleaving::session(it.session));
-    let mut parts = vec![format!("(SELECT string_agg(name, ' ' ORDER BY at) FROM \"the commits\") = {}", string(&{ commits }.join(" ")))];
+    ends_like(translator, told)
+}
+
+/// A query that says whether the same calls have committed in the same order, with the same result.
+pub fn ends_like(translator: &Translator, told: &Interleaving) -> Sql {
+    let (Tables { spec, evaluator, .. }, end) = (translator.tables, end(told));
+    let commits = told
+        .actions()
+        .filter(|it| it.outcome == StepOutcome::Committed)
+        .map(|it| interleaving::session(it.session));
+    let mut parts = vec![format!(
+        "(SELECT coalesce(string_agg(name, ' ' ORDER BY at), '') FROM \"the commits\") = {}",
+        string(&{ commits }.join(" "))
+    )];
     for cell in told.actions().flat_map(|it| &it.written).map(|it| &it.cell).unique() {
         let row = cell.expr(spec).ok_or(Unsayable("a row without a name"))?;
         let value = Expr::literal(evaluator.read(end, cell), row.ty.clone());
@@ -88,7 +124,11 @@ impl Script<'_> {
     pub fn file(&self, last: impl FnOnce(&Translator) -> Sql) -> Sql {
         let tables = &Tables { spec: self.spec, evaluator: self.evaluator, run: self.run };
         let (translator, calls) = (Translator::new(tables, None), calls(self.run));
-        let written = calls.iter().flat_map(|it| &self.spec.operations[it.operation].modifies).copied().collect_vec();
+        let written = calls
+            .iter()
+            .flat_map(|it| &self.spec.operations[it.operation].modifies)
+            .copied()
+            .collect_vec();
         let mirrors = constraints::mirrors(&translator, &written)?;
         let mut sessions = String::new();
         for (at, call) in calls.iter().enumerate() {
@@ -98,7 +138,8 @@ impl Script<'_> {
 
         let mut setup = vec![format!("CREATE SCHEMA cec_race; {SEARCH_PATH}"), REQUIRE.into()];
         setup.push("CREATE TABLE \"the commits\" (at serial, name text);".into());
-        let everything = mirrors.iter().flat_map(|it| &it.create).chain([&sessions, &last]).join("");
+        let everything =
+            mirrors.iter().flat_map(|it| &it.create).chain([&sessions, &last]).join("");
         let is_used = |id: &VariableId| everything.contains(&tables.name(*id));
         for id in self.spec.variables.keys().filter(is_used) {
             setup.extend(tables.create(id)?);
@@ -125,10 +166,20 @@ impl Script<'_> {
 
     fn step_name(&self, id: SessionId, call: &Call, step: usize) -> String {
         let is_commit = step == self.transactions[call.operation].steps.len();
-        format!("t{}_{}", id.0 + 1, if is_commit { "commit".into() } else { (step + 1).to_string() })
+        format!(
+            "t{}_{}",
+            id.0 + 1,
+            if is_commit { "commit".into() } else { (step + 1).to_string() }
+        )
     }
 
-    fn session(&self, tables: &Tables, id: SessionId, call: &Call, mirrors: &[constraints::Mirror]) -> Sql {
+    fn session(
+        &self,
+        tables: &Tables,
+        id: SessionId,
+        call: &Call,
+        mirrors: &[constraints::Mirror],
+    ) -> Sql {
         let (transaction, number) = (&self.transactions[call.operation], id.0 + 1);
         let mut text = format!(
             "\n# T{number}: {}\nsession t{number}\nsetup {{ {SEARCH_PATH} BEGIN ISOLATION LEVEL {}; }}\n",
@@ -143,7 +194,14 @@ impl Script<'_> {
             text += &format!("# {words}\nstep {} {{ {sql} }}\n", self.step_name(id, call, at));
         }
         let modified = &self.spec.operations[call.operation].modifies;
-        let updates = mirrors.iter().filter(|it| it.read.iter().any(|id| modified.contains(id))).map(|it| format!("{} ", it.update));
-        Ok(text + &format!("step t{number}_commit {{ {}INSERT INTO \"the commits\" (name) VALUES ('T{number}'); COMMIT; }}\nteardown {{ SET client_min_messages = error; ROLLBACK; }}\n", { updates }.join("")))
+        let updates = mirrors
+            .iter()
+            .filter(|it| it.read.iter().any(|id| modified.contains(id)))
+            .map(|it| format!("{} ", it.update));
+        Ok(text
+            + &format!(
+                "step t{number}_commit {{ {}INSERT INTO \"the commits\" (name) VALUES ('T{number}'); COMMIT; }}\nteardown {{ SET client_min_messages = error; ROLLBACK; }}\n",
+                { updates }.join("")
+            ))
     }
 }

@@ -4,7 +4,9 @@ use itertools::Itertools;
 
 use crate::spec::effect::Place;
 use crate::spec::rewrite::{Aliasing, inline, simplified, substitute};
-use crate::spec::{BinaryOp, Binder, Expr, ExprKind, InvariantClause, Local, Member, Primitive, Spec, UnaryOp};
+use crate::spec::{
+    BinaryOp, Binder, Expr, ExprKind, InvariantClause, Local, Member, Primitive, Spec, UnaryOp,
+};
 
 /// A rule for each row of one table: the entries of some variables at the keys of `row`.
 #[derive(Clone, Debug)]
@@ -21,9 +23,16 @@ pub enum Rule {
     Check(Expr),
     Unique(Vec<Expr>),
     /// `exists` reads `target`, and nothing else.
-    ForeignKey { target: Place, exists: Expr },
+    ForeignKey {
+        target: Place,
+        exists: Expr,
+    },
     /// Rows that agree in the `columns` have ranges that do not meet.
-    Exclusion { columns: Vec<Expr>, range: [Expr; 2], includes_end: bool },
+    Exclusion {
+        columns: Vec<Expr>,
+        range: [Expr; 2],
+        includes_end: bool,
+    },
 }
 
 impl Constraint {
@@ -44,7 +53,11 @@ pub fn of(spec: &Spec, clause: &InvariantClause) -> Option<Vec<Constraint>> {
 fn split(expr: &Expr, others: &[Expr], found: &mut Vec<Vec<Expr>>) {
     match &expr.kind {
         ExprKind::And(parts) => parts.iter().for_each(|part| split(part, others, found)),
-        ExprKind::Bind { binder: Binder::Forall, type_params, body, .. } if type_params.is_empty() => split(body, others, found),
+        ExprKind::Bind { binder: Binder::Forall, type_params, body, .. }
+            if type_params.is_empty() =>
+        {
+            split(body, others, found)
+        }
         ExprKind::Binary(BinaryOp::Implies, premise, conclusion) => {
             split(conclusion, &[others, &literals(&premise.opposite())].concat(), found)
         }
@@ -55,7 +68,9 @@ fn split(expr: &Expr, others: &[Expr], found: &mut Vec<Vec<Expr>>) {
 fn literals(expr: &Expr) -> Vec<Expr> {
     match &expr.kind {
         ExprKind::Or(parts) => parts.iter().flat_map(literals).collect(),
-        ExprKind::Unary(UnaryOp::Not, inner) if matches!(inner.kind, ExprKind::And(_)) => literals(&inner.opposite()),
+        ExprKind::Unary(UnaryOp::Not, inner) if matches!(inner.kind, ExprKind::And(_)) => {
+            literals(&inner.opposite())
+        }
         _ => vec![expr.clone()],
     }
 }
@@ -74,12 +89,17 @@ fn unless(literals: &[Expr]) -> Expr {
 
 fn constraint(spec: &Spec, literals: &[Expr]) -> Option<Constraint> {
     let whole = Expr::any(literals.to_vec());
-    let without_rows = whole.replace(&mut |part| Place::of(part).filter(Place::is_row).map(|_| Expr::bool(true)));
-    if whole.contains(&|part| matches!(part.kind, ExprKind::Bind { .. })) || !without_rows.variables().is_empty() {
+    let without_rows =
+        whole.replace(&mut |part| Place::of(part).filter(Place::is_row).map(|_| Expr::bool(true)));
+    if whole.contains(&|part| matches!(part.kind, ExprKind::Bind { .. }))
+        || !without_rows.variables().is_empty()
+    {
         return None;
     }
     let rows = rows_in(&whole);
-    let own = rows.iter().filter(|row| row.keys().all(|key| as_local(key).is_some()) && row.keys().map(as_local).all_unique());
+    let own = rows.iter().filter(|row| {
+        row.keys().all(|key| as_local(key).is_some()) && row.keys().map(as_local).all_unique()
+    });
     let own = own.unique_by(|row| row.keys().map(as_local).collect_vec());
     let own = own.sorted_by_key(|row| std::cmp::Reverse(row.keys().count())).collect_vec();
     let row = (*own.first()?).clone();
@@ -87,51 +107,85 @@ fn constraint(spec: &Spec, literals: &[Expr]) -> Option<Constraint> {
     let types = |place: &Place| place.keys().map(|key| key.ty.clone()).collect_vec();
     match (&own[..], foreign.first()) {
         (_, None) => Some(Constraint { row, when: Expr::bool(true), rule: Rule::Check(whole) }),
-        ([_, other], _) if types(other) == types(&row) && foreign.iter().all(|it| it.has_keys_of(other)) => {
+        ([_, other], _)
+            if types(other) == types(&row) && foreign.iter().all(|it| it.has_keys_of(other)) =>
+        {
             of_two_rows(&row, other, literals)
         }
         (_, Some(&target)) => {
-            let (refers, rest): (Vec<_>, Vec<_>) = literals.iter().cloned().partition(|it| it.contains(&|part| part.same_as(&target.expr)));
-            let exists = refers.into_iter().exactly_one().ok().filter(|it| says_it_exists(spec, it, &target.expr))?;
+            let (refers, rest): (Vec<_>, Vec<_>) = literals
+                .iter()
+                .cloned()
+                .partition(|it| it.contains(&|part| part.same_as(&target.expr)));
+            let exists = refers
+                .into_iter()
+                .exactly_one()
+                .ok()
+                .filter(|it| says_it_exists(spec, it, &target.expr))?;
             foreign.iter().all(|it| it.expr.same_as(&target.expr)).then_some(())?;
-            Some(Constraint { row, when: unless(&rest), rule: Rule::ForeignKey { target: target.clone(), exists } })
+            Some(Constraint {
+                row,
+                when: unless(&rest),
+                rule: Rule::ForeignKey { target: target.clone(), exists },
+            })
         }
     }
 }
 
 fn says_it_exists(spec: &Spec, literal: &Expr, row: &Expr) -> bool {
-    let is_marker = |it: &Expr| it.children().is_empty() && matches!(it.kind, ExprKind::Constant(_) | ExprKind::Call { .. });
-    let has_fields = |value: &Expr, at: usize| value.ty.as_datatype().is_some_and(|it| !it.layout.fields_of(at).is_empty());
+    let is_marker = |it: &Expr| {
+        it.children().is_empty() && matches!(it.kind, ExprKind::Constant(_) | ExprKind::Call { .. })
+    };
+    let has_fields = |value: &Expr, at: usize| {
+        value.ty.as_datatype().is_some_and(|it| !it.layout.fields_of(at).is_empty())
+    };
     match (&literal.kind, spec.as_member(literal)) {
         (ExprKind::Binary(BinaryOp::Ne, left, right), _) => left.same_as(row) && is_marker(right),
-        (_, Some((Member::Primitive(Primitive::Test(at)), [value]))) => value.same_as(row) && has_fields(value, at),
+        (_, Some((Member::Primitive(Primitive::Test(at)), [value]))) => {
+            value.same_as(row) && has_fields(value, at)
+        }
         _ => literal.same_as(row),
     }
 }
 
 /// A unique index or an exclusion constraint, which treats the two rows alike.
 fn of_two_rows(row: &Place, other: &Place, literals: &[Expr]) -> Option<Constraint> {
-    let (shared, differing): (Vec<_>, Vec<_>) = row.keys().zip(other.keys()).partition(|(a, b)| a.same_as(b));
-    let (first, second): (Vec<Local>, Vec<Local>) = differing.iter().filter_map(|(a, b)| as_local(a).zip(as_local(b))).unzip();
+    let (shared, differing): (Vec<_>, Vec<_>) =
+        row.keys().zip(other.keys()).partition(|(a, b)| a.same_as(b));
+    let (first, second): (Vec<Local>, Vec<Local>) =
+        differing.iter().filter_map(|(a, b)| as_local(a).zip(as_local(b))).unzip();
     let renamed = second.iter().cloned().zip(first.iter().map(Local::expr)).collect_vec();
     let as_first = |expr: &Expr| substitute(expr, &[], &renamed);
     let mut columns = shared.into_iter().map(|(key, _)| key.clone()).collect_vec();
-    let (mut own, mut theirs, mut ends, mut are_distinct) = (Vec::new(), Vec::new(), Vec::new(), false);
+    let (mut own, mut theirs, mut ends, mut are_distinct) =
+        (Vec::new(), Vec::new(), Vec::new(), false);
     for literal in literals {
         match &literal.kind {
             _ if !literal.mentions(&second) => own.push(literal.clone()),
             _ if !literal.mentions(&first) => theirs.push(as_first(literal)),
-            ExprKind::Binary(BinaryOp::Eq, a, b) if as_local(a).is_some() && as_first(a).same_as(&as_first(b)) => are_distinct = true,
-            ExprKind::Binary(BinaryOp::Ne, a, b) if as_first(a).same_as(&as_first(b)) => columns.push(as_first(a)),
-            ExprKind::Binary(op @ (BinaryOp::Le | BinaryOp::Lt), end, start) | ExprKind::Binary(op @ (BinaryOp::Ge | BinaryOp::Gt), start, end) => {
-                ends.push((as_first(start), as_first(end), matches!(op, BinaryOp::Lt | BinaryOp::Gt)))
+            ExprKind::Binary(BinaryOp::Eq, a, b)
+                if as_local(a).is_some() && as_first(a).same_as(&as_first(b)) =>
+            {
+                are_distinct = true
             }
+            ExprKind::Binary(BinaryOp::Ne, a, b) if as_first(a).same_as(&as_first(b)) => {
+                columns.push(as_first(a))
+            }
+            ExprKind::Binary(op @ (BinaryOp::Le | BinaryOp::Lt), end, start)
+            | ExprKind::Binary(op @ (BinaryOp::Ge | BinaryOp::Gt), start, end) => ends.push((
+                as_first(start),
+                as_first(end),
+                matches!(op, BinaryOp::Lt | BinaryOp::Gt),
+            )),
             _ => return None,
         }
     }
     let has = |list: &[Expr], expr: &Expr| list.iter().any(|it| it.same_as(expr));
-    let follows_from_columns = |literal: &Expr| rows_in(literal).iter().all(|it| has(&columns, &it.expr));
-    let is_symmetric = |one: &[Expr], other: &[Expr]| one.iter().all(|it| has(other, it) || follows_from_columns(it));
+    let follows_from_columns =
+        |literal: &Expr| rows_in(literal).iter().all(|it| has(&columns, &it.expr));
+    let is_symmetric = |one: &[Expr], other: &[Expr]| {
+        one.iter().all(|it| has(other, it) || follows_from_columns(it))
+    };
     (are_distinct && is_symmetric(&own, &theirs) && is_symmetric(&theirs, &own)).then_some(())?;
     own.extend(theirs.into_iter().filter(|it| !has(&own, it)).collect_vec());
     let rule = match &ends[..] {

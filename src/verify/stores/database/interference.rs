@@ -26,23 +26,35 @@ impl Certain {
         let tests = transaction.tests().collect_vec();
         let locked = tests.iter().flat_map(|test| {
             let outcome = test.outcome(spec, transaction.operation);
-            test.locked.iter().map(move |(row, name)| Rows::one(row.clone(), needs_presence(&outcome, &name.expr())))
+            test.locked.iter().map(move |(row, name)| {
+                Rows::one(row.clone(), needs_presence(&outcome, &name.expr()))
+            })
         });
         // A row that nobody removes is still there when it is written, if a test has found it.
         let was_found = |row: &Place| {
-            let mut writes = all_calls.iter().flat_map(Transaction::writes).filter(|it| it.row.variable == row.variable);
+            let mut writes = all_calls
+                .iter()
+                .flat_map(Transaction::writes)
+                .filter(|it| it.row.variable == row.variable);
             let clauses = tests.iter().flat_map(|test| test.clause.conjuncts.iter().cloned());
-            let found = needs_presence(&with_rows_in_view(spec, &Expr::all(clauses.collect())), &row.expr);
+            let found =
+                needs_presence(&with_rows_in_view(spec, &Expr::all(clauses.collect())), &row.expr);
             if writes.all(|it| keeps_presence(spec, it)) { found } else { Expr::bool(false) }
         };
         let written = transaction.writes().filter_map(|write| {
             let is_there = match is_known(&write.value) {
                 true => is_present(&write.value),
-                false if absent_values(&write.value.ty).is_empty() || is_built(spec, &write.value) => Expr::bool(true),
+                false
+                    if absent_values(&write.value.ty).is_empty()
+                        || is_built(spec, &write.value) =>
+                {
+                    Expr::bool(true)
+                }
                 false => was_found(&write.row),
             };
             let when = all([write.when.clone(), write.guard.clone(), is_there]);
-            (is_known(&when) && write.row.keys().all(is_known)).then(|| Rows::one(write.row.clone(), when))
+            (is_known(&when) && write.row.keys().all(is_known))
+                .then(|| Rows::one(write.row.clone(), when))
         });
         Certain { locked: locked.collect(), written: written.collect() }
     }
@@ -56,7 +68,8 @@ fn is_known(expr: &Expr) -> bool {
 /// A condition on the arguments, under which `condition` is false wherever `row` is absent.
 fn needs_presence(condition: &Expr, row: &Expr) -> Expr {
     all(absent_values(&row.ty).into_iter().map(|absent| {
-        let without = |it: Expr| it.replace(&mut |part| part.is_identical_to(row).then(|| absent.clone()));
+        let without =
+            |it: Expr| it.replace(&mut |part| part.is_identical_to(row).then(|| absent.clone()));
         let conjuncts = condition.conjuncts().into_iter().map(without).filter(is_known);
         all([all(conjuncts).negated()])
     }))
@@ -96,7 +109,9 @@ pub fn step(
 
     let both = Frame::at(START).with_calls(own, own.other());
     query.assumptions.extend(both.claims(outline.throughout.iter().chain(known)));
-    let rivals = outline.locks[..point.locks].iter().cartesian_product(spec.locks.holds_of(other).collect_vec());
+    let rivals = outline.locks[..point.locks]
+        .iter()
+        .cartesian_product(spec.locks.holds_of(other).collect_vec());
     for (mine, theirs) in rivals.filter(|(mine, theirs)| mine.excludes(theirs)) {
         query.assume(mine.key.differs_from(&theirs.key), both);
     }
@@ -125,8 +140,14 @@ pub fn knowing(spec: &Spec, outline: &Outline, known: &[Expr]) -> Query {
 
 /// That the facts make the commit what the call would have done alone. The effect has a query of
 /// its own, since it may have no outcome where a precondition is false.
-pub fn commit(spec: &Spec, outline: &Outline, known: &[Expr], uses_constraints: bool) -> Vec<Query> {
-    let (operation, mut allowed) = (&spec.operations[outline.operation], knowing(spec, outline, known));
+pub fn commit(
+    spec: &Spec,
+    outline: &Outline,
+    known: &[Expr],
+    uses_constraints: bool,
+) -> Vec<Query> {
+    let (operation, mut allowed) =
+        (&spec.operations[outline.operation], knowing(spec, outline, known));
     let as_committed = |expr: &Expr| {
         expr.replace(&mut |part| match part.kind {
             ExprKind::Variable(id, Time::Now) => outline.committed.get(&id).cloned(),
@@ -138,7 +159,9 @@ pub fn commit(spec: &Spec, outline: &Outline, known: &[Expr], uses_constraints: 
         allowed.assume(as_committed(conjunct), Frame::at(START));
     }
     let mut effect = allowed.clone();
-    let is_open = |conjunct: &&Expr| !known.iter().chain(&outline.throughout).any(|it| it.is_identical_to(conjunct));
+    let is_open = |conjunct: &&Expr| {
+        !known.iter().chain(&outline.throughout).any(|it| it.is_identical_to(conjunct))
+    };
     allowed.goals.extend(Frame::at(START).claims(operation.requires.iter().filter(is_open)));
 
     effect.assumptions.extend(Frame::at(START).claims(&operation.requires));

@@ -70,7 +70,8 @@ impl Model {
 
 /// The operations, in groups of which no two share a variable that any call writes.
 pub fn groups(spec: &Spec) -> Vec<Vec<OperationId>> {
-    let written: BTreeSet<_> = spec.operations.iter().flat_map(|it| it.modifies.iter().copied()).collect();
+    let written: BTreeSet<_> =
+        spec.operations.iter().flat_map(|it| it.modifies.iter().copied()).collect();
     let touched = |operation: &Operation| -> BTreeSet<VariableId> {
         let body = operation.body.iter().flat_map(|body| &body.expressions);
         let read = operation.conditions().chain(body).flat_map(|it| it.variables());
@@ -79,8 +80,12 @@ pub fn groups(spec: &Spec) -> Vec<Vec<OperationId>> {
     let mut groups: Vec<(BTreeSet<VariableId>, Vec<OperationId>)> = Vec::new();
     for (id, operation) in spec.operations.iter_enumerated() {
         let own = touched(operation);
-        let (variables, members): (Vec<_>, Vec<_>) = groups.extract_if(.., |(it, _)| !it.is_disjoint(&own)).unzip();
-        groups.push((variables.into_iter().flatten().chain(own).collect(), [members.concat(), vec![id]].concat()));
+        let (variables, members): (Vec<_>, Vec<_>) =
+            groups.extract_if(.., |(it, _)| !it.is_disjoint(&own)).unzip();
+        groups.push((
+            variables.into_iter().flatten().chain(own).collect(),
+            [members.concat(), vec![id]].concat(),
+        ));
     }
     groups.into_iter().map(|(_, members)| members.into_iter().sorted().collect()).collect()
 }
@@ -93,20 +98,45 @@ impl Concurrency for OneDatabase {
     }
 
     /// That neither call changes what the other has read, as far as a lock could see to that.
-    fn lockable(&self, engine: &Engine, _: &check::Footprints, (first, second): Pair, kinds: &[Kind]) -> Vec<Obligation> {
+    fn lockable(
+        &self,
+        engine: &Engine,
+        _: &check::Footprints,
+        (first, second): Pair,
+        kinds: &[Kind],
+    ) -> Vec<Obligation> {
         let Some(model) = &Model::of(&engine.spec).ok() else { return Vec::new() };
         let directions = [(first, second), (second, first)].into_iter().dedup();
-        let directions = directions.filter(|&(victim, _)| kinds.contains(&Kind::Stability) && !model.transactions[victim].level.has_snapshot());
-        directions.flat_map(|(operation, other)| Prover { engine, model, effort: Effort::Full, operation }.undisturbed_by(other)).collect()
+        let directions = directions.filter(|&(victim, _)| {
+            kinds.contains(&Kind::Stability) && !model.transactions[victim].level.has_snapshot()
+        });
+        directions
+            .flat_map(|(operation, other)| {
+                Prover { engine, model, effort: Effort::Full, operation }.undisturbed_by(other)
+            })
+            .collect()
     }
 
-    fn decide_together(&self, engine: &Engine, effort: Effort, is_wanted: &dyn Fn(Pair) -> bool) -> Option<BTreeMap<Pair, Answers>> {
+    fn decide_together(
+        &self,
+        engine: &Engine,
+        effort: Effort,
+        is_wanted: &dyn Fn(Pair) -> bool,
+    ) -> Option<BTreeMap<Pair, Answers>> {
         let spec = &*engine.spec;
         Some(match Model::of(spec) {
             Ok(model) => decide::pairs(engine, &model, effort, is_wanted),
             Err(_) => {
-                let open = |(id, _): Pair| Obligation { part: Part::Unproved, demand: Demand::Proof, query: enabled(spec, &[id]) };
-                check::pairs(spec).map(|pair| (pair, vec![(open(pair), Answer::Unknown(Reason::Statements.into()))])).collect()
+                let open = |(id, _): Pair| Obligation {
+                    part: Part::Unproved,
+                    demand: Demand::Proof,
+                    query: enabled(spec, &[id]),
+                };
+                check::pairs(spec)
+                    .map(|pair| {
+                        (pair, vec![(open(pair), Answer::Unknown(Reason::Statements.into()))])
+                    })
+                    .collect()
             }
         })
     }

@@ -16,17 +16,30 @@ pub fn warnings(spec: &Spec) -> Vec<Diagnostic> {
         let firsts = [
             ("{:locked}", clauses.find(|it| it.is_locked).map(|it| it.span)),
             ("{:enforced}", enforced.next().map(|it| it.span)),
-            ("isolation", spec.operations.iter().find(|it| it.isolation.is_some()).map(|it| it.span)),
+            (
+                "isolation",
+                spec.operations.iter().find(|it| it.isolation.is_some()).map(|it| it.span),
+            ),
         ];
         let help = "it is for one database: start the spec with `@store read_committed;`, or pass `--store`";
-        return firsts.into_iter().filter_map(|(what, span)| idle(what, "on replicas", span, help)).collect();
+        return firsts
+            .into_iter()
+            .filter_map(|(what, span)| idle(what, "on replicas", span, help))
+            .collect();
     }
-    let replica = spec.operations.iter().flat_map(|it| &it.params).find(|it| matches!(it.role, Role::Replica));
+    let replica = spec
+        .operations
+        .iter()
+        .flat_map(|it| &it.params)
+        .find(|it| matches!(it.role, Role::Replica));
     let help = "two transactions may well have the same argument; `acquires` keeps those apart";
     let shapeless = enforced.filter(|clause| constraint::of(spec, clause).is_none()).map(|clause| {
         Diagnostic::warning("unenforceable", "no constraint of SQL has the shape of this clause")
             .at(clause.span, "taken on trust")
             .help("a `CHECK`, a unique index, an exclusion constraint or a foreign key holds under concurrency; a trigger does not")
     });
-    idle("{:replica}", "on a database", replica.map(|it| it.span), help).into_iter().chain(shapeless).collect()
+    idle("{:replica}", "on a database", replica.map(|it| it.span), help)
+        .into_iter()
+        .chain(shapeless)
+        .collect()
 }

@@ -8,7 +8,9 @@ use std::collections::BTreeMap;
 
 use itertools::Itertools;
 
-use super::overlay::{Rows, Stored, all, bound_to, equal, implies, row_after, rows_of, variable_after};
+use super::overlay::{
+    Rows, Stored, all, bound_to, equal, implies, row_after, rows_of, variable_after,
+};
 use crate::spec::coordination::lock::Hold;
 use crate::spec::effect::{Place, RowWrite};
 use crate::spec::rewrite::{is_small, substitute};
@@ -72,8 +74,24 @@ struct Builder<'a> {
 impl Outline {
     pub fn of(spec: &Spec, transaction: &Transaction) -> Outline {
         let (ghosts, throughout, points, rows, locks, committed, samples) = Default::default();
-        let outline = Outline { operation: transaction.operation, ghosts, throughout, points, rows, locks, committed, samples };
-        let mut builder = Builder { spec, outline, writes: Vec::new(), seen: 0, values: Vec::new(), tested: Vec::new() };
+        let outline = Outline {
+            operation: transaction.operation,
+            ghosts,
+            throughout,
+            points,
+            rows,
+            locks,
+            committed,
+            samples,
+        };
+        let mut builder = Builder {
+            spec,
+            outline,
+            writes: Vec::new(),
+            seen: 0,
+            values: Vec::new(),
+            tested: Vec::new(),
+        };
         for step in &transaction.steps {
             if !matches!(step, Step::Write(write) if write.joins_previous) {
                 builder.seen = builder.writes.len();
@@ -113,7 +131,8 @@ fn fact(rank: Rank, expr: Expr) -> Fact {
 
 impl Builder<'_> {
     fn ghost(&mut self, name: &str, ty: &Type) -> Expr {
-        let ghost = Local::new(format!("{name}{}", self.outline.ghosts.len()), ty.clone(), Span::default());
+        let ghost =
+            Local::new(format!("{name}{}", self.outline.ghosts.len()), ty.clone(), Span::default());
         self.outline.ghosts.push(ghost.clone());
         ghost.expr()
     }
@@ -129,8 +148,11 @@ impl Builder<'_> {
     }
 
     fn point(&mut self, facts: Vec<Fact>) {
-        let (fixed, facts): (Vec<_>, Vec<_>) = facts.into_iter().partition(|it| it.expr.variables().is_empty());
-        let fixed = fixed.into_iter().filter(|it| it.rank != Rank::Guessed && it.expr.as_bool() != Some(true));
+        let (fixed, facts): (Vec<_>, Vec<_>) =
+            facts.into_iter().partition(|it| it.expr.variables().is_empty());
+        let fixed = fixed
+            .into_iter()
+            .filter(|it| it.rank != Rank::Guessed && it.expr.as_bool() != Some(true));
         self.outline.throughout.extend(fixed.map(|it| it.expr));
         let (rows, locks) = (self.outline.rows.len(), self.outline.locks.len());
         self.outline.points.extend((!facts.is_empty()).then_some(Point { facts, rows, locks }));
@@ -146,7 +168,8 @@ impl Builder<'_> {
             }
             let visible = &self.writes[..self.seen];
             let was_written = visible.iter().any(|it| it.rows.row.variable == id);
-            let Some(sample) = self.outline.samples.get(&id).filter(|_| was_written).cloned() else {
+            let Some(sample) = self.outline.samples.get(&id).filter(|_| was_written).cloned()
+            else {
                 return Some(variable_after(visible, &committed));
             };
             // The other rows are unknown, and may be otherwise at each read.
@@ -162,17 +185,23 @@ impl Builder<'_> {
             let (is_held, same) = (all([is_present(&value)]), equal(&value, &row.expr));
             self.outline.rows.push(Rows::one(row.clone(), is_held.clone()));
             let if_absent = implies(&all([is_held.negated()]), same.clone());
-            self.point(vec![fact(Rank::Held, implies(&is_held, same)), fact(Rank::Primary, if_absent)]);
+            self.point(vec![
+                fact(Rank::Held, implies(&is_held, same)),
+                fact(Rank::Primary, if_absent),
+            ]);
             self.values.push((name.clone(), value));
             in_place.push((name.clone(), row.expr.clone()));
         }
-        let conjuncts = if test.locked.is_empty() { outcome.conjuncts() } else { vec![self.view(&outcome)] };
+        let conjuncts =
+            if test.locked.is_empty() { outcome.conjuncts() } else { vec![self.view(&outcome)] };
         let mut facts = conjuncts.into_iter().map(|it| fact(Rank::Primary, it)).collect_vec();
         // A version only rises, or only falls.
-        if let (ExprKind::Binary(_, name, read), Some(_), []) = (&outcome.kind, test.clause.defines, &test.locked[..])
+        if let (ExprKind::Binary(_, name, read), Some(_), []) =
+            (&outcome.kind, test.clause.defines, &test.locked[..])
             && name.ty.is_number()
         {
-            let bounds = [BinaryOp::Le, BinaryOp::Ge].map(|op| Expr::binary(op, name.clone(), read.clone()));
+            let bounds =
+                [BinaryOp::Le, BinaryOp::Ge].map(|op| Expr::binary(op, name.clone(), read.clone()));
             facts.extend(bounds.map(|it| fact(Rank::Weaker, it)));
         }
         let earlier = self.outline.points.len() - test.locked.len();
@@ -186,7 +215,9 @@ impl Builder<'_> {
         for (at, point) in self.outline.points.iter_mut().enumerate() {
             let primary = point.facts.iter().filter(|it| it.rank == Rank::Primary);
             let later = self.tested.iter().filter(|(earlier, _)| *earlier > at);
-            let weaker = primary.cartesian_product(later).map(|(it, (_, test))| fact(Rank::Weaker, implies(test, it.expr.clone())));
+            let weaker = primary
+                .cartesian_product(later)
+                .map(|(it, (_, test))| fact(Rank::Weaker, implies(test, it.expr.clone())));
             point.facts.extend(weaker.collect_vec());
         }
     }
@@ -201,7 +232,12 @@ impl Builder<'_> {
         }
         let chosen = self.outline.samples.get(&id).map(|it| bound_to(&write.bound, &write.row, it));
         let put = |expr: &Expr| substitute(expr, &[], chosen.as_deref().unwrap_or_default());
-        RowWrite { guard: put(&write.guard), value: put(&write.value), row: write.row.map_keys(put), ..write.clone() }
+        RowWrite {
+            guard: put(&write.guard),
+            value: put(&write.value),
+            row: write.row.map_keys(put),
+            ..write.clone()
+        }
     }
 
     /// Two points: the statement begins, and it has its row or has given up on that.
@@ -215,17 +251,28 @@ impl Builder<'_> {
         });
         let own = |this: &Self, found: &Expr| {
             let after = |end: usize| row_after(&this.writes[..end], &row, found.clone());
-            write.own.locals().into_iter().zip([found.clone(), after(this.seen), after(this.writes.len())]).collect_vec()
+            write
+                .own
+                .locals()
+                .into_iter()
+                .zip([found.clone(), after(this.seen), after(this.writes.len())])
+                .collect_vec()
         };
-        let [guard_now, value_now] = [&write.guard, &write.value].map(|it| substitute(&self.view(it), &[], &own(self, &row.expr)));
-        let is_idle_now = Expr::any(vec![guard_now.negated(), equal(&value_now, &own(self, &row.expr)[2].1)]);
+        let [guard_now, value_now] = [&write.guard, &write.value]
+            .map(|it| substitute(&self.view(it), &[], &own(self, &row.expr)));
+        let is_idle_now =
+            Expr::any(vec![guard_now.negated(), equal(&value_now, &own(self, &row.expr)[2].1)]);
         let skipped = |premise: Expr, ranks: [Rank; 2]| {
-            [(ranks[0], guard_now.negated()), (ranks[1], is_idle_now.clone())].map(|(rank, it)| fact(rank, implies(&premise, it)))
+            [(ranks[0], guard_now.negated()), (ranks[1], is_idle_now.clone())]
+                .map(|(rank, it)| fact(rank, implies(&premise, it)))
         };
         let mut is_picked = all([when.clone(), guard_now.clone()]);
         if !guard_now.variables().is_empty() {
             let passes = self.ghost("picked", &Type::Bool);
-            facts.extend(skipped(all([when.clone(), passes.negated()]), [Rank::Primary, Rank::Weaker]));
+            facts.extend(skipped(
+                all([when.clone(), passes.negated()]),
+                [Rank::Primary, Rank::Weaker],
+            ));
             is_picked = all([when.clone(), passes]);
         }
 
@@ -243,11 +290,15 @@ impl Builder<'_> {
 
         // What an earlier write of many rows has left is known only at the sample.
         let sample = self.outline.samples.get(&row.variable).filter(|_| follows_many);
-        let is_held = all([is_written.clone()].into_iter().chain(sample.map(|it| it.coincides_with(&row))));
+        let is_held =
+            all([is_written.clone()].into_iter().chain(sample.map(|it| it.coincides_with(&row))));
         self.outline.rows.push(Rows::one(row.clone(), is_held.clone()));
         let same = equal(&found, &row.expr);
         let is_missed = all([is_picked.clone(), all([is_written.negated()])]);
-        let mut facts = vec![fact(Rank::Held, implies(&is_held, same.clone())), fact(Rank::Primary, implies(&is_missed, same.clone()))];
+        let mut facts = vec![
+            fact(Rank::Held, implies(&is_held, same.clone())),
+            fact(Rank::Primary, implies(&is_missed, same.clone())),
+        ];
         facts.push(fact(Rank::Weaker, implies(&all([is_missed, passes.clone()]), same)));
         facts.extend(skipped(all([is_picked, all([passes.negated()])]), [Rank::Guessed; 2]));
         self.point(facts);
@@ -256,7 +307,13 @@ impl Builder<'_> {
 
     /// Another variable at the row's own key may be seen from before the wait, or from after it.
     /// Each gets a ghost, which is right in both cases if its fact lasts.
-    fn with_neighbours_named(&mut self, expr: &Expr, row: &Place, when: &Expr, facts: &mut Vec<Fact>) -> Expr {
+    fn with_neighbours_named(
+        &mut self,
+        expr: &Expr,
+        row: &Place,
+        when: &Expr,
+        facts: &mut Vec<Fact>,
+    ) -> Expr {
         expr.replace(&mut |part| {
             Place::read_by(part).filter(|(read, _)| read.is_row() && read.has_keys_of(row))?;
             let read = self.view(part);

@@ -46,7 +46,8 @@ impl Rows {
 
     /// That no row is among both.
     pub fn avoid(&self, other: &Rows) -> Expr {
-        let meet = all([self.when.clone(), other.when.clone(), self.row.coincides_with(&other.row)]);
+        let meet =
+            all([self.when.clone(), other.when.clone(), self.row.coincides_with(&other.row)]);
         all([meet.negated()]).closed_by(Binder::Forall, &[&self.bound[..], &other.bound].concat())
     }
 }
@@ -62,13 +63,16 @@ pub fn bound_to(bound: &[Local], row: &Place, other: &Place) -> Vec<(Local, Expr
 
 /// What `row` holds after the writes, if it held `before`.
 pub fn row_after(writes: &[Stored], row: &Place, before: Expr) -> Expr {
-    writes.iter().filter(|it| it.rows.row.variable == row.variable).fold(before, |rest, Stored { rows, value }| {
-        let hits = all([rows.row.coincides_with(row), rows.when.clone()]);
-        let chosen = bound_to(&rows.bound, &rows.row, row);
-        let [hits, value] = [&hits, value].map(|it| substitute(it, &[], &chosen));
-        let choice = Expr::choice(hits, value, rest);
-        folded(&choice).unwrap_or(choice)
-    })
+    writes.iter().filter(|it| it.rows.row.variable == row.variable).fold(
+        before,
+        |rest, Stored { rows, value }| {
+            let hits = all([rows.row.coincides_with(row), rows.when.clone()]);
+            let chosen = bound_to(&rows.bound, &rows.row, row);
+            let [hits, value] = [&hits, value].map(|it| substitute(it, &[], &chosen));
+            let choice = Expr::choice(hits, value, rest);
+            folded(&choice).unwrap_or(choice)
+        },
+    )
 }
 
 /// `before`, which is a whole variable, after the writes.
@@ -107,7 +111,9 @@ pub fn rows_of(spec: &Spec, variable: VariableId) -> (Place, Vec<Local>) {
 /// The entry of a map at new variables.
 fn any_entry(place: &Place) -> Option<(Place, Vec<Local>)> {
     let map = place.expr.ty.as_map().filter(|map| map.params == 0)?;
-    let local = |(at, ty): (usize, &Type)| Local::new(format!("key{}", place.keys().count() + at), ty.clone(), place.expr.span);
+    let local = |(at, ty): (usize, &Type)| {
+        Local::new(format!("key{}", place.keys().count() + at), ty.clone(), place.expr.span)
+    };
     let locals = map.keys.iter().enumerate().map(local).collect_vec();
     Some((place.entry(Vec::new(), locals.iter().map(Local::expr).collect())?, locals))
 }

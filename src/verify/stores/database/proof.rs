@@ -51,18 +51,33 @@ impl Prover<'_> {
     /// The operations that write what it reads.
     pub fn writers(&self) -> Vec<OperationId> {
         let facts = self.outline().points[..self.exposed()].iter().flat_map(|point| &point.facts);
-        let read = facts.filter(|it| it.rank != Rank::Held).flat_map(|it| it.expr.variables()).collect_vec();
+        let read = facts
+            .filter(|it| it.rank != Rank::Held)
+            .flat_map(|it| it.expr.variables())
+            .collect_vec();
         let operations = self.engine.spec.operations.iter_enumerated();
-        operations.filter(|(_, it)| it.modifies.iter().any(|id| read.contains(id))).map(|(id, _)| id).collect()
+        operations
+            .filter(|(_, it)| it.modifies.iter().any(|id| read.contains(id)))
+            .map(|(id, _)| id)
+            .collect()
     }
 
     /// That `other` keeps those of the `goals` which it could touch.
-    fn kept_by(&self, point: &Point, other: OperationId, known: &[Expr], goals: &[Expr]) -> Option<Obligation> {
+    fn kept_by(
+        &self,
+        point: &Point,
+        other: OperationId,
+        known: &[Expr],
+        goals: &[Expr],
+    ) -> Option<Obligation> {
         let spec = &*self.engine.spec;
-        let is_touched = |goal: &&Expr| goal.variables().iter().any(|it| spec.operations[other].modifies.contains(it));
+        let is_touched = |goal: &&Expr| {
+            goal.variables().iter().any(|it| spec.operations[other].modifies.contains(it))
+        };
         let goals = goals.iter().filter(is_touched).cloned().collect_vec();
         let other = (other, &self.model.certain[other]);
-        let (call, query) = (!goals.is_empty()).then(|| step(spec, (self.outline(), point), other, known, &goals))?;
+        let (call, query) = (!goals.is_empty())
+            .then(|| step(spec, (self.outline(), point), other, known, &goals))?;
         Some(obligation(Part::Between(call), query))
     }
 
@@ -78,7 +93,8 @@ impl Prover<'_> {
 
     /// That the statements do what the operation says, if nothing that they read changes.
     pub fn right_if_undisturbed(&self) -> Vec<Obligation> {
-        let known = self.outline().points.iter().flat_map(|it| of_ranks(it, &[Rank::Held, Rank::Primary]));
+        let known =
+            self.outline().points.iter().flat_map(|it| of_ranks(it, &[Rank::Held, Rank::Primary]));
         let queries = commit(&self.engine.spec, self.outline(), &known.collect_vec(), false);
         queries.into_iter().map(|query| obligation(Part::Commit, query)).collect()
     }
@@ -115,18 +131,27 @@ impl Prover<'_> {
             known.extend(facts);
         }
         let queries = commit(spec, outline, &known, true).into_iter();
-        certificate.extend(self.meet(self.operation, queries.map(|it| obligation(Part::Commit, it)).collect())?);
+        certificate.extend(
+            self.meet(self.operation, queries.map(|it| obligation(Part::Commit, it)).collect())?,
+        );
         Ok(certificate)
     }
 
     /// Drops facts until those that are left are kept by all the `others`.
-    fn keep_lasting(&self, point: &Point, others: &[OperationId], known: &[Expr], facts: &mut Vec<Expr>) -> Certificate {
+    fn keep_lasting(
+        &self,
+        point: &Point,
+        others: &[OperationId],
+        known: &[Expr],
+        facts: &mut Vec<Expr>,
+    ) -> Certificate {
         let mut certificate = Vec::new();
         // Each other is asked again after a fact has gone, so the last round has the final facts.
         let (mut turns, mut settled) = (others.iter().cycle(), 0);
         while let Some(&other) = turns.next().filter(|_| settled < others.len()) {
             let obligation = self.kept_by(point, other, &[known, facts].concat(), facts);
-            let broken = obligation.as_ref().map(|it| self.broken_goals(&it.query)).unwrap_or_default();
+            let broken =
+                obligation.as_ref().map(|it| self.broken_goals(&it.query)).unwrap_or_default();
             if broken.is_empty() {
                 certificate.extend(obligation.map(|it| (other, it)));
                 settled += 1;
@@ -145,11 +170,17 @@ impl Prover<'_> {
         let broken = match self.engine.ask(query, effort) {
             Answer::Impossible => return Vec::new(),
             Answer::Found(found) => self.engine.evaluate(&found.model().world, |evaluator| {
-                goals.clone().filter(|it| evaluator.claim(query, found.model(), it) == Ok(false)).collect_vec()
+                goals
+                    .clone()
+                    .filter(|it| evaluator.claim(query, found.model(), it) == Ok(false))
+                    .collect_vec()
             }),
             _ => {
                 let alone = |goal: &&_| Query { goals: vec![Clone::clone(*goal)], ..query.clone() };
-                goals.clone().filter(|it| !self.engine.ask(&alone(it), effort).is_impossible()).collect()
+                goals
+                    .clone()
+                    .filter(|it| !self.engine.ask(&alone(it), effort).is_impossible())
+                    .collect()
             }
         };
         let broken = if broken.is_empty() { goals.collect() } else { broken };
@@ -158,6 +189,7 @@ impl Prover<'_> {
 
     /// Whether it is proved among these others, with no regard to which of them is to blame.
     pub fn holds_among(&self, others: &[OperationId]) -> bool {
-        others.iter().all(|&other| self.meet(other, self.undisturbed_by(other)).is_ok()) || self.among(others).is_ok()
+        others.iter().all(|&other| self.meet(other, self.undisturbed_by(other)).is_ok())
+            || self.among(others).is_ok()
     }
 }

@@ -65,7 +65,11 @@ impl Cast {
         });
         let calls = calls.collect_vec();
         let breaker = calls.iter().position(|&call| call == victim.other()).unwrap_or(0);
-        Cast { victim: query.calls[victim], others: calls.iter().map(|&it| query.calls[it]).collect(), breaker }
+        Cast {
+            victim: query.calls[victim],
+            others: calls.iter().map(|&it| query.calls[it]).collect(),
+            breaker,
+        }
     }
 }
 
@@ -80,7 +84,11 @@ impl RaceSearch<'_> {
     pub fn find(&self, cast: &Cast, aim: Aim, effort: Option<Effort>) -> Option<Race> {
         let level = |id: OperationId| self.model.transactions[id].level;
         // The database would roll one of two serializable calls back.
-        if cast.others.iter().any(|&other| level(other).min(level(cast.victim)) == Isolation::Serializable) {
+        if cast
+            .others
+            .iter()
+            .any(|&other| level(other).min(level(cast.victim)) == Isolation::Serializable)
+        {
             return None;
         }
         self.gaps(cast).into_iter().find_map(|gap| {
@@ -106,27 +114,48 @@ impl RaceSearch<'_> {
         if level.has_snapshot() {
             return vec![Gap::AfterSnapshot];
         }
-        let written = cast.others.iter().flat_map(|&id| &self.engine.spec.operations[id].modifies).collect_vec();
+        let written = cast
+            .others
+            .iter()
+            .flat_map(|&id| &self.engine.spec.operations[id].modifies)
+            .collect_vec();
         let is_exposed = |expr: &Expr| expr.variables().iter().any(|id| written.contains(&id));
         let reads_others = |step: &Step| match step {
-            Step::Write(write) => write.row.keys().chain([&write.guard, &write.value]).any(is_exposed),
+            Step::Write(write) => {
+                write.row.keys().chain([&write.guard, &write.value]).any(is_exposed)
+            }
             _ => step.exprs().into_iter().any(is_exposed),
         };
-        let may_miss = |step: &Step| matches!(step, Step::Write(write) if is_exposed(&write.row.expr)
-            && (write.guard.as_bool().is_none() || !write.bound.is_empty() || !absent_values(&write.value.ty).is_empty()));
+        let may_miss = |step: &Step| {
+            matches!(step, Step::Write(write) if is_exposed(&write.row.expr)
+            && (write.guard.as_bool().is_none() || !write.bound.is_empty() || !absent_values(&write.value.ty).is_empty()))
+        };
         let is_read_only = self.engine.spec.operations[cast.victim].modifies.is_empty();
-        let last = steps.iter().rposition(Step::touches_state).map_or(0, |at| at + usize::from(!is_read_only));
-        let Some(first) = steps.iter().position(|it| reads_others(it) || may_miss(it)) else { return Vec::new() };
-        let effect = steps.iter().position(|it| matches!(it, Step::Write(_))).unwrap_or(last).max(first + 1);
-        let follows_read = |&at: &usize| at == effect || reads_others(&steps[at - 1]) || may_miss(&steps[at - 1]) || steps[at - 1].takes_locks();
-        let before = (first + 1..=effect.min(last)).rev().chain(effect + 1..=last).filter(follows_read);
+        let last = steps
+            .iter()
+            .rposition(Step::touches_state)
+            .map_or(0, |at| at + usize::from(!is_read_only));
+        let Some(first) = steps.iter().position(|it| reads_others(it) || may_miss(it)) else {
+            return Vec::new();
+        };
+        let effect =
+            steps.iter().position(|it| matches!(it, Step::Write(_))).unwrap_or(last).max(first + 1);
+        let follows_read = |&at: &usize| {
+            at == effect
+                || reads_others(&steps[at - 1])
+                || may_miss(&steps[at - 1])
+                || steps[at - 1].takes_locks()
+        };
+        let before =
+            (first + 1..=effect.min(last)).rev().chain(effect + 1..=last).filter(follows_read);
         let within = steps.iter().positions(|it| matches!(it, Step::Write(write) if is_exposed(&write.row.expr) && (reads_others(it) || may_miss(it))));
         before.map(Gap::Before).chain(within.map(Gap::Within)).collect()
     }
 
     fn query(&self, cast: &Cast, gap: Gap, aim: Aim) -> Option<Query> {
         let (spec, transactions) = (&*self.engine.spec, &self.model.transactions);
-        let (victim, calls, mut query) = (cast.victim_call(), cast.other_calls(), enabled(spec, &[]));
+        let (victim, calls, mut query) =
+            (cast.victim_call(), cast.other_calls(), enabled(spec, &[]));
         let all_calls = calls.iter().zip(&cast.others).chain([(&victim, &cast.victim)]);
         query.calls = all_calls.sorted().map(|(_, &id)| id).collect();
         let split = Split::at(spec, &transactions[cast.victim], gap)?;
@@ -136,18 +165,33 @@ impl RaceSearch<'_> {
             assume_concurrent(spec, &mut query, victim, call);
             let other = Split::alone(spec, &transactions[id])?;
             let theirs = match gap {
-                Gap::AfterSnapshot => other.writes.iter().map(|it| it.rows.map(mirrored)).collect_vec(),
+                Gap::AfterSnapshot => {
+                    other.writes.iter().map(|it| it.rows.map(mirrored)).collect_vec()
+                }
                 _ => other.rows.iter().map(|it| it.map(mirrored)).collect(),
             };
-            let rows = split.rows.iter().cartesian_product(&theirs).map(|(mine, theirs)| mine.avoid(theirs));
-            let rivals = split.locks.iter().cartesian_product(&other.locks).filter(|(mine, theirs)| mine.excludes(theirs));
+            let rows = split
+                .rows
+                .iter()
+                .cartesian_product(&theirs)
+                .map(|(mine, theirs)| mine.avoid(theirs));
+            let rivals = split
+                .locks
+                .iter()
+                .cartesian_product(&other.locks)
+                .filter(|(mine, theirs)| mine.excludes(theirs));
             let locks = rivals.map(|(mine, theirs)| mine.key.differs_from(&theirs.key));
-            query.assume(all(rows.chain(locks)), Frame::between(START, state).with_calls(victim, call));
+            query.assume(
+                all(rows.chain(locks)),
+                Frame::between(START, state).with_calls(victim, call),
+            );
             state = query.apply(call, state);
         }
-        let (frame, operation) = (Frame::between(START, state).with_call(victim), &spec.operations[cast.victim]);
+        let (frame, operation) =
+            (Frame::between(START, state).with_call(victim), &spec.operations[cast.victim]);
         query.assumptions.extend(frame.claims(&split.conditions));
-        let enforced = spec.invariant_clauses.iter().filter(|it| it.is_enforced).flat_map(|it| &it.conjuncts);
+        let enforced =
+            spec.invariant_clauses.iter().filter(|it| it.is_enforced).flat_map(|it| &it.conjuncts);
         enforced.for_each(|conjunct| query.assume(split.after_commit(conjunct), frame));
 
         let alone = Split::alone(spec, &transactions[cast.victim])?;
@@ -159,7 +203,11 @@ impl RaceSearch<'_> {
             })
         });
         let goals: Vec<Expr> = match aim {
-            Aim::Invariant => self.footprints.invariant_over(spec, &operation.modifies).map(|it| split.after_commit(it)).collect(),
+            Aim::Invariant => self
+                .footprints
+                .invariant_over(spec, &operation.modifies)
+                .map(|it| split.after_commit(it))
+                .collect(),
             Aim::Result => results.collect(),
             Aim::Anything => operation.requires.iter().cloned().chain(results).collect(),
         };

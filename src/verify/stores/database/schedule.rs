@@ -12,6 +12,13 @@ pub enum Turn {
     Next(SessionId),
 }
 
+impl Turn {
+    pub fn session(&self) -> SessionId {
+        let (Turn::Snapshot(id) | Turn::Next(id)) = self;
+        *id
+    }
+}
+
 #[derive(Default)]
 pub struct Sent {
     /// In an order that can be kept to.
@@ -26,7 +33,8 @@ pub fn turns_of(history: &Interleaving) -> Vec<Turn> {
     let turns = history.actions().filter_map(|action| {
         let was_waiting = waiting.contains(&action.session);
         waiting.retain(|id| *id != action.session);
-        waiting.extend(matches!(action.outcome, StepOutcome::WaitsFor(_)).then_some(action.session));
+        waiting
+            .extend(matches!(action.outcome, StepOutcome::WaitsFor(_)).then_some(action.session));
         match action.outcome {
             StepOutcome::Started => Some(Turn::Snapshot(action.session)),
             _ => (!was_waiting).then_some(Turn::Next(action.session)),
@@ -40,13 +48,15 @@ pub fn turns_of(history: &Interleaving) -> Vec<Turn> {
 pub fn send(database: &mut Database, mut wished: Vec<Turn>) -> Result<Sent, Undecided> {
     let (mut sent, mut waiting) = (Sent::default(), Vec::new());
     while !wished.is_empty() {
-        match wished.iter().position(|(Turn::Snapshot(id) | Turn::Next(id))| !waiting.contains(id)) {
+        match wished.iter().position(|turn| !waiting.contains(&turn.session())) {
             None => database.abort(waiting.remove(0)),
             Some(at) => {
                 sent.turns.push(wished[at]);
                 match wished.remove(at) {
                     Turn::Snapshot(id) => database.start(id)?,
-                    Turn::Next(id) if database.is_open(id) && waits(database, id)? => waiting.push(id),
+                    Turn::Next(id) if database.is_open(id) && waits(database, id)? => {
+                        waiting.push(id)
+                    }
                     Turn::Next(_) => {}
                 }
             }

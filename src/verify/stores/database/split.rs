@@ -55,7 +55,11 @@ impl Split {
 
     /// For each step, `timing` gives the state in which it begins and that in which it finds its own
     /// row, and whether what it holds is of interest.
-    fn run(spec: &Spec, transaction: &Transaction, timing: impl Fn(usize) -> ([Time; 2], bool)) -> Option<Split> {
+    fn run(
+        spec: &Spec,
+        transaction: &Transaction,
+        timing: impl Fn(usize) -> ([Time; 2], bool),
+    ) -> Option<Split> {
         let mut split = Split::default();
         for (at, step) in transaction.steps.iter().enumerate() {
             let ([time, own_time], is_early) = timing(at);
@@ -67,12 +71,18 @@ impl Split {
                 Step::Test(test) => {
                     for (row, name) in &test.locked {
                         let value = row.expr.read_at(time);
-                        split.rows.extend(is_early.then(|| Rows::one(row.clone(), is_present(&value))));
+                        split
+                            .rows
+                            .extend(is_early.then(|| Rows::one(row.clone(), is_present(&value))));
                         split.values.push((name.clone(), value));
                     }
-                    split.conditions.extend(split.view(&test.outcome(spec, transaction.operation), time)?.conjuncts());
+                    split.conditions.extend(
+                        split.view(&test.outcome(spec, transaction.operation), time)?.conjuncts(),
+                    );
                 }
-                Step::Read(read) => split.values.push((read.local.clone(), split.view(&read.value, time)?)),
+                Step::Read(read) => {
+                    split.values.push((read.local.clone(), split.view(&read.value, time)?))
+                }
                 Step::Write(write) => {
                     let stored = split.write(spec, write, [time, own_time])?;
                     split.rows.extend(is_early.then(|| stored.rows.clone()));
@@ -87,14 +97,19 @@ impl Split {
     fn view(&self, expr: &Expr, time: Time) -> Option<Expr> {
         let seen = expr.replace(&mut |part| match part.kind {
             ExprKind::Variable(_, Time::Old) => Some(part.read_at(time)),
-            ExprKind::Variable(_, Time::Now) => Some(variable_after(&self.writes[..self.seen], &part.read_at(time))),
+            ExprKind::Variable(_, Time::Now) => {
+                Some(variable_after(&self.writes[..self.seen], &part.read_at(time)))
+            }
             _ => None,
         });
-        seen.has_at_most(MAX_NODES).then(|| substitute(&seen, &[], &self.values)).filter(|it| it.has_at_most(MAX_NODES))
+        seen.has_at_most(MAX_NODES)
+            .then(|| substitute(&seen, &[], &self.values))
+            .filter(|it| it.has_at_most(MAX_NODES))
     }
 
     fn write(&self, spec: &Spec, write: &RowWrite, times: [Time; 2]) -> Option<Stored> {
-        let bound = write.bound.iter().map(|it| Local::new(&it.name, it.ty.clone(), it.span)).collect_vec();
+        let bound =
+            write.bound.iter().map(|it| Local::new(&it.name, it.ty.clone(), it.span)).collect_vec();
         let renamed = write.bound.iter().cloned().zip(bound.iter().map(Local::expr)).collect_vec();
         let view = |expr: &Expr| self.view(&substitute(expr, &[], &renamed), times[0]);
         let mut keys = write.row.keys().map(view).collect::<Option<Vec<_>>>()?.into_iter();
@@ -102,7 +117,8 @@ impl Split {
         let (guard, value) = (view(&write.guard)?, view(&write.value)?);
         let attempts = times.into_iter().dedup().map(|time| {
             let found = row.within(spec.variable(row.variable, time));
-            let own = [0, self.seen, self.writes.len()].map(|end| row_after(&self.writes[..end], &row, found.clone()));
+            let own = [0, self.seen, self.writes.len()]
+                .map(|end| row_after(&self.writes[..end], &row, found.clone()));
             let bindings = write.own.locals().into_iter().zip(own.clone()).collect_vec();
             let [guard, value] = [&guard, &value].map(|it| substitute(it, &[], &bindings));
             (all([guard, takes_effect(&own[2], &value)]), value)
@@ -115,6 +131,9 @@ impl Split {
 
     /// An expression about the state that the commit leaves, as one about the state before that.
     pub fn after_commit(&self, expr: &Expr) -> Expr {
-        expr.replace(&mut |part| matches!(part.kind, ExprKind::Variable(_, Time::Now)).then(|| variable_after(&self.writes, part)))
+        expr.replace(&mut |part| {
+            matches!(part.kind, ExprKind::Variable(_, Time::Now))
+                .then(|| variable_after(&self.writes, part))
+        })
     }
 }

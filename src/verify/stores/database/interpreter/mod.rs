@@ -8,7 +8,9 @@ use std::collections::{BTreeMap, BTreeSet};
 use super::Transactions;
 use crate::spec::coordination::lock::Mode;
 use crate::spec::eval::{Cell, Effect, Env, Evaluator, Ran, Undecided};
-use crate::spec::history::database::{DatabaseAction, Interleaving, Rollback, SessionId, StepOutcome};
+use crate::spec::history::database::{
+    DatabaseAction, Interleaving, Rollback, SessionId, StepOutcome,
+};
 use crate::spec::history::{Call, Entry, History};
 use crate::spec::transaction::{Step, Transaction};
 use crate::spec::{Expr, Local, Spec, State, Value, World};
@@ -67,15 +69,38 @@ impl<'a> Database<'a> {
     ) -> Database<'a> {
         let (versions, commits, sessions, anomalies) = Default::default();
         let history = History::new(world.clone(), start.clone());
-        Database { spec, evaluator, transactions, committed: start, versions, commits, sessions, history, anomalies }
+        Database {
+            spec,
+            evaluator,
+            transactions,
+            committed: start,
+            versions,
+            commits,
+            sessions,
+            history,
+            anomalies,
+        }
     }
 
     /// Opens a transaction. The call needs only its declared arguments.
     pub fn open(&mut self, mut call: Call) -> SessionId {
         let params = self.spec.operations[call.operation].params.iter().skip(call.arguments.len());
         call.arguments.extend(params.map(|param| Value::default_of(&param.ty)));
-        let (next, snapshot, last_seen, writes, locals, rows, locks, running, read) = Default::default();
-        self.sessions.push(Session { call, next, is_open: true, snapshot, last_seen, writes, locals, rows, locks, running, read });
+        let (next, snapshot, last_seen, writes, locals, rows, locks, running, read) =
+            Default::default();
+        self.sessions.push(Session {
+            call,
+            next,
+            is_open: true,
+            snapshot,
+            last_seen,
+            writes,
+            locals,
+            rows,
+            locks,
+            running,
+            read,
+        });
         SessionId(self.sessions.len() - 1)
     }
 
@@ -130,6 +155,20 @@ impl<'a> Database<'a> {
         Ok(true)
     }
 
+    /// The same for two runs that have the same future.
+    #[cfg(test)]
+    pub fn fingerprint(&self) -> u64 {
+        use std::hash::BuildHasher;
+        let open = self.sessions.iter().map(|it| {
+            let is_reader = self.spec.operations[it.call.operation].modifies.is_empty();
+            let seen = (&it.snapshot, it.last_seen.as_ref().filter(|_| is_reader), &it.running);
+            let held = (&it.rows, &it.locks);
+            it.is_open.then_some((it.next, &it.call.arguments, &it.locals, &it.writes, seen, held))
+        });
+        let whole = (&self.committed, &self.versions, open.collect::<Vec<_>>());
+        std::hash::BuildHasherDefault::<std::hash::DefaultHasher>::default().hash_one(whole)
+    }
+
     pub fn abort(&mut self, id: SessionId) {
         self.record(id, StepOutcome::RolledBack(Rollback::Aborted));
     }
@@ -149,7 +188,8 @@ impl<'a> Database<'a> {
         session.next += usize::from(is_done);
         session.is_open = !matches!(outcome, StepOutcome::Committed | StepOutcome::RolledBack(_));
         let state = (outcome == StepOutcome::Committed).then(|| self.committed.clone());
-        self.history.push(DatabaseAction { session: id, call, step, outcome, read, written }, state);
+        self.history
+            .push(DatabaseAction { session: id, call, step, outcome, read, written }, state);
     }
 
     /// The committed state that a statement which begins now sees.
@@ -159,7 +199,9 @@ impl<'a> Database<'a> {
 
     /// `state` with what the steps before the one at `end` have written.
     fn with_writes(&self, id: SessionId, mut state: State, end: usize) -> Result<State, Undecided> {
-        for (_, Entry { cell, value }) in self.sessions[id.0].writes.iter().filter(|(at, _)| *at < end) {
+        for (_, Entry { cell, value }) in
+            self.sessions[id.0].writes.iter().filter(|(at, _)| *at < end)
+        {
             self.evaluator.write(&mut state, cell, value.clone())?;
         }
         Ok(state)
@@ -184,14 +226,23 @@ impl<'a> Database<'a> {
     fn anomaly(&self, id: SessionId, after: &State) -> Result<Option<Anomaly>, Undecided> {
         let Session { call, last_seen, .. } = &self.sessions[id.0];
         let operation = &self.spec.operations[call.operation];
-        let moment = last_seen.as_ref().filter(|_| operation.modifies.is_empty()).unwrap_or(&self.committed);
+        let moment =
+            last_seen.as_ref().filter(|_| operation.modifies.is_empty()).unwrap_or(&self.committed);
         for conjunct in &operation.requires {
-            if !self.evaluator.holds(conjunct, Env { arguments: [&call.arguments; 2], ..Env::at(moment) })? {
+            if !self
+                .evaluator
+                .holds(conjunct, Env { arguments: [&call.arguments; 2], ..Env::at(moment) })?
+            {
                 return Ok(Some(Anomaly::Precondition(conjunct.clone())));
             }
         }
         let mut alone = self.committed.clone();
-        if self.evaluator.run(&Effect::of(self.spec, call.operation), &mut alone, &call.arguments)? != Ran::Done {
+        if self.evaluator.run(
+            &Effect::of(self.spec, call.operation),
+            &mut alone,
+            &call.arguments,
+        )? != Ran::Done
+        {
             return Err(Undecided::IllFormed);
         }
         for &variable in &operation.modifies {

@@ -16,7 +16,7 @@ use crate::spec::{Binder, Expr, ExprKind, Local, State, Time, Type, Value};
 
 type Bindings = Vec<(Local, Value)>;
 
-#[derive(Clone)]
+#[derive(Clone, Hash)]
 pub(super) struct RunningWrite {
     /// What was committed when the statement began.
     base: State,
@@ -36,10 +36,20 @@ fn may_be_absent(value: &Value) -> bool {
 }
 
 impl Database<'_> {
-    fn view(&self, id: SessionId, committed: State, more: &[(Local, Value)]) -> Result<View, Undecided> {
+    fn view(
+        &self,
+        id: SessionId,
+        committed: State,
+        more: &[(Local, Value)],
+    ) -> Result<View, Undecided> {
         let steps = &self.transaction(id).steps[..=self.position(id)];
-        let begins_group = |step: &Step| !matches!(step, Step::Write(write) if write.joins_previous);
-        let with_writes = self.with_writes(id, committed.clone(), steps.iter().rposition(begins_group).unwrap_or(0))?;
+        let begins_group =
+            |step: &Step| !matches!(step, Step::Write(write) if write.joins_previous);
+        let with_writes = self.with_writes(
+            id,
+            committed.clone(),
+            steps.iter().rposition(begins_group).unwrap_or(0),
+        )?;
         Ok(View { committed, with_writes, locals: [&self.sessions[id.0].locals, more].concat() })
     }
 
@@ -58,9 +68,15 @@ impl Database<'_> {
 
     fn note_reads(&mut self, id: SessionId, view: &View, expr: &Expr) {
         let cells = self.in_view(id, view, |env| self.evaluator.cells_read(expr, env));
-        let state = if expr.same_as(&expr.read_at(Time::Now)) { &view.with_writes } else { &view.committed };
+        let state = if expr.same_as(&expr.read_at(Time::Now)) {
+            &view.with_writes
+        } else {
+            &view.committed
+        };
         let session = &mut self.sessions[id.0];
-        session.last_seen = (!expr.variables().is_empty()).then(|| view.committed.clone()).or(session.last_seen.take());
+        session.last_seen = (!expr.variables().is_empty())
+            .then(|| view.committed.clone())
+            .or(session.last_seen.take());
         session.read.extend(cells.iter().map(|cell| Entry::read(&self.evaluator, state, cell)));
     }
 
@@ -73,16 +89,31 @@ impl Database<'_> {
     }
 
     /// Each choice of values for `locals` that meets the condition.
-    fn choices(&self, id: SessionId, view: &View, locals: &[Local], condition: &Expr) -> Result<Vec<Bindings>, Undecided> {
+    fn choices(
+        &self,
+        id: SessionId,
+        view: &View,
+        locals: &[Local],
+        condition: &Expr,
+    ) -> Result<Vec<Bindings>, Undecided> {
         let named = |values: Vec<Value>| locals.iter().cloned().zip(values).collect_vec();
-        let columns: Option<Vec<_>> = locals.iter().map(|it| self.evaluator.elements(&it.ty)).collect();
+        let columns: Option<Vec<_>> =
+            locals.iter().map(|it| self.evaluator.elements(&it.ty)).collect();
         let all = match columns {
             Some(columns) => columns.into_iter().multi_cartesian_product().collect_vec(),
             None => {
-                let (keys, body) = (locals.iter().map(|it| it.ty.clone()).collect(), condition.clone());
-                let kind = ExprKind::Bind { binder: Binder::Lambda, type_params: Vec::new(), locals: locals.to_vec(), body };
+                let (keys, body) =
+                    (locals.iter().map(|it| it.ty.clone()).collect(), condition.clone());
+                let kind = ExprKind::Bind {
+                    binder: Binder::Lambda,
+                    type_params: Vec::new(),
+                    locals: locals.to_vec(),
+                    body,
+                };
                 let set = Expr::new(kind, Type::map(&[], keys, Type::Bool), condition.span);
-                let Value::Map(set) = self.value(id, view, &set)? else { return Err(Undecided::IllFormed) };
+                let Value::Map(set) = self.value(id, view, &set)? else {
+                    return Err(Undecided::IllFormed);
+                };
                 if set.tables.values().any(|table| table.otherwise == Value::Bool(true)) {
                     return Err(Undecided::Lambda);
                 }
@@ -92,7 +123,9 @@ impl Database<'_> {
         let mut met = Vec::new();
         for bindings in all.into_iter().map(named) {
             let locals = [&view.locals[..], &bindings].concat();
-            let holds = self.in_view(id, view, |env| self.evaluator.holds(condition, Env { locals: &locals, ..env }))?;
+            let holds = self.in_view(id, view, |env| {
+                self.evaluator.holds(condition, Env { locals: &locals, ..env })
+            })?;
             met.extend(holds.then_some(bindings));
         }
         Ok(met)
@@ -106,7 +139,8 @@ impl Database<'_> {
 
     /// Why the transaction cannot lock a row now.
     fn hindrance(&self, id: SessionId, row: &Cell) -> Option<StepOutcome> {
-        let since = self.sessions[id.0].snapshot.as_ref().map_or(usize::MAX, |(_, commits)| *commits);
+        let since =
+            self.sessions[id.0].snapshot.as_ref().map_or(usize::MAX, |(_, commits)| *commits);
         if self.versions.get(row).is_some_and(|&version| version > since) {
             return Some(StepOutcome::RolledBack(Rollback::Serialization));
         }
@@ -116,12 +150,15 @@ impl Database<'_> {
     pub(super) fn acquire(&mut self, id: SessionId, hold: &Hold) -> Result<StepOutcome, Undecided> {
         let view = self.view(id, self.visible(id), &[])?;
         let members = match &hold.key.each {
-            Some((local, condition)) => self.choices(id, &view, std::slice::from_ref(local), condition)?,
+            Some((local, condition)) => {
+                self.choices(id, &view, std::slice::from_ref(local), condition)?
+            }
             None => vec![Vec::new()],
         };
         for member in members {
             let view = self.view(id, self.visible(id), &member)?;
-            let key: Vec<Value> = hold.key.parts.iter().map(|part| self.value(id, &view, part)).try_collect()?;
+            let key: Vec<Value> =
+                hold.key.parts.iter().map(|part| self.value(id, &view, part)).try_collect()?;
             let excludes = |(lock, theirs, mode): &(usize, Vec<Value>, Mode)| {
                 *lock == hold.lock && *theirs == key && hold.mode.max(*mode) == Mode::Exclusive
             };
@@ -154,13 +191,19 @@ impl Database<'_> {
         self.note_reads(id, &view, &test.expr);
         match test.clause.defines {
             Some(index) => self.sessions[id.0].call.arguments[index] = value,
-            None if value == Value::Bool(false) => return Ok(StepOutcome::RolledBack(Rollback::Refused)),
+            None if value == Value::Bool(false) => {
+                return Ok(StepOutcome::RolledBack(Rollback::Refused));
+            }
             None => {}
         }
         Ok(StepOutcome::Done)
     }
 
-    pub(super) fn read_local(&mut self, id: SessionId, read: &LocalRead) -> Result<StepOutcome, Undecided> {
+    pub(super) fn read_local(
+        &mut self,
+        id: SessionId,
+        read: &LocalRead,
+    ) -> Result<StepOutcome, Undecided> {
         let view = self.view(id, self.visible(id), &[])?;
         let mut value = Value::default_of(&read.local.ty);
         if self.holds(id, &view, &read.when)? {
@@ -181,8 +224,13 @@ impl Database<'_> {
     ) -> Result<Option<Value>, Undecided> {
         let own = self.view(id, fresh.clone(), &[])?;
         let current = self.with_writes(id, fresh.clone(), usize::MAX)?;
-        let values = [&own.committed, &own.with_writes, &current].map(|it| self.evaluator.read(it, cell));
-        let locals = bound.iter().cloned().chain(write.own.locals().into_iter().zip(values.clone())).collect_vec();
+        let values =
+            [&own.committed, &own.with_writes, &current].map(|it| self.evaluator.read(it, cell));
+        let locals = bound
+            .iter()
+            .cloned()
+            .chain(write.own.locals().into_iter().zip(values.clone()))
+            .collect_vec();
         let view = self.view(id, base.clone(), &locals)?;
         if !self.holds(id, &view, &write.guard)? {
             return Ok(None);
@@ -199,15 +247,23 @@ impl Database<'_> {
         let (base, mut picked) = (self.visible(id), VecDeque::new());
         let view = self.view(id, base.clone(), &[])?;
         if self.holds(id, &view, &write.when)? {
-            let in_place = [Time::Old, Time::Now, Time::Now].map(|time| write.row.within(self.spec.variable(write.row.variable, time)));
-            let guard = substitute(&write.guard, &[], &write.own.locals().into_iter().zip(in_place).collect_vec());
-            for read in [&guard.closed_by(Binder::Exists, &write.bound)].into_iter().chain(write.row.keys()) {
+            let in_place = [Time::Old, Time::Now, Time::Now]
+                .map(|time| write.row.within(self.spec.variable(write.row.variable, time)));
+            let guard = substitute(
+                &write.guard,
+                &[],
+                &write.own.locals().into_iter().zip(in_place).collect_vec(),
+            );
+            for read in
+                [&guard.closed_by(Binder::Exists, &write.bound)].into_iter().chain(write.row.keys())
+            {
                 if !read.mentions(&write.bound) || matches!(read.kind, ExprKind::Bind { .. }) {
                     self.note_reads(id, &view, read);
                 }
             }
             for bound in self.choices(id, &view, &write.bound, &guard)? {
-                let row = (self.cell(id, &self.view(id, base.clone(), &bound)?, &write.row)?, bound);
+                let row =
+                    (self.cell(id, &self.view(id, base.clone(), &bound)?, &write.row)?, bound);
                 picked.extend(self.attempt(id, write, [&base; 2], &row)?.map(|_| row));
             }
         }
@@ -215,7 +271,11 @@ impl Database<'_> {
         Ok(())
     }
 
-    pub(super) fn write(&mut self, id: SessionId, write: &RowWrite) -> Result<StepOutcome, Undecided> {
+    pub(super) fn write(
+        &mut self,
+        id: SessionId,
+        write: &RowWrite,
+    ) -> Result<StepOutcome, Undecided> {
         self.pick_rows(id, write)?;
         let mut running = self.sessions[id.0].running.take().ok_or(Undecided::IllFormed)?;
         while let Some(row) = running.picked.front() {
