@@ -6,6 +6,7 @@ mod check;
 mod clarify;
 mod conformance;
 mod coordination;
+mod database;
 mod decided;
 mod docs;
 mod draft;

@@ -11,7 +11,7 @@ use super::sample::seeds;
 use super::verdicts::{Verdicts, differences, prover, verdicts};
 use crate::language::syntax::format::format;
 use crate::prover::engine::{Backend, Prover, Settings};
-use crate::verify::check::Status;
+use crate::verify::check::{Status, emit};
 use generate::{Declared, Generator, VALUES, VARIABLES};
 use program::{DATATYPES, Env, Statement, Term, Ty, run};
 
@@ -215,4 +215,16 @@ fn bodies_and_datatypes_get_the_verdicts_of_running_them() {
         .map(|status| statuses.iter().filter(|it| **it == status).count());
     println!("bodies: {proved} proved, {refuted} refuted, {unknown} unknown");
     assert!(unknown * 100 <= proved + refuted, "too many checks are unknown");
+}
+
+#[test]
+fn the_boogie_program_of_a_body_has_no_unbound_name() {
+    for seed in seeds(20) {
+        let (text, mut program) =
+            (Design::random(seed).text(&mut Rng::with_seed(seed)), Vec::new());
+        emit::boogie(&mut program, &load(&text), None).expect("room for a program");
+        let program = String::from_utf8(program).expect("UTF-8");
+        let unbound = program.lines().find(|line| line.contains("$unbound"));
+        assert_eq!(unbound, None, "CEC_SEED={seed}\n{text}");
+    }
 }

@@ -138,9 +138,9 @@ pub fn spec(seed: u64) -> String {
     let constraint = rng.choice(theme.constraints).filter(|_| rng.u8(..3) == 0);
     let invariant = constraint.map(|it| format!("@invariant {{:enforced}} {it};\n"));
     format!(
-        "@store {store};\n@import Option;\n@init type Key;\n\
-         @variables var n, version: [Key]int; var total: int; var on: [Key]bool; \
-         var slot: [Key]Option int;\n{}@operations\n{operations}",
+        "@store {store};\n@import Table, Option;\n@init type Key;\n\
+         @variables var n, version: Table Key int; var total: int; var on: Table Key bool; \
+         var slot: Table Key (Option int);\n{}@operations\n{operations}",
         invariant.unwrap_or_default()
     )
 }
