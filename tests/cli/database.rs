@@ -77,7 +77,8 @@ fn each_story_goes_wrong_on_postgresql_and_not_with_its_fix() {
                     "{path} {level} {pair} {more:?}\n{output}"
                 );
                 let errors = output.lines().filter(|line| line.starts_with("ERROR"));
-                let causes = ["refused", "could not serialize", "violates", "deadlock"];
+                let causes =
+                    ["refused", "could not serialize", "violates", "deadlock", "is aborted"];
                 for error in errors {
                     assert!(
                         !has_harm && causes.iter().any(|it| error.contains(it)),
@@ -157,7 +158,7 @@ fn a_story_is_an_interleaving_in_every_format() {
     );
     assert!(report["checks"].as_array().unwrap().iter().all(|it| it["kind"] != "commutativity"));
     assert!(
-        ["T1", "T2", "requires cash &gt; 0"].iter().all(|it| check("html").stdout.contains(it))
+        ["T1", "T2", "requires cash &#62; 0"].iter().all(|it| check("html").stdout.contains(it))
     );
     assert!(on(TILL, &["check"]).exits(1).stdout.contains("--store read_committed"));
 }

@@ -208,11 +208,12 @@ impl<'a> Instance<'a> {
     }
 
     pub fn expr(&mut self, expr: &Expr) -> Expr {
-        let bound = match &expr.kind {
-            ExprKind::Bind { locals, .. } => self.bind(locals),
-            _ => Vec::new(),
+        let (outer, bound) = match &expr.kind {
+            ExprKind::Bind { locals, .. } => (Some(self.locals.clone()), self.bind(locals)),
+            _ => (None, Vec::new()),
         };
         let mut kind = expr.map_children(|child| self.expr(child)).kind.clone();
+        self.locals.extend(outer.into_iter().flatten());
         match &mut kind {
             ExprKind::Local(local) => *local = self.locals.get(local).unwrap_or(local).clone(),
             ExprKind::Bind { locals, .. } => *locals = bound,

@@ -1,5 +1,6 @@
 //! The way from a variable to what a statement assigns, and the variable's value afterwards.
 
+use crate::spec::rewrite::substitute;
 use crate::spec::{BinaryOp, Binder, Expr, ExprKind, Local, Member, Spec, Type};
 use crate::text::source::Span;
 
@@ -86,9 +87,28 @@ pub struct Choices {
 
 impl Choices {
     /// `current` with `value` at the end of `steps`. Each bound variable is a key of some step.
-    pub fn assign(mut self, spec: &Spec, current: &Expr, steps: &[Step], value: &Expr) -> Expr {
+    pub fn assign(self, spec: &Spec, current: &Expr, steps: &[Step], value: &Expr) -> Expr {
+        if self.bound.is_empty() {
+            return self.write(spec, current, steps, value);
+        }
+        // `current` may hold the lambda of an earlier assignment, and no variable is bound twice.
+        let renew = |old: &Local| Local::new(&*old.name, old.ty.clone(), old.span);
+        let bound: Vec<_> = self.bound.iter().map(renew).collect();
+        let renamed: Vec<_> = self.bound.into_iter().zip(bound.iter().map(Local::expr)).collect();
+        let put = |expr: &Expr| substitute(expr, &[], &renamed);
+        let steps = steps.iter().map(|step| match step {
+            Step::Entry { type_args, keys } => {
+                Step::Entry { type_args: type_args.clone(), keys: keys.iter().map(put).collect() }
+            }
+            Step::Field(_) => step.clone(),
+        });
+        let choices = Choices { bound, guards: self.guards.iter().map(put).collect() };
+        choices.write(spec, current, &steps.collect::<Vec<_>>(), &put(value))
+    }
+
+    fn write(mut self, spec: &Spec, current: &Expr, steps: &[Step], value: &Expr) -> Expr {
         if self.bound.is_empty() && !self.guards.is_empty() {
-            let changed = Choices::default().assign(spec, current, steps, value);
+            let changed = Choices::default().write(spec, current, steps, value);
             return Expr::choice(Expr::all(self.guards), changed, current.clone());
         }
         let Some((step, rest)) = steps.split_first() else { return value.clone() };
@@ -96,12 +116,12 @@ impl Choices {
             // A second write to one place replaces the first, which keeps the result small.
             let (base, part) = (step.written_in(spec, current))
                 .unwrap_or_else(|| (current.clone(), step.read(spec, current)));
-            return step.update(base, self.assign(spec, &part, rest, value));
+            return step.update(base, self.write(spec, &part, rest, value));
         }
         let locals: Vec<Local> = step.keys().iter().map(|key| self.bind(key)).collect();
         let keys = locals.iter().map(Local::expr).collect();
         let entry = Step::Entry { type_args: Vec::new(), keys }.read(spec, current);
-        let body = self.assign(spec, &entry, rest, value);
+        let body = self.write(spec, &entry, rest, value);
         let lambda =
             ExprKind::Bind { binder: Binder::Lambda, type_params: Vec::new(), locals, body };
         Expr::new(lambda, current.ty.clone(), Span::default())

@@ -13,7 +13,7 @@ use crate::report::{history, interleaving};
 use crate::spec::eval::{Env, Evaluator};
 use crate::spec::history::Call;
 use crate::spec::history::database::{Interleaving, SessionId, StepOutcome};
-use crate::spec::{BinaryOp, Expr, Spec, State, VariableId};
+use crate::spec::{BinaryOp, Expr, Side, Spec, State, Value, VariableId};
 use crate::text::diagnostic::printable;
 use crate::verify::stores::database::Transactions;
 use crate::verify::stores::database::interpreter::Database;
@@ -85,6 +85,14 @@ fn calls(run: &Interleaving) -> Vec<&Call> {
     last.sorted_by_key(|it| it.session).map(|it| &it.call).collect()
 }
 
+/// What the `let`s of a call have read, as one value.
+fn lets(spec: &Spec, call: &Call, show: impl Fn(Expr, &Value) -> Sql) -> Sql {
+    let operation = &spec.operations[call.operation];
+    let indices = operation.preconditions.iter().filter_map(|clause| clause.defines);
+    let values = indices.map(|at| show(operation.param(Side::First, at), &call.arguments[at]));
+    Ok(format!("jsonb_build_array({})", values.collect::<Result<Vec<_>, _>>()?.join(", ")))
+}
+
 fn end(run: &Interleaving) -> &State {
     run.events.iter().rev().find_map(|it| it.state.as_ref()).unwrap_or(&run.start)
 }
@@ -100,7 +108,8 @@ fn harm(translator: &Translator, told: &Interleaving) -> Sql {
     ends_like(translator, told)
 }
 
-/// A query that says whether the same calls have committed in the same order, with the same result.
+/// A query that says whether the same calls have committed in the same order, with the same reads
+/// and the same result.
 pub fn ends_like(translator: &Translator, told: &Interleaving) -> Sql {
     let (Tables { spec, evaluator, .. }, end) = (translator.tables, end(told));
     let commits = told
@@ -111,6 +120,11 @@ pub fn ends_like(translator: &Translator, told: &Interleaving) -> Sql {
         "(SELECT coalesce(string_agg(name, ' ' ORDER BY at), '') FROM \"the commits\") = {}",
         string(&{ commits }.join(" "))
     )];
+    for action in told.actions().filter(|it| it.outcome == StepOutcome::Committed) {
+        let read = lets(spec, &action.call, |_, value| translator.tables.literal(value))?;
+        let name = string(&interleaving::session(action.session));
+        parts.push(format!("(SELECT lets FROM \"the commits\" WHERE name = {name}) = {read}"));
+    }
     for cell in told.actions().flat_map(|it| &it.written).map(|it| &it.cell).unique() {
         let row = cell.expr(spec).ok_or(Unsayable("a row without a name"))?;
         let value = Expr::literal(evaluator.read(end, cell), row.ty.clone());
@@ -137,7 +151,7 @@ impl Script<'_> {
         let last = last(&translator)?;
 
         let mut setup = vec![format!("CREATE SCHEMA cec_race; {SEARCH_PATH}"), REQUIRE.into()];
-        setup.push("CREATE TABLE \"the commits\" (at serial, name text);".into());
+        setup.push("CREATE TABLE \"the commits\" (at serial, name text, lets jsonb);".into());
         let everything =
             mirrors.iter().flat_map(|it| &it.create).chain([&sessions, &last]).join("");
         let is_used = |id: &VariableId| everything.contains(&tables.name(*id));
@@ -182,7 +196,7 @@ impl Script<'_> {
     ) -> Sql {
         let (transaction, number) = (&self.transactions[call.operation], id.0 + 1);
         let mut text = format!(
-            "\n# T{number}: {}\nsession t{number}\nsetup {{ {SEARCH_PATH} BEGIN ISOLATION LEVEL {}; }}\n",
+            "\n# T{number}: {}\nsession t{number}\nsetup {{ {SEARCH_PATH} SET client_min_messages = error; BEGIN ISOLATION LEVEL {}; }}\n",
             printable(&history::call(self.spec, &self.run.world, call)),
             transaction.level.sql()
         );
@@ -193,6 +207,8 @@ impl Script<'_> {
             let words = printable(&interleaving::statement(self.spec, transaction, at));
             text += &format!("# {words}\nstep {} {{ {sql} }}\n", self.step_name(id, call, at));
         }
+        let own = Translator::new(tables, Some(call));
+        let lets = lets(self.spec, call, |param, _| own.whole(&param))?;
         let modified = &self.spec.operations[call.operation].modifies;
         let updates = mirrors
             .iter()
@@ -200,7 +216,7 @@ impl Script<'_> {
             .map(|it| format!("{} ", it.update));
         Ok(text
             + &format!(
-                "step t{number}_commit {{ {}INSERT INTO \"the commits\" (name) VALUES ('T{number}'); COMMIT; }}\nteardown {{ SET client_min_messages = error; ROLLBACK; }}\n",
+                "step t{number}_commit {{ {}INSERT INTO \"the commits\" (name, lets) VALUES ('T{number}', {lets}); COMMIT; }}\nteardown {{ ROLLBACK; }}\n",
                 { updates }.join("")
             ))
     }

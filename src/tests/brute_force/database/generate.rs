@@ -42,6 +42,7 @@ const THEMES: [Theme; 4] = [
             "!on[k]",
             "on[j] || on[k]",
             "forall x: Key :: !on[x]",
+            "!(exists x: Key :: on[x] && n[x] > 0)",
             "exists x: Key :: x != k && on[x]",
             "n[k] >= 0",
         ],

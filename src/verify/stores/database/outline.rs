@@ -12,10 +12,13 @@ use super::overlay::{
     Rows, Stored, all, bound_to, equal, implies, row_after, rows_of, variable_after,
 };
 use crate::spec::coordination::lock::Hold;
-use crate::spec::effect::{Place, RowWrite};
-use crate::spec::rewrite::{is_small, substitute};
+use crate::spec::effect::{Place, RowWrite, with_rows_in_view};
+use crate::spec::rewrite::{is_small, substitute, substitute_one};
 use crate::spec::transaction::{Step, Test, Transaction, is_present, takes_effect};
-use crate::spec::{BinaryOp, Expr, ExprKind, Local, OperationId, Spec, Time, Type, VariableId};
+use crate::spec::{
+    BinaryOp, Binder, Expr, ExprKind, Local, OperationId, Side, Spec, Time, Type, UnaryOp,
+    VariableId,
+};
 use crate::text::source::Span;
 
 #[derive(Clone, Debug)]
@@ -194,7 +197,9 @@ impl Builder<'_> {
         }
         let conjuncts =
             if test.locked.is_empty() { outcome.conjuncts() } else { vec![self.view(&outcome)] };
+        let instances = conjuncts.iter().flat_map(|it| self.instances(it)).collect_vec();
         let mut facts = conjuncts.into_iter().map(|it| fact(Rank::Primary, it)).collect_vec();
+        facts.extend(instances.into_iter().map(|it| fact(Rank::Weaker, it)));
         // A version only rises, or only falls.
         if let (ExprKind::Binary(_, name, read), Some(_), []) =
             (&outcome.kind, test.clause.defines, &test.locked[..])
@@ -208,6 +213,26 @@ impl Builder<'_> {
         self.point(facts);
         let said = substitute(&outcome, &[], &in_place);
         self.tested.extend((!said.variables().is_empty()).then_some((earlier, said)));
+    }
+
+    /// What a test of all rows says of those that the arguments name. A constraint that compares
+    /// the new row with the others does not cover the row's own old value.
+    fn instances(&self, tested: &Expr) -> Vec<Expr> {
+        let tested = with_rows_in_view(self.spec, tested);
+        let (binder, quantified) = match &tested.kind {
+            ExprKind::Unary(UnaryOp::Not, inner) => (Binder::Exists, inner),
+            _ => (Binder::Forall, &tested),
+        };
+        let ExprKind::Bind { binder: found, type_params, locals, body } = &quantified.kind else {
+            return Vec::new();
+        };
+        let ([local], true) = (&locals[..], *found == binder && type_params.is_empty()) else {
+            return Vec::new();
+        };
+        let operation = &self.spec.operations[self.outline.operation];
+        let body = if binder == Binder::Exists { body.negated() } else { body.clone() };
+        let keys = operation.declared_params().iter().positions(|param| param.ty == local.ty);
+        keys.map(|at| substitute_one(&body, local, &operation.param(Side::First, at))).collect()
     }
 
     /// A fact need last only as long as a later test would pass, as with a version column.
