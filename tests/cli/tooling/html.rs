@@ -24,7 +24,7 @@ fn the_page_works_in_a_browser() {
     browser.open(&page(&Folder::with(&[("a.spec", TWO_CONFLICTS)]), &["a.spec"], 1));
     assert_eq!(browser.requests(), 1);
     assert!(browser.visible("header .verdict").contains("2 of 3 pairs"));
-    assert!(browser.visible("#spec1-locks").contains("exclusive"));
+    assert!(browser.visible("#spec1-locks").contains("acquires"));
     assert!(browser.visible("#spec1-assumptions").contains("exactly once"));
     assert_eq!(browser.visible(".diagram .node text"), "book\nsetPrice");
     a_click_opens_a_story(&mut browser);
