@@ -9,6 +9,7 @@ pub mod interpreter;
 pub mod mine;
 pub mod prove;
 pub mod random_runs;
+pub mod redesign;
 pub mod repair;
 pub mod replay;
 pub mod routes;

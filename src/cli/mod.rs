@@ -21,6 +21,7 @@ mod mine;
 mod new;
 mod options;
 mod output;
+mod redesign;
 mod repair;
 mod session;
 mod simulate;
@@ -58,6 +59,8 @@ enum Command {
     Check(check::Args),
     /// Derive and prove the fewest locks that make a design safe
     Locks(locks::Args),
+    /// Find a design whose conflicts are gone, where no lock can be had
+    Redesign(redesign::Args),
     /// Print the verification conditions, for Boogie or Z3
     Emit(emit::Args),
     /// Run a design at random on several replicas
@@ -144,6 +147,7 @@ fn dispatch() -> Exit {
     match Cli::from_arg_matches(&matches).unwrap_or_else(|error| error.exit()).command {
         Command::Check(args) => start(check::run, args, given),
         Command::Locks(args) => start(locks::run, args, given),
+        Command::Redesign(args) => start(redesign::run, args, given),
         Command::Emit(args) => start(emit::run, args, given),
         Command::Simulate(args) => start(simulate::run, args, given),
         Command::Test(args) => start(test::run, args, given),

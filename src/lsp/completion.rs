@@ -44,7 +44,7 @@ pub fn complete(
         Some(Section::Import) => return libraries_to_import(libraries),
         Some(Section::Init) => &["datatype"],
         Some(Section::Operations) => &["let", "acquires", "shared", "isolation"],
-        Some(Section::Examples) => &["example", "given", "call", "expect", "refused"],
+        Some(Section::Examples) => &["example", "given", "call", "alongside", "expect", "refused"],
         _ => &[],
     };
     let follows_arrow = before.trim_end_matches(char::is_alphanumeric).ends_with("->");

@@ -22,6 +22,7 @@ pub mod matrix;
 pub mod mine;
 pub mod new;
 pub mod problems;
+pub mod redesign;
 pub mod repair;
 pub mod sarif;
 pub mod short;

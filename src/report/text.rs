@@ -51,8 +51,12 @@ pub fn render(analysis: &Analysis, style: Style) -> String {
                 blocks.push(matrix::table(checked));
             }
             if analysis.conclusion == Conclusion::Conflicts {
-                let what = if checked.spec.store.is_database() { "the fixes" } else { "the locks" };
-                ending += &format!("  help: `cec locks` derives {what} that make it safe\n");
+                ending += match checked.spec.store.is_database() {
+                    true => "  help: `cec locks` derives the fixes that make it safe\n",
+                    false => {
+                        "  help: `cec locks` derives the locks that make it safe; `cec redesign` tries to do without\n"
+                    }
+                };
             }
             if !checked.spec.store.is_database() && analysis.conclusion != Conclusion::Faulty {
                 ending += "  note: this is about replicas; for one SQL database, pass `--store read_committed`\n";

@@ -72,11 +72,12 @@ impl Fingerprint {
 
     /// It leaves out which operations are called.
     pub fn of_example(example: &Example) -> Fingerprint {
-        let Example { names, given, calls, outcome, span: _ } = example;
+        let Example { names, given, calls, alongside, outcome, span: _ } = example;
         Encoder::run(|out| {
             out.binding(&[], names, |out| {
                 out.each(given, Encoder::expr);
                 out.each(calls, |out, (_, arguments)| out.each(arguments, Encoder::expr));
+                out.put(alongside);
                 out.put(discriminant(outcome));
                 if let Outcome::Expect(expected) = outcome {
                     out.each(expected, Encoder::expr);

@@ -187,6 +187,9 @@ pub struct Example {
     pub given: Vec<Expr>,
     /// Arguments for the declared parameters, read in the state in which the call is made.
     pub calls: Vec<(OperationId, Vec<Expr>)>,
+    /// The indices of those that are made in the same state as the one before. The two effects are
+    /// applied in either order.
+    pub alongside: Vec<usize>,
     pub outcome: Outcome,
     pub span: Span,
 }

@@ -18,8 +18,8 @@ const LAYERS: [&[&str]; 9] = [
     &["fuzzing", "tests"],
 ];
 /// The folders of `assist` that are commands. What they share stands beside them.
-const COMMANDS: [&str; 7] =
-    ["clarify", "conformance", "draft", "interface", "mine", "repair", "simulate"];
+const COMMANDS: [&str; 8] =
+    ["clarify", "conformance", "draft", "interface", "mine", "redesign", "repair", "simulate"];
 /// Crates that belong to one part: the start of their name, and the folders that may use them.
 const CONFINED: [(&str, &[&str]); 2] = [("pest", &["language"]), ("clap", &["cli"])];
 

@@ -57,8 +57,8 @@ macro_rules! libraries {
 
 libraries! {
     add_wins_set aggregates bounded_counter crdt_flag enable_wins_flag gcounter gset lww_register
-    map1k map2k map3k max_register mv_register option or_set pn_counter records relations rem_wins_set
-    set table tree two_phase_set
+    map1k map2k map3k max_register mv_register option or_set ordered_list pn_counter records relations rem_wins_set
+    set stamped table tree two_phase_set
 }
 
 fn names() -> Vec<String> {

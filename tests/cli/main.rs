@@ -22,6 +22,7 @@ mod locks;
 mod mine;
 mod plans;
 mod postgres;
+mod redesign;
 mod repair;
 mod scale;
 mod simulate;

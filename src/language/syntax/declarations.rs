@@ -246,13 +246,19 @@ impl Parser<'_> {
         let conditions = |rule| -> Parsed<Vec<Expr>> {
             children(pair, rule).map(|line| self.expression_in(&line)).collect()
         };
-        let call = |line: Pair| {
-            Ok((self.name_in(&line), self.expressions_in(&child(&line, Rule::arguments))?))
-        };
+        let (mut calls, mut alongside) = (Vec::new(), Vec::new());
+        for line in children(pair, Rule::call) {
+            let parts = children(&line, Rule::name).zip(children(&line, Rule::arguments));
+            for (at, (name, arguments)) in parts.enumerate() {
+                alongside.extend((at > 0).then_some(calls.len()));
+                calls.push((self.name(&name), self.expressions_in(&arguments)?));
+            }
+        }
         Ok(Example {
             names: optional(pair, Rule::parameters).map_or(Ok(vec![]), |it| self.bindings(&it))?,
             given: conditions(Rule::given)?,
-            calls: children(pair, Rule::call).map(call).collect::<Parsed<_>>()?,
+            calls,
+            alongside,
             outcome: match (optional(pair, Rule::refused), optional(pair, Rule::blank)) {
                 (Some(_), _) => Outcome::Refused,
                 (_, Some(_)) => Outcome::Blank,

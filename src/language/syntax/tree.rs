@@ -213,6 +213,8 @@ pub struct Example {
     pub names: Vec<Binding>,
     pub given: Vec<Expr>,
     pub calls: Vec<(Name, Vec<Expr>)>,
+    /// The indices of those that are concurrent with the one before.
+    pub alongside: Vec<usize>,
     pub outcome: Outcome,
     pub span: Span,
 }

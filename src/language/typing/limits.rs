@@ -63,6 +63,16 @@ pub(super) fn substitution_too_large(span: Span) -> Diagnostic {
         .help("assign a variable once, with its whole new value; `old(…)` reads it as it was")
 }
 
+/// Each doubles the number of orders.
+pub(super) const MAX_RACES: usize = 4;
+
+pub(super) fn too_many_races(span: Span) -> Diagnostic {
+    let message = format!("an example may have `alongside` at most {MAX_RACES} times");
+    Diagnostic::error("expansion-too-large", message)
+        .at(span, "the limit is passed here")
+        .help("split the example")
+}
+
 pub(super) fn too_many_instances(span: Span) -> Diagnostic {
     Diagnostic::error("too-many-instances", "cec cannot write this out for each type that it is used at")
         .at(span, "has too many instances, or is one of its own")

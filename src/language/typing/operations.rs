@@ -136,7 +136,13 @@ impl TypeChecker<'_> {
                 return Role::Plain;
             }
         };
-        if matches!(ty, Type::Bool | Type::Map(_) | Type::Data(_)) {
+        // A record of numbers, such as a stamp, has values without end.
+        let is_stamp = ty.as_datatype().is_some_and(|it| {
+            it.layout.constructors.len() == 1 && it.field_types().iter().any(Type::is_number)
+        });
+        if matches!(ty, Type::Bool | Type::Map(_) | Type::Data(_))
+            && !(is_stamp && name.text == "fresh")
+        {
             let message = format!("a parameter of type `{ty}` cannot be `{{:{}}}`", name.text);
             self.error(
                 Diagnostic::error("misplaced-attribute", message)
@@ -237,7 +243,11 @@ impl TypeChecker<'_> {
             tree::Outcome::Refused => Outcome::Refused,
             tree::Outcome::Blank => Outcome::Blank,
         };
-        Example { names, given, calls, outcome, span: example.span }
+        if let Some(&at) = example.alongside.get(limits::MAX_RACES) {
+            self.error(limits::too_many_races(example.calls[at].0.span));
+        }
+        let alongside = example.alongside.clone();
+        Example { names, given, calls, alongside, outcome, span: example.span }
     }
 
     fn example_call(

@@ -2,6 +2,7 @@
 
 mod checker;
 pub mod emit;
+mod example;
 mod footprint;
 pub mod obligation;
 mod reuse;

@@ -2,10 +2,11 @@
 
 use itertools::Itertools;
 
+use super::example;
 use super::footprint::Footprints;
 use super::{Kind, Subject};
 use crate::spec::query::{CallId, Frame, Query, StateId, StateOrigin};
-use crate::spec::{BinaryOp, Example, Expr, OperationId, Outcome, Role, Side, Spec, VariableId};
+use crate::spec::{BinaryOp, Expr, OperationId, Role, Side, Spec, VariableId};
 
 /// A check is proved when all of its obligations are met.
 #[derive(Clone, Debug)]
@@ -52,11 +53,11 @@ pub enum Part {
 /// The state in which every check starts.
 pub const START: StateId = StateId::FIRST;
 
-fn proof(part: Part, query: Query) -> Option<Obligation> {
+pub(super) fn proof(part: Part, query: Query) -> Option<Obligation> {
     query.has_goals().then_some(Obligation { part, demand: Demand::Proof, query })
 }
 
-fn witness(part: Part, query: Query) -> Option<Obligation> {
+pub(super) fn witness(part: Part, query: Query) -> Option<Obligation> {
     Some(Obligation { part, demand: Demand::Witness, query })
 }
 
@@ -174,7 +175,7 @@ pub fn obligations(spec: &Spec, footprints: &Footprints, subject: &Subject) -> V
         Kind::Example => {
             return subject
                 .example
-                .map(|index| example(spec, &spec.examples[index]))
+                .map(|index| example::obligations(spec, &spec.examples[index]))
                 .unwrap_or_default();
         }
         Kind::Safety => {
@@ -274,45 +275,4 @@ fn start(spec: &Spec) -> Vec<Obligation> {
         .into_iter()
         .flatten()
         .collect()
-}
-
-fn example(spec: &Spec, example: &Example) -> Vec<Obligation> {
-    let mut query = enabled(spec, &[]);
-    query.locals.clone_from(&example.names);
-    for [a, b] in
-        example.names.iter().array_combinations().filter(|[a, b]| a.ty == b.ty && a.ty.is_opaque())
-    {
-        query.assume(Expr::binary(BinaryOp::Ne, a.expr(), b.expr()), Frame::at(START));
-    }
-    query.assumptions.extend(Frame::at(START).claims(&example.given));
-    let (mut obligations, mut state) = (vec![witness(Part::Exists, query.clone())], START);
-    for (id, arguments) in &example.calls {
-        let (operation, call) = (&spec.operations[*id], query.add_call(*id));
-        let frame = Frame::at(state).with_call(call);
-        for (index, param) in operation.params.iter().enumerate() {
-            let value = if let Role::Read(read) = &param.role { read } else { &arguments[index] };
-            query.assume(
-                Expr::binary(BinaryOp::Eq, operation.param(Side::First, index), value.clone()),
-                frame,
-            );
-        }
-        let preconditions = [&operation.requires[..], &operation.origin_requires].concat();
-        let mut allowed = query.clone();
-        match (&example.outcome, call.index() + 1 == example.calls.len()) {
-            (Outcome::Blank, true) => break,
-            (Outcome::Refused, true) => {
-                allowed.prove(Expr::all(preconditions).negated().at(example.span), frame);
-                obligations.push(proof(Part::Whole, allowed));
-                break;
-            }
-            _ => allowed.goals.extend(frame.claims(&preconditions)),
-        }
-        obligations.push(proof(Part::Enabled(call), allowed));
-        state = query.apply(call, state);
-    }
-    if let Outcome::Expect(expected) = &example.outcome {
-        query.goals.extend(Frame::between(START, state).claims(expected));
-        obligations.push(proof(Part::Whole, query));
-    }
-    obligations.into_iter().flatten().collect()
 }

@@ -84,6 +84,7 @@ impl<'a> Sketch<'a> {
             names: Vec::new(),
             given: self.shown.iter().chain(optional.iter().rev()).cloned().collect(),
             calls: self.calls.clone(),
+            alongside: Vec::new(),
             outcome: outcome.clone(),
             span: Span::default(),
         };

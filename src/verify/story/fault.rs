@@ -189,7 +189,16 @@ fn example(builder: &mut StoryBuilder, subject: &Subject, part: Part, goal: &Cla
         }
         _ if is_applied => {
             builder.blame(goal, "");
-            format!("example {number} expects another outcome of {}", builder.name(last))
+            match builder.spec.examples[number - 1].alongside.contains(&last.index()) {
+                true => {
+                    let (one, other) =
+                        (builder.name(CallId::new(last.index() - 1)), builder.name(last));
+                    format!("example {number} expects another outcome of {one} alongside {other}")
+                }
+                false => {
+                    format!("example {number} expects another outcome of {}", builder.name(last))
+                }
+            }
         }
         _ => {
             builder.attempt(last, AttemptResult::Allowed);
