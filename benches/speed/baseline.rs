@@ -13,6 +13,9 @@ use crate::measure::{CEC, median};
 const KINDS: [&str; 6] =
     ["safety", "absurdity", "completeness", "opposition", "stability", "commutativity"];
 
+/// A service would take ten minutes. Nearly all of a launch is the start of Boogie, so they vary little.
+const MOST_TIMED: usize = 6;
+
 const TRIVIAL: &str = "procedure trivial(x: int) { assert x + 1 > x; }";
 
 /// Runs `work` with a command that checks `program`.
@@ -33,21 +36,19 @@ pub fn cec(args: &[&str], spec: &Path) -> Outcome<String> {
     String::from_utf8(output.stdout).map_err(|error| error.to_string())
 }
 
-/// The number of launches, and the time that they take together. Each gets the declarations and
-/// only its own check's procedures; a trivial one where `cec emit` leaves the check out.
+/// The number of launches, and their total time, by a few that are evenly spread. Each gets the
+/// declarations and only its own check's procedures; a trivial one where `cec emit` leaves the check out.
 pub fn run(spec: &Path) -> Outcome<(usize, Duration)> {
     let program = cec(&["emit"], spec)?;
     let (procedures, declarations): (Vec<&str>, Vec<&str>) =
         program.split("\n\n").partition(|block| block.contains("\nprocedure "));
     let report: Value = serde_json::from_str(&cec(&["check", "--format", "json"], spec)?)
         .map_err(|error| error.to_string())?;
-    let (mut launches, mut time) = (0, Duration::ZERO);
-    for check in report["checks"]
-        .as_array()
-        .into_iter()
-        .flatten()
-        .filter(|check| KINDS.iter().any(|kind| check["kind"] == *kind))
-    {
+    let checks = report["checks"].as_array().into_iter().flatten();
+    let checks: Vec<_> =
+        checks.filter(|check| KINDS.iter().any(|kind| check["kind"] == *kind)).collect();
+    let (mut timed, mut time) = (0, Duration::ZERO);
+    for check in checks.iter().step_by(checks.len().div_ceil(MOST_TIMED).max(1)) {
         let words = std::iter::once(&check["kind"])
             .chain(check["operations"].as_array().into_iter().flatten());
         let heading =
@@ -67,7 +68,7 @@ pub fn run(spec: &Path) -> Outcome<(usize, Duration)> {
                     .ok_or(format!("Boogie failed on {heading} {said}"))
             },
         )?;
-        launches += 1;
+        timed += 1;
     }
-    Ok((launches, time))
+    Ok((checks.len(), time.mul_f64(checks.len() as f64 / f64::from(timed))))
 }

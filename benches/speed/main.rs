@@ -1,6 +1,6 @@
 //! Sets `cec check` and `cec locks` beside a baseline that launches Boogie for every check.
 //!
-//! Arguments are specs or folders of them; the default is specifications/. Every figure is a ratio
+//! Arguments are more specs or folders of them, for a table of their own. Every figure is a ratio
 //! within this run, or stands beside one.
 
 mod baseline;
@@ -19,11 +19,14 @@ type Outcome<T> = Result<T, String>;
 fn main() -> Outcome<()> {
     let given: Vec<PathBuf> =
         std::env::args().skip(1).filter(|word| word != "--bench").map(PathBuf::from).collect();
-    let specs = specs_in(if given.is_empty() { vec!["specifications".into()] } else { given })?;
+    let given = specs_in(given)?;
     let launch = baseline::one_launch()?;
     println!("one launch of Boogie: {:.0} ms\n", ms(launch));
     targets::services(&specs_in(vec!["benches/services".into()])?, launch)?;
-    against_baseline(&specs)?;
+    against_baseline(&specs_in(vec!["specifications".into(), "benches/services".into()])?)?;
+    if !given.is_empty() {
+        against_baseline(&given)?;
+    }
     scaling(launch)?;
     targets::growth()
 }

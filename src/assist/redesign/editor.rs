@@ -6,7 +6,7 @@ use std::ops::Range;
 use itertools::Itertools;
 
 use super::Choice;
-use super::changes::{Change, Context};
+use super::changes::{Change, ChangeId, Context};
 use super::honesty::Solo;
 use super::version::Version;
 use crate::language::syntax::splice::{Splice, insertion, new_clause};
@@ -185,7 +185,7 @@ impl<'a> Editor<'a> {
             .push(insertion(self.version.procedure(id).span.range().end - 1, format!("{text}\n")));
     }
 
-    pub fn finish(mut self, id: String, change: String, price: String) -> Change {
+    pub fn finish(mut self, id: ChangeId, change: String, price: String) -> Change {
         self.write_origins();
         self.write_param();
         let version = self.version;

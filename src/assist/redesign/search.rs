@@ -6,7 +6,7 @@ use std::collections::BTreeSet;
 use itertools::Itertools;
 use rustc_hash::FxHashMap;
 
-use super::changes::{self, Change, Context};
+use super::changes::{self, Change, ChangeId, Context};
 use super::honesty::{self, Solo};
 use super::troubles::{self, Trouble};
 use super::version::Version;
@@ -27,7 +27,7 @@ pub struct Design<'a> {
 
 #[derive(Clone)]
 pub struct Step {
-    id: String,
+    id: ChangeId,
     pub choice: Choice,
     /// One that it has ended.
     pub trouble: Trouble,
@@ -65,12 +65,10 @@ impl<'a, 'e> Search<'a, 'e> {
         let path = self.descend(start, None);
         let mut designs = Vec::from_iter(best_of(&path));
         for (before, after) in path.iter().tuple_windows() {
-            let least = designs.iter().map(Design::conflicts).min();
-            if designs.iter().filter(|it| Some(it.conflicts()) == least).count() < most
-                || least != Some(0)
-            {
-                let forbidden = after.steps.last().map(|step| step.id.as_str());
-                designs.extend(best_of(&self.descend(before.clone(), forbidden)));
+            let Some(step) = after.steps.last() else { continue };
+            let done = designs.iter().filter(|it| it.troubles.is_empty()).count();
+            if done == 0 || (done < most && step.id.is_matter_of_taste()) {
+                designs.extend(best_of(&self.descend(before.clone(), Some(&step.id))));
             }
         }
         let designs = designs.into_iter().min_set_by_key(Design::conflicts).into_iter();
@@ -79,21 +77,23 @@ impl<'a, 'e> Search<'a, 'e> {
         designs.unique_by(choices).take(most).collect()
     }
 
-    fn descend(&mut self, start: Design<'a>, forbidden: Option<&str>) -> Vec<Design<'a>> {
+    fn descend(&mut self, start: Design<'a>, forbidden: Option<&ChangeId>) -> Vec<Design<'a>> {
         std::iter::successors(Some(start), |design| self.improved(design, forbidden)).collect()
     }
 
     /// A change that ends one trouble may uncover another, as when a check no longer keeps two
     /// writes apart. Such a change is the last resort.
-    fn improved(&mut self, design: &Design<'a>, forbidden: Option<&str>) -> Option<Design<'a>> {
+    fn improved(
+        &mut self,
+        design: &Design<'a>,
+        forbidden: Option<&ChangeId>,
+    ) -> Option<Design<'a>> {
         let Design { version, steps, troubles, solo } = design;
         let (engine, mut sites) =
             (&self.engine.for_spec(version.spec.clone()), sites::all(&version.spec));
         sites.retain(|site| self.first.spec.variables.get(site.target.column.variable).is_some());
         let mut changes = changes::all(&Context { engine, version, troubles, sites: &sites, solo });
-        changes.retain(|it| {
-            Some(it.id.as_str()) != forbidden && steps.iter().all(|step| step.id != it.id)
-        });
+        changes.retain(|it| Some(&it.id) != forbidden && steps.iter().all(|step| step.id != it.id));
         let mut sideways = Vec::new();
         for change in changes {
             match self.after(design, change) {

@@ -2,7 +2,7 @@
 
 use itertools::Itertools;
 
-use super::{Change, Context};
+use super::{Change, ChangeId, Context};
 use crate::assist::redesign::editor::Editor;
 use crate::assist::redesign::sites::{Site, is_absence};
 use crate::language::syntax::splice::insertion;
@@ -50,7 +50,7 @@ pub fn fresh_ids(context: &Context) -> Vec<Change> {
             .push(insertion(version.procedure(id).params[at].name.span.range().start, "{:fresh} "));
         let (name, param) = (&operation.name, &param.name);
         Some(editor.finish(
-            format!("fresh {name} {param}"),
+            ChangeId::Fresh(id, at),
             format!("The `{param}` of {name} is a generated id"),
             format!("The caller must make `{param}` unique, as a UUID is. Nothing checks that."),
         ))
@@ -82,7 +82,7 @@ pub fn at_origin(context: &Context) -> Vec<Change> {
                 ),
             ),
         };
-        editor.finish(format!("origin {name} {shown}"), change, price)
+        editor.finish(ChangeId::Origin(id, shown), change, price)
     };
     context.stale().into_iter().map(change).collect()
 }

@@ -3,7 +3,7 @@
 use itertools::Itertools;
 
 use super::references::implications;
-use super::{Change, Context};
+use super::{Change, ChangeId, Context};
 use crate::assist::redesign::editor::{Companion, Editor};
 use crate::assist::redesign::sites::{Site, Slot, is_fixed};
 use crate::language::syntax::tree::Section;
@@ -175,7 +175,7 @@ fn share_out(context: &Context, bound: &Bound) -> Option<Change> {
     editor.append(Section::Operations, procedure);
     let spenders = context.names(spenders, "or");
     Some(editor.finish(
-        format!("escrow {room}"),
+        ChangeId::Escrow(room.clone()),
         format!("Each replica spends only its own share of `{room}`"),
         format!("A call of {spenders} is refused where the replica's share is too small, although another has enough. {giving} moves some across."),
     ))

@@ -18,9 +18,30 @@ use crate::prover::engine::Engine;
 use crate::spec::{Expr, OperationId, Spec};
 use crate::text::english;
 
+/// The same for the same choice, in every version of the spec.
+#[derive(Clone, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub enum ChangeId {
+    Fresh(OperationId, usize),
+    Delta(OperationId, Column),
+    /// With the room that is shared out.
+    Escrow(String),
+    AddWins(Column),
+    RemoveWins(Column),
+    Greater(Column),
+    Later(Column),
+    /// With the check.
+    Origin(OperationId, String),
+}
+
+impl ChangeId {
+    /// Whether the next best change is worth offering too.
+    pub fn is_matter_of_taste(&self) -> bool {
+        matches!(self, ChangeId::AddWins(_))
+    }
+}
+
 pub struct Change {
-    /// The same for the same choice, in every version of the spec.
-    pub id: String,
+    pub id: ChangeId,
     pub choice: Choice,
     pub splices: Vec<Splice>,
     pub solo: Solo,

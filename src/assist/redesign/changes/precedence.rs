@@ -8,7 +8,7 @@ use std::collections::BTreeMap;
 use itertools::Itertools;
 
 use super::references::{self, Reference};
-use super::{Change, Context};
+use super::{Change, ChangeId, Context};
 use crate::assist::redesign::editor::{Companion, Editor};
 use crate::assist::redesign::sites::{Column, Site, Slot, is_absence, is_fixed};
 use crate::assist::redesign::troubles::TroubleKind;
@@ -130,7 +130,7 @@ impl<'c> Parties<'c> {
         }
         let [column, adders, removers] = self.names();
         Some(ruling.editor.finish(
-            format!("add {:?}", self.column),
+            ChangeId::AddWins(self.column.clone()),
             match self.referrers.is_empty() {
                 true => format!("In `{column}`, an addition beats a concurrent removal"),
                 false => format!("A reference restores its entry of `{column}`"),
@@ -178,7 +178,7 @@ impl<'c> Parties<'c> {
         }
         let [column, adders, removers] = self.names();
         Some(ruling.editor.finish(
-            format!("remove {:?}", self.column),
+            ChangeId::RemoveWins(self.column.clone()),
             match self.referrers.is_empty() {
                 true => format!("In `{column}`, a removal beats a concurrent addition"),
                 false => format!("A removal from `{column}` takes the references with it"),

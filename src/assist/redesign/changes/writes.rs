@@ -2,7 +2,7 @@
 
 use itertools::Itertools;
 
-use super::{Change, Context};
+use super::{Change, ChangeId, Context};
 use crate::assist::redesign::editor::Editor;
 use crate::assist::redesign::sites::{Column, Site, is_fixed};
 use crate::language::syntax::splice::removal;
@@ -40,7 +40,7 @@ pub fn deltas(context: &Context) -> Vec<Change> {
         }
         let operation = &operation.name;
         Some(editor.finish(
-            format!("delta {operation} {target}"),
+            ChangeId::Delta(id, site.target.column.clone()),
             format!("{operation} sends its change to `{target}`, and not the result"),
             "Concurrent changes add up, so a caller cannot know the new value.".into(),
         ))
@@ -74,7 +74,7 @@ pub fn greater_values(context: &Context) -> Vec<Change> {
         let (name, writers) =
             (column.name(context.spec()), context.names(sites.iter().map(|it| it.operation), "or"));
         Some(editor.finish(
-            format!("greater {column:?}"),
+            ChangeId::Greater(column.clone()),
             format!("The greater `{name}` wins"),
             format!("Of two concurrent calls of {writers}, the smaller value is dropped, and its caller is not told."),
         ))
@@ -132,7 +132,7 @@ fn later_write(context: &Context, group: &[(&Column, Vec<&Site>)]) -> Change {
     }
     let writers = context.names(sites.iter().map(|it| it.operation), "or");
     editor.finish(
-        format!("later {:?}", group[0].0),
+        ChangeId::Later(group[0].0.clone()),
         format!("The later write to {columns} wins"),
         format!(
             "Of two concurrent calls of {writers}, the one with the earlier stamp is lost, and its caller is not told. \
