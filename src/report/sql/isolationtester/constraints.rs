@@ -65,11 +65,12 @@ pub fn mirrors(translator: &Translator, written: &[VariableId]) -> Result<Vec<Mi
                         &check,
                     )?
                 }
-                Rule::Unique(columns) => {
-                    add(&bound, when, &[&columns[..], &[always.clone()]].concat(), &|it, at| {
-                        unique(it, at) + " DEFERRABLE"
-                    })?
-                }
+                Rule::Unique(columns) => add(
+                    &bound,
+                    when,
+                    &[&columns[..], std::slice::from_ref(&always)].concat(),
+                    &|it, at| unique(it, at) + " DEFERRABLE",
+                )?,
                 Rule::ForeignKey { target, exists } => {
                     let (parent, ids) = rows_of(spec, target.variable);
                     let exists = exists.replace(&mut |part| {
