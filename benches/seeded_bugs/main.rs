@@ -5,6 +5,7 @@
 //! It needs what `scripts/install-tools.sh z3 postgres psycopg` installs.
 
 mod bugs;
+#[expect(dead_code, reason = "it runs no isolationtester")]
 #[path = "../../tests/cli/postgres.rs"]
 mod postgres;
 #[expect(dead_code, reason = "the tests use the rest")]

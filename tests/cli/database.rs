@@ -111,6 +111,21 @@ fn the_cheapest_fix_is_proposed() {
 }
 
 #[test]
+fn the_field_of_an_optional_record_is_a_column() {
+    let text = "@store repeatable_read; @import Table, Option;
+        @init type Site; type Job; datatype Order { Order(site: Site, size: int) }
+        @variables var open: Table Site bool; var jobs: Table Job (Option Order);
+        @invariant forall j: Job :: jobs[j] is Some ==> open[jobs[j]->value->site];
+        @operations
+        procedure plan({:fresh} j: Job, s: Site) requires open[s]; { jobs[j] := Some(Order(s, 1)); }
+        procedure close(s: Site) requires forall j: Job :: jobs[j] is Some ==> jobs[j]->value->site != s;
+        { open[s] := false; }";
+    let report = on(text, &["locks", "--format", "json"]).exits(0).json();
+    let expected = r#"ALTER TABLE "job" ADD FOREIGN KEY ("site") REFERENCES "site" ("id");"#;
+    assert_eq!(report["fixes"][0]["sql"], json!([expected]));
+}
+
+#[test]
 fn written_fixes_make_a_spec_safe_and_are_written_once() {
     for (path, level) in files_in("tests/database", "spec").iter().cartesian_product(&LEVELS[..2]) {
         if claimed(path, level).is_empty() {

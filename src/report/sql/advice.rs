@@ -39,6 +39,12 @@ fn key_columns(row: &Place) -> Vec<String> {
     }
 }
 
+/// Whether it is an option that stands for a whole row, and not for one column.
+fn holds_a_record(option: &Expr) -> bool {
+    let fields = option.ty.as_datatype().map(|it| it.field_types());
+    matches!(fields, Some([only]) if only.as_datatype().is_some_and(|it| it.field_types().len() > 1))
+}
+
 impl RowScope<'_> {
     /// `whole` is the condition that picks the row, and any others.
     fn clause(&self, row: &Place, more: Option<String>) -> String {
@@ -95,6 +101,14 @@ impl RowScope<'_> {
             }
             ExprKind::Literal(value) => print::value(self.spec, &World::default(), value),
             ExprKind::Constant(id) if expr.ty.is_opaque() => string(&self.spec.constants[*id].name),
+            ExprKind::Constant(id) if expr.ty.is_number() => {
+                format!(":{}", quoted(&self.spec.constants[*id].name))
+            }
+            ExprKind::Binary(BinaryOp::Add, left, right)
+                if matches!(right.kind, ExprKind::Unary(UnaryOp::Negate, _)) =>
+            {
+                format!("{} - {}", self.inner(left)?, self.inner(right.children()[0])?)
+            }
             ExprKind::Unary(UnaryOp::Not, inner) => format!("NOT {}", self.inner(inner)?),
             ExprKind::Unary(UnaryOp::Negate, inner) => format!("-({})", self.sql(inner)?),
             ExprKind::Binary(op @ (BinaryOp::Eq | BinaryOp::Ne), left, right)
@@ -139,13 +153,18 @@ impl RowScope<'_> {
                 self.sql(inner)
             }
             (Member::Read(field), [record]) => {
-                Some(self.column(&Place::read_by(record)?.0, &layout.fields[field].name))
+                let row = match self.spec.as_member(record) {
+                    Some((Member::Read(_), [option])) if holds_a_record(option) => option,
+                    _ => record,
+                };
+                Some(self.column(&Place::read_by(row)?.0, &layout.fields[field].name))
             }
             (Member::Primitive(Primitive::Test(at)), [inner])
                 if !layout.fields_of(at).is_empty() =>
             {
                 let own = self.row.filter(|row| {
-                    !is_option && Place::read_by(inner).is_some_and(|(it, _)| it.has_keys_of(row))
+                    (!is_option || holds_a_record(inner))
+                        && Place::read_by(inner).is_some_and(|(it, _)| it.has_keys_of(row))
                 });
                 own.map(|_| "true".into())
                     .or_else(|| Some(format!("{} IS NOT NULL", self.inner(inner)?)))
@@ -234,6 +253,7 @@ pub fn constraint(spec: &Spec, Constraint { row, when, rule }: &Constraint) -> S
                 list(&target.keys().cloned().collect_vec(), "").join(", "),
                 key_columns(target).join(", "),
             );
+            let partial = partial.filter(|it| *it != format!("{columns} IS NOT NULL"));
             let nulls =
                 partial.map(|it| format!(" -- null, or no row, unless {it}")).unwrap_or_default();
             format!("{alter} FOREIGN KEY ({columns}) REFERENCES {} ({keys});{nulls}", table(target))

@@ -180,7 +180,13 @@ impl<'a> Database<'a> {
     }
 
     fn record(&mut self, id: SessionId, outcome: StepOutcome) {
+        let latest = self.history.events.iter().rfind(|it| it.action.session == id);
         let session = &mut self.sessions[id.0];
+        let is_repeat =
+            latest.is_some_and(|it| (it.action.step, it.action.outcome) == (session.next, outcome));
+        if is_repeat && matches!(outcome, StepOutcome::WaitsFor(_)) {
+            return;
+        }
         let (step, is_done) = (session.next, outcome == StepOutcome::Done);
         let written = session.writes.iter().filter(|(at, _)| is_done && *at == step);
         let (call, written) = (session.call.clone(), written.map(|(_, it)| it.clone()).collect());
