@@ -158,6 +158,14 @@ fn an_operation_may_have_a_level_of_its_own() {
 }
 
 #[test]
+fn a_call_whose_own_statements_are_in_doubt_is_proved_against_no_writer() {
+    let text = "@store read_committed; @import Table; @init type Key; @variables var on: Table Key bool;
+        @operations procedure raise(k: Key) { on[k] := true; }
+        procedure copy(k: Key, j: Key) requires !on[k]; { on := (lambda x: Key :: false); on[k] := on[j]; }";
+    assert_eq!(conflicts(&on(text, &["check", "--format", "json"]).json()), ["raise copy"]);
+}
+
+#[test]
 fn a_story_is_an_interleaving_in_every_format() {
     let check =
         |format| on(TILL, &["check", "--store", "read-committed", "--format", format]).exits(1);

@@ -61,9 +61,7 @@ impl Decider<'_> {
         let (prover, own) = (self.prover, self.prover.operation);
         let mut certificate = match prover.meet(own, prover.right_if_undisturbed()) {
             Ok(certificate) => certificate,
-            Err(doubt) => {
-                return vec![self.unknown(own, doubt.unwrap_or(Reason::Statements.into()))];
-            }
+            Err(doubt) => return self.without_proof(&doubt.unwrap_or(Reason::Statements.into())),
         };
         // A quick look settles most operations: they change nothing that was read, or they race.
         let (mut harmless, mut suspects, mut failures) = (Vec::new(), Vec::new(), Vec::new());
@@ -101,6 +99,17 @@ impl Decider<'_> {
             .into_iter()
             .map(|(other, obligation)| (other, obligation, Answer::Impossible));
         failures.into_iter().chain(met).collect()
+    }
+
+    /// If a call is not shown to be right alone, it is proved against nothing that it shares state with.
+    fn without_proof(&self, doubt: &Doubt) -> Vec<Decided> {
+        let (own, ids) = (self.prover.operation, self.prover.engine.spec.operations.keys());
+        let others = ids.filter(|&id| id == own || self.search.footprints.interfere(own, id));
+        let decided = others.map(|other| match self.race(vec![other], 0, Effort::Moderate) {
+            Some(race) => refuted(other, race),
+            None => self.unknown(other, doubt.clone()),
+        });
+        decided.collect()
     }
 
     /// Widens the proof to as many of the suspects as it can take, and gives the rest.
