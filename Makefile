@@ -4,7 +4,7 @@ export PATH := $(PATH):$(CURDIR)/.tools/bin
 EXTENSION := $(wildcard editors/vscode)
 PYTHON_SOURCES := examples/rooms benches/seeded_bugs tests/drivers
 
-.PHONY: run test bench
+.PHONY: run test slow-test bench
 
 # The bank has a conflict, so cec exits with 1; anything else is a failure.
 run:
@@ -25,6 +25,11 @@ test:
 ifneq ($(EXTENSION),)
 	cd $(EXTENSION) && npm ci && npm run check
 endif
+
+# What would take CI past its time.
+slow-test:
+	@scripts/install-tools.sh z3 boogie
+	cargo test --locked --release --test cli -- --ignored slow_
 
 # make bench SPECS="a.spec b.spec"
 bench:

@@ -1,6 +1,6 @@
 //! Sets `cec check` and `cec locks` beside a baseline that launches Boogie for every check.
 //!
-//! Arguments are more specs or folders of them, for a table of their own. Every figure is a ratio
+//! With specs or folders as arguments, it prints only that table, for those. Every figure is a ratio
 //! within this run, or stands beside one.
 
 mod baseline;
@@ -20,13 +20,13 @@ fn main() -> Outcome<()> {
     let given: Vec<PathBuf> =
         std::env::args().skip(1).filter(|word| word != "--bench").map(PathBuf::from).collect();
     let given = specs_in(given)?;
+    if !given.is_empty() {
+        return against_baseline(&given);
+    }
     let launch = baseline::one_launch()?;
     println!("one launch of Boogie: {:.0} ms\n", ms(launch));
     targets::services(&specs_in(vec!["benches/services".into()])?, launch)?;
     against_baseline(&specs_in(vec!["specifications".into(), "benches/services".into()])?)?;
-    if !given.is_empty() {
-        against_baseline(&given)?;
-    }
     scaling(launch)?;
     targets::growth()
 }

@@ -32,7 +32,15 @@ fn assert_same_checks(path: &str, backend: &str) {
 }
 
 #[test]
-fn boogie_contradicts_z3_on_no_specification() {
+fn boogie_contradicts_z3_on_no_small_specification() {
+    for name in ["bank", "courseware", "courseware_capacity", "shopping_cart_or_set"] {
+        assert_same_checks(&format!("specifications/{name}.spec"), "both");
+    }
+}
+
+#[test]
+#[ignore = "slow"]
+fn slow_boogie_contradicts_z3_on_no_specification() {
     files_in("specifications", "spec").iter().for_each(|path| assert_same_checks(path, "both"));
 }
 

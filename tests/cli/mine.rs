@@ -39,8 +39,18 @@ fn call(operation: &str, arguments: Value) -> String {
 
 #[test]
 fn deleted_invariants_come_back() {
+    invariants_come_back(&["bank", "courseware", "high_scores", "file_system"]);
+}
+
+#[test]
+#[ignore = "slow"]
+fn slow_the_invariant_of_tpcc_comes_back() {
+    invariants_come_back(&["tpcc"]);
+}
+
+fn invariants_come_back(specs: &[&str]) {
     let folder = Folder::with(&[]);
-    for name in ["bank", "courseware", "high_scores", "file_system", "tpcc"] {
+    for name in specs {
         let ablation = Ablation::of(&project_file(&format!("specifications/{name}.spec"))).unwrap();
         assert_eq!(ablation.misses(folder.path(), &[]), ablation.conjuncts);
         let mined = ablation.mine(folder.path());

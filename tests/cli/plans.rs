@@ -94,7 +94,17 @@ fn a_let_shows_by_its_name() {
 
 #[test]
 fn the_services_get_a_lock_for_each_entity() {
-    for name in ["billing", "hospital", "warehouse"] {
+    get_a_lock_for_each_entity(&["hospital", "warehouse"]);
+}
+
+#[test]
+#[ignore = "slow"]
+fn slow_billing_gets_a_lock_for_each_entity() {
+    get_a_lock_for_each_entity(&["billing"]);
+}
+
+fn get_a_lock_for_each_entity(services: &[&str]) {
+    for name in services {
         let folder =
             Folder::with(&[("a.spec", &project_file(&format!("benches/services/{name}.spec")))]);
         let report = folder.cec(&["locks", "a.spec", "--write"]).exits(0).stdout;
