@@ -15,7 +15,6 @@ run:
 test:
 	@scripts/install-tools.sh z3 boogie nvim chromium shellcheck postgres psycopg ruff mypy $(if $(EXTENSION),npm)
 	cargo test --locked
-	cargo test --locked --test cli -- --ignored both_installs
 	cargo fmt --check
 	cargo clippy --locked --all-targets -- --deny warnings
 	shellcheck .ci/run scripts/*.sh
@@ -30,6 +29,7 @@ endif
 slow-test:
 	@scripts/install-tools.sh z3 boogie
 	cargo test --locked --release --test cli -- --ignored slow_
+	cargo test --locked --test cli -- --ignored both_installs
 
 # make bench SPECS="a.spec b.spec"
 bench:

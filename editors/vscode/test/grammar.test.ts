@@ -75,8 +75,8 @@ test("block comments nest and span lines", async () => {
   assert.equal(await scopeOf("const", text), "storage.type");
 });
 
-test("every keyword of the scanner is coloured", async () => {
-  const list = /KEYWORDS.*= &\[([^\]]*)\]/.exec(readFileSync(`${PROJECT}/src/syntax/scanner.rs`, "utf8"));
+test("every keyword is coloured", async () => {
+  const list = /KEYWORDS.*= &\[([^\]]*)\]/.exec(readFileSync(`${PROJECT}/src/spec/operators.rs`, "utf8"));
   const keywords = list?.[1].match(/\w+/g);
   assert(keywords);
   for (const keyword of keywords) {

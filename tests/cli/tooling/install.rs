@@ -47,7 +47,7 @@ impl Drop for Original {
 }
 
 #[test]
-#[ignore = "builds cec twice, and so runs alone: `make test` does that"]
+#[ignore = "builds cec twice, and so runs alone: `make slow-test` does that"]
 fn both_installs_work_without_their_source() {
     let original = Original(format!("{PROGRAM}.original").into());
     fs::rename(PROGRAM, &original.0).unwrap();
