@@ -13,7 +13,7 @@ run:
 	@cargo run --release --locked --quiet -- check specifications/bank.spec; test $$? -eq 1
 
 test:
-	@scripts/install-tools.sh z3 boogie nvim chromium shellcheck postgres psycopg ruff mypy $(if $(EXTENSION),npm)
+	@scripts/install-tools.sh z3 boogie nvim hx chromium shellcheck postgres psycopg ruff mypy $(if $(EXTENSION),npm)
 	cargo test --locked
 	cargo fmt --check
 	cargo clippy --locked --all-targets -- --deny warnings

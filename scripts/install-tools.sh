@@ -2,7 +2,7 @@
 # Installs those of the named commands that are missing: with apt where that needs no password,
 # and otherwise from PyPI or conda-forge into .tools/, whose bin/ the Makefile puts on PATH.
 #
-#   scripts/install-tools.sh [z3] [boogie] [nvim] [chromium] [shellcheck] [npm] [postgres]
+#   scripts/install-tools.sh [z3] [boogie] [nvim] [hx] [chromium] [shellcheck] [npm] [postgres]
 #                            [psycopg] [ruff] [mypy]
 #
 # The last three share a virtual environment, whose Python is the command `python-with-psycopg`.
@@ -71,6 +71,7 @@ from_conda() {
     case $name in
         chromium) return 1 ;;
         z3) package=z3-solver ;;
+        hx) package=helix ;;
         npm) package=nodejs ;;
         postgres) package=postgresql ;;
     esac
