@@ -4,6 +4,7 @@ use std::path::PathBuf;
 
 use itertools::Itertools;
 
+use super::budget::BudgetArgs;
 use super::files::UsedFiles;
 use super::input::{ValidSpec, open_log};
 use super::invocation::{IgnoredFlag, Invocation};
@@ -31,6 +32,8 @@ pub struct Args {
     /// How many calls the simulated runs attempt
     #[arg(long, value_name = "N", default_value_t = 3_000, value_parser = clap::value_parser!(u64).range(1..))]
     steps: u64,
+    #[command(flatten)]
+    budget: BudgetArgs,
     /// How to print the result
     #[arg(long, value_enum, default_value_t)]
     format: PlainFormat,
@@ -66,16 +69,18 @@ pub fn run(args: Args) -> Exit {
     let log = |input| Log { input, order_by: args.order_by.clone() };
     let logs = args.trace.iter().map(|path| open_log(path).map(log)).try_collect()?;
     let engine = Engine::new(&prover, spec);
-    let findings = mine::run(
-        &engine,
-        RunOptions { seed: args.seed, steps: args.steps, replicas: 1, sizes: mine::WORLD_SIZES },
-        logs,
-    );
+    let simulation =
+        RunOptions { seed: args.seed, steps: args.steps, replicas: 1, sizes: mine::WORLD_SIZES };
+    let (findings, out_of_time) =
+        args.budget.spend("mining", &engine.cancel, || mine::run(&engine, simulation, logs));
     let findings = findings.ok_or_else(|| {
-        Stop::Solver("no start state was found; `cec check` shows whether there is one".into())
+        Stop::Solver(match out_of_time {
+            Some(_) => "the time ran out before a start state was found; raise `--budget`".into(),
+            None => "no start state was found; `cec check` shows whether there is one".into(),
+        })
     })?;
     let names = args.trace.iter().map(|path| path.display().to_string()).collect_vec();
-    let report = MineReport { spec: &engine.spec, findings: &findings, logs: &names };
+    let report = MineReport { spec: &engine.spec, findings: &findings, logs: &names, out_of_time };
     let errors = report.errors();
     errors.iter().for_each(|error| output::remark(&format!("error: {error}")));
     match args.format {

@@ -1,5 +1,6 @@
 //! The command line. Each command has a file, with its arguments and a short `run`.
 
+mod budget;
 mod check;
 mod clarify;
 mod completions;
@@ -21,6 +22,7 @@ mod mine;
 mod new;
 mod options;
 mod output;
+mod progress;
 mod redesign;
 mod repair;
 mod session;

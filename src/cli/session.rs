@@ -2,13 +2,11 @@
 
 use std::io::IsTerminal;
 use std::path::Path;
-use std::time::{Duration, Instant};
+use std::time::Instant;
 
-use indicatif::{ProgressBar, ProgressDrawTarget, ProgressStyle};
-
-use super::Stop;
 use super::options::CommonArgs;
 use super::output::{self, Stream};
+use super::{Stop, progress};
 use crate::language::load::{self, Libraries, Loaded};
 use crate::prover::engine::{Prover, Settings};
 use crate::prover::solver::Missing;
@@ -18,9 +16,6 @@ use crate::verify::analysis::{
     self, Analysis, Checked, DEFAULT_DEPTH, Interruption, LockRequest, Request, Stories,
 };
 use crate::verify::check::Options;
-
-/// A run that ends sooner shows no progress bar.
-const PATIENCE: Duration = Duration::from_millis(700);
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, clap::ValueEnum)]
 pub enum Format {
@@ -108,30 +103,23 @@ impl<'a> Session<'a> {
             Err(_) if loaded.spec.is_none() => return Ok(Analysis::invalid(loaded)),
             Err(missing) => return Err(missing.clone().into()),
         };
-        let (bar, asked) = (ProgressBar::hidden(), prover.queries());
-        let progress = |done: usize, total: usize| {
-            if bar.is_hidden() && started.elapsed() > PATIENCE {
-                bar.set_style(
-                    ProgressStyle::with_template("checking {wide_bar} {pos}/{len}")
-                        .unwrap_or(ProgressStyle::default_bar()),
-                );
-                bar.set_draw_target(ProgressDrawTarget::stderr());
-            }
-            bar.update(|state| {
-                state.set_len(total as u64);
-                state.set_pos(done as u64);
-            });
-        };
-        let options = Options {
-            thorough: request.options.thorough || self.args.format == Format::Json,
-            progress: std::io::stderr().is_terminal().then_some(&progress),
-            ..request.options
-        };
-        let request = Request { options, ..request.clone() };
-        let request = if self.args.format == Format::Html { for_page(request) } else { request };
-        let analysis = analysis::analyse(prover, loaded, &request);
-        bar.finish_and_clear();
-        let mut analysis = analysis?;
+        let asked = prover.queries();
+        let mut analysis = progress::with_bar("checking {wide_bar} {pos}/{len}", |bar| {
+            let progress = |done: usize, total: usize| {
+                bar.update(|state| {
+                    state.set_len(total as u64);
+                    state.set_pos(done as u64);
+                });
+            };
+            let options = Options {
+                thorough: request.options.thorough || self.args.format == Format::Json,
+                progress: std::io::stderr().is_terminal().then_some(&progress),
+                ..request.options
+            };
+            let request = Request { options, ..request.clone() };
+            let is_page = self.args.format == Format::Html;
+            analysis::analyse(prover, loaded, &if is_page { for_page(request) } else { request })
+        })?;
         if self.args.timings {
             analysis.stages.insert(0, ("reading", reading));
             output::complain(&report::timings::render(&analysis, prover.queries() - asked));

@@ -3,13 +3,11 @@
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-use indicatif::{ProgressBar, ProgressStyle};
-
 use super::files::UsedFiles;
 use super::input::{ValidSpec, open_log};
 use super::invocation::{IgnoredFlag, Invocation, ignored};
 use super::options::{CommonArgs, PlainFormat, seconds};
-use super::{Exit, Stop, output};
+use super::{Exit, Stop, output, progress};
 use crate::assist::conformance::{self, DEFAULT_BUDGET, Phase, TestOptions};
 use crate::assist::trace::Log;
 use crate::language::load;
@@ -17,8 +15,6 @@ use crate::prover::engine::Engine;
 use crate::report::sarif;
 use crate::report::test::{DriverReport, LogReport, TestReport};
 use crate::verify::analysis::Analysis;
-
-const REDRAW: Duration = Duration::from_millis(200);
 
 #[derive(clap::Args)]
 #[command(group = clap::ArgGroup::new("subject").required(true))]
@@ -89,42 +85,31 @@ fn load_spec(args: &Args) -> Result<ValidSpec, Stop> {
     valid
 }
 
-/// It shows only on a terminal.
-fn progress_bar(template: &str, length: u64) -> ProgressBar {
-    let style = ProgressStyle::with_template(template).unwrap_or(ProgressStyle::default_bar());
-    let bar = ProgressBar::new(length).with_style(style);
-    if !bar.is_hidden() {
-        bar.enable_steady_tick(REDRAW);
-    }
-    bar
-}
-
 fn drive(engine: &Engine, command: &str, args: &Args) -> Exit {
     let Args { seed, budget, .. } = *args;
     let reply_timeout = args.common.solver.timeout;
     let options = TestOptions { command: command.into(), seed, budget, reply_timeout };
-    let length = budget.unwrap_or(DEFAULT_BUDGET).as_millis() as u64;
-    let bar = progress_bar("{prefix:14} {wide_bar} {elapsed}, {msg}", length);
-    let test = conformance::test(engine, &options, &|phase, calls| {
-        bar.set_prefix(match phase {
-            Phase::Starting => "starting",
-            Phase::InTurn => "calls in turn",
-            Phase::Planning => "planning races",
-            Phase::Racing => "racing",
-            Phase::Shrinking => "shrinking",
-        });
-        bar.set_message(format!("{calls} calls"));
-        bar.set_position(bar.elapsed().as_millis() as u64);
+    let template = "{prefix:14} {wide_bar} {elapsed}, {msg}";
+    let test = progress::with_clock(template, budget.unwrap_or(DEFAULT_BUDGET), |bar| {
+        conformance::test(engine, &options, &|phase, calls| {
+            bar.set_prefix(match phase {
+                Phase::Starting => "starting",
+                Phase::InTurn => "calls in turn",
+                Phase::Planning => "planning races",
+                Phase::Racing => "racing",
+                Phase::Shrinking => "shrinking",
+            });
+            bar.set_message(format!("{calls} calls"));
+        })
     });
-    bar.finish_and_clear();
     print(&DriverReport { spec: &engine.spec, test: &test }, args.format)
 }
 
 fn follow(engine: &Engine, path: &Path, args: &Args) -> Exit {
     let log = Log { input: open_log(path)?, order_by: args.order_by.clone() };
-    let bar = progress_bar("following {spinner} {elapsed}, {pos} calls", u64::MAX);
-    let test = conformance::log::test(engine, log, &|| bar.inc(1));
-    bar.finish_and_clear();
+    let test = progress::with_bar("following {spinner} {elapsed}, {pos} calls", |bar| {
+        conformance::log::test(engine, log, &|| bar.inc(1))
+    });
     let file = path.display().to_string();
     let report = LogReport { spec: &engine.spec, file: &file, test: test.as_ref() };
     report.errors().iter().for_each(|error| output::remark(&format!("error: {error}")));

@@ -1,5 +1,6 @@
 //! What each command found, in each output format. Nothing here asks a solver.
 
+mod budget;
 pub mod clarify;
 pub mod counterexample;
 mod crowd;
@@ -35,4 +36,5 @@ pub mod text;
 pub mod timings;
 pub mod wording;
 
+pub use budget::OutOfTime;
 pub use style::Style;

@@ -93,6 +93,15 @@ fn a_true_invariant_that_is_not_inductive_gets_what_it_lacks() {
 }
 
 #[test]
+fn a_spent_budget_ends_the_work_and_says_so() {
+    let folder = Folder::with(&[("app.spec", ORDERS)]);
+    let endless = ["mine", "app.spec", "--steps=1000000000000", "--budget=2", "--format=json"];
+    let document = folder.cec(&endless).exits(0).json();
+    assert_eq!(document["out_of_time"], true);
+    assert!(document["notes"][0].as_str().unwrap().contains("ran out after 2 s"), "{document}");
+}
+
+#[test]
 fn a_stated_invariant_that_is_false_is_refuted() {
     let spec = "@variables var a: int; @invariant a < 3; @start a == 0;
         @operations procedure up() modifies a; ensures a == old(a) + 1;";

@@ -164,7 +164,7 @@ impl Runner<'_> {
                     self.run_along(runnable, &route, Some(&goal));
                 }
             }
-            if self.is_over() {
+            if self.is_over() || runnable.engine.cancel.is_cancelled() {
                 break;
             }
         }

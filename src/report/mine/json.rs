@@ -23,6 +23,7 @@ struct Document<'a> {
     malformed: Vec<MalformedEntry<'a>>,
     malformed_count: u64,
     notes: Vec<String>,
+    out_of_time: bool,
 }
 
 #[derive(Serialize)]
@@ -115,6 +116,7 @@ impl MineReport<'_> {
             malformed: malformed.collect(),
             malformed_count: audit.malformed_count,
             notes: self.notes(),
+            out_of_time: self.out_of_time.is_some(),
         })
     }
 

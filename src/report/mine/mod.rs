@@ -5,7 +5,7 @@ mod text;
 
 use itertools::Itertools;
 
-use super::logs;
+use super::{OutOfTime, logs};
 use crate::assist::mine::{Invariant, MinedFacts, Rule, Slot};
 use crate::spec::{Spec, print};
 use crate::verify::check::Pair;
@@ -15,6 +15,7 @@ pub struct MineReport<'a> {
     pub findings: &'a MinedFacts,
     /// What the logs are called.
     pub logs: &'a [String],
+    pub out_of_time: Option<OutOfTime>,
 }
 
 impl MineReport<'_> {
@@ -27,7 +28,7 @@ impl MineReport<'_> {
     }
 
     fn notes(&self) -> Vec<String> {
-        let mut notes = Vec::new();
+        let mut notes = Vec::from_iter(self.out_of_time.map(|it| it.to_string()));
         if self.spec.start.is_none() {
             notes.push("The spec has no `@start`, so no invariant can be proved.".into());
         }
