@@ -100,7 +100,8 @@ impl Drafter<'_> {
 
     /// A truncated reply may happen to parse, with operations or clauses missing.
     fn objection(&self, reply: &Reply, text: &str) -> Result<Option<Objection>, Fault> {
-        let (distance, headline, complaint) = match (text.trim().is_empty(), reply.is_truncated) {
+        let (distance, headline, complaint) = match (text.trim().is_empty(), reply.cut_by.is_some())
+        {
             (_, true) => (Distance::Truncated, "the reply was cut off", prompt::AFTER_TRUNCATED),
             (true, _) => (Distance::Empty, "the reply was empty", prompt::AFTER_EMPTY),
             _ => return review::review(self.prover, self.libraries, self.retell, text),
