@@ -6,6 +6,7 @@ use std::io::{self, BufWriter, ErrorKind, IsTerminal, Write};
 use std::path::{Path, PathBuf};
 
 use super::Stop;
+use crate::prover::solver::uninterrupted;
 use crate::text::diagnostic::{self, Diagnostic, printable};
 use crate::text::source::{self, Sources};
 
@@ -21,13 +22,21 @@ pub fn print_bytes(bytes: &[u8]) -> Result<(), Stop> {
 /// Lets `write` write to standard output piece by piece.
 pub fn print_with(write: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> Result<(), Stop> {
     let mut out = BufWriter::new(io::stdout().lock());
-    unless_reader_left(write(&mut out).and_then(|()| out.flush()))
+    unless_reader_left(uninterrupted(|| write(&mut out).and_then(|()| out.flush())))
         .map_err(|error| Stop::Usage(format!("cannot write the output: {error}")))
 }
 
 /// A reader that has gone, such as `head`, is no error.
 pub fn unless_reader_left(written: io::Result<()>) -> io::Result<()> {
     written.or_else(|error| if error.kind() == ErrorKind::BrokenPipe { Ok(()) } else { Err(error) })
+}
+
+/// Whether standard output is a pipe, a socket or a terminal whose other end is closed.
+pub fn has_reader_left() -> bool {
+    let mut output = libc::pollfd { fd: libc::STDOUT_FILENO, events: libc::POLLOUT, revents: 0 };
+    // SAFETY: the pointer leads to exactly one `pollfd`.
+    unsafe { libc::poll(&mut output, 1, 0) };
+    output.revents & (libc::POLLERR | libc::POLLHUP) != 0
 }
 
 /// Writes to standard error. If that fails, nobody is left to tell.
@@ -95,12 +104,29 @@ pub fn write_file(path: &Path, text: &str) -> Result<(), Stop> {
     if path == Path::new("-") {
         return print(text);
     }
-    source::write_whole(path, text).map_err(|error| unwritable(path, error))
+    uninterrupted(|| source::write_whole(path, text)).map_err(|error| unwritable(path, error))
 }
 
-/// Opens a file that is written as it grows. `-` is standard output.
-pub fn create(path: &Path) -> io::Result<Box<dyn Write>> {
-    Ok(if path == Path::new("-") { Box::new(io::stdout()) } else { Box::new(File::create(path)?) })
+/// A file that is written as it grows, and that an interrupt leaves with whole lines.
+pub struct GrowingFile(BufWriter<Box<dyn Write>>);
+
+impl GrowingFile {
+    /// `-` is standard output.
+    pub fn create(path: &Path) -> io::Result<GrowingFile> {
+        let is_stream = path == Path::new("-");
+        let file: Box<dyn Write> =
+            if is_stream { Box::new(io::stdout()) } else { Box::new(File::create(path)?) };
+        Ok(GrowingFile(BufWriter::new(file)))
+    }
+
+    pub fn add_line(&mut self, line: String) -> io::Result<()> {
+        // A `BufWriter` never splits what it gets in one call.
+        uninterrupted(|| self.0.write_all((line + "\n").as_bytes()))
+    }
+
+    pub fn finish(mut self) -> io::Result<()> {
+        uninterrupted(|| self.0.flush())
+    }
 }
 
 /// Changes the text of a file from `before` to `after`, and none of its other bytes.
@@ -110,8 +136,8 @@ pub fn rewrite(path: &Path, before: &str, after: &str) -> Result<(), Stop> {
         let name = path.display();
         return Err(Stop::Usage(format!("{name} has changed since it was read; it is left alone")));
     }
-    source::write_whole(path, with_text(path, &bytes, after)?)
-        .map_err(|error| unwritable(path, error))
+    let bytes = with_text(path, &bytes, after)?;
+    uninterrupted(|| source::write_whole(path, bytes)).map_err(|error| unwritable(path, error))
 }
 
 /// The `bytes` of the file at `path`, with another text.

@@ -1,6 +1,6 @@
 //! `cec simulate`
 
-use std::io::{self, BufWriter, Write};
+use std::io;
 use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
@@ -9,7 +9,7 @@ use super::files::UsedFiles;
 use super::input::ValidSpec;
 use super::invocation::{IgnoredFlag, Invocation};
 use super::options::{CommonArgs, CoordinationArgs, PlainFormat, seconds};
-use super::output::{self, Stream};
+use super::output::{self, GrowingFile, Stream};
 use crate::assist::interpreter::RunnableSpec;
 use crate::assist::random_runs::{CROWDED, RunEvent, RunOptions};
 use crate::assist::simulate::{Simulation, simulate};
@@ -97,7 +97,7 @@ fn traced(
     spec: &Spec,
     path: &Path,
 ) -> io::Result<Simulation> {
-    let (mut file, mut written) = (BufWriter::new(output::create(path)?), Ok(()));
+    let (mut file, mut written) = (GrowingFile::create(path)?, Ok(()));
     let simulation = simulate(runnable, options, deadline, &mut |interpreter, step| {
         let world = interpreter.world;
         let whole = |state| write::with_tables_of_ids(spec, &runnable.engine.universe, state);
@@ -111,10 +111,10 @@ fn traced(
             },
         };
         if written.is_ok() {
-            written = serde_json::to_writer(&mut file, &line)
+            written = serde_json::to_string(&line)
                 .map_err(io::Error::from)
-                .and_then(|()| writeln!(file));
+                .and_then(|line| file.add_line(line));
         }
     });
-    output::unless_reader_left(written.and_then(|()| file.flush())).map(|()| simulation)
+    output::unless_reader_left(written.and_then(|()| file.finish())).map(|()| simulation)
 }

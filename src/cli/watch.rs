@@ -45,22 +45,23 @@ impl Inputs<'_> {
         hasher.finish()
     }
 
-    /// Waits until the inputs differ from `seen` and have come to rest.
-    fn next_fingerprint(&self, seen: u64) -> u64 {
+    /// Waits until the inputs differ from `seen` and have come to rest. `None` if nobody reads on.
+    fn next_fingerprint(&self, seen: u64) -> Option<u64> {
         let (mut last, mut pause) = (seen, PAUSE);
-        loop {
+        while !output::has_reader_left() {
             std::thread::sleep(pause);
             let started = Instant::now();
             let now = self.fingerprint();
             if now == last && now != seen {
-                return now;
+                return Some(now);
             }
             (last, pause) = (now, PAUSE.max(started.elapsed() * IDLENESS));
         }
+        None
     }
 }
 
-/// Ends only by a signal, or if there is no solver.
+/// Ends by a signal, if there is no solver, or with the last exit code once the reader has left.
 pub fn run(inputs: &Inputs, mut check: impl FnMut() -> Exit) -> Exit {
     let is_stream = |path: &&PathBuf| {
         *path == Path::new("-") || path.exists() && !path.is_file() && !path.is_dir()
@@ -76,12 +77,12 @@ pub fn run(inputs: &Inputs, mut check: impl FnMut() -> Exit) -> Exit {
         if Stream::Output.takes_colour() {
             output::print(CLEAR_SCREEN)?;
         }
-        match check() {
-            Err(Stop::Usage(message)) => output::remark(&format!("error: {message}")),
+        let code = match check() {
             Err(stop @ Stop::Solver(_)) => return Err(stop),
-            Ok(_) | Err(Stop::Invalid) => {}
-        }
+            outcome => outcome.unwrap_or_else(Stop::report),
+        };
         output::complain("watching for changes; Ctrl-C ends it\n");
-        seen = inputs.next_fingerprint(seen);
+        let Some(next) = inputs.next_fingerprint(seen) else { return Ok(code) };
+        seen = next;
     }
 }

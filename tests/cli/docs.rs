@@ -11,7 +11,7 @@ use std::process::Command;
 use itertools::Itertools;
 
 use crate::postgres::Postgres;
-use crate::support::{Folder, PROGRAM, ROOT, Run, files_in, project_file, stem};
+use crate::support::{Folder, ROOT, Run, files_in, path_with_cec, project_file, stem};
 
 struct Fence<'a> {
     line: usize,
@@ -73,12 +73,10 @@ fn run_command(folder: &Folder, server: Option<&Postgres>, lines: &[&str]) -> Op
     let Some(command) = lines[0].strip_prefix("$ ") else {
         return Some("a console fence starts with `$ `".into());
     };
-    let programs = Path::new(PROGRAM).parent().unwrap().display();
-    let path = format!("{programs}:{}", std::env::var("PATH").unwrap());
     let Run { code, stdout, stderr } = Run::of(
         Command::new("sh")
             .args(["-c", command])
-            .env("PATH", path)
+            .env("PATH", path_with_cec())
             .envs(server.into_iter().flat_map(Postgres::env))
             .current_dir(folder.path()),
     );

@@ -2,12 +2,11 @@
 
 use std::fs::File;
 use std::process::{Command, Stdio};
-use std::time::Duration;
 
 use serde_json::Value;
 
 use crate::check::{find, titles};
-use crate::support::{Folder, ROOT, Run, cec, project_file, snapshot};
+use crate::support::{Folder, ROOT, Run, cec, project_file, snapshot, wait_until};
 
 /// Safe, and a proof needs the solver.
 const SAFE: &str = "@variables var n: int;\n@invariant n >= 0;\n@operations\n\
@@ -47,11 +46,6 @@ impl Bench {
         wait_until("a process is left", || !pids.split_whitespace().any(is_running));
         assert_eq!(self.temporary_files(), 0);
     }
-}
-
-fn wait_until(complaint: &str, condition: impl Fn() -> bool) {
-    let mut tries = (0..2000).map(|_| std::thread::sleep(Duration::from_millis(10)));
-    assert!(tries.any(|()| condition()), "{complaint}");
 }
 
 /// A killed orphan stays a zombie until `init` reaps it, which in a container may be never.

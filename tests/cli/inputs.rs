@@ -179,7 +179,10 @@ fn what_is_past_a_limit_or_no_spec_is_refused() {
 #[test]
 fn what_is_within_the_limits_is_checked() {
     let chain = (0..2000).map(|n| format!("n != {n}")).join(" && ");
-    for text in [nested(499), requiring(&chain), requiring(&format!("n > {}", "9".repeat(1000)))] {
+    let large = format!("n > {}", "9".repeat(1000));
+    let stacked = [format!("{}(n > 0)", "!".repeat(999)), format!("{}n > 0", "- ".repeat(999))];
+    let conditions = [chain, large].into_iter().chain(stacked).map(|it| requiring(&it));
+    for text in conditions.chain([nested(499)]) {
         assert_eq!(check_text(text)["result"], "safe");
     }
 }

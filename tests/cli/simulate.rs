@@ -2,7 +2,7 @@
 
 use serde_json::Value;
 
-use crate::support::{Folder, cec, files_in, project_file, snapshot};
+use crate::support::{Folder, cec, files_in, project_file, snapshot, wait_until};
 
 const BANK: &str = "specifications/bank.spec";
 
@@ -135,4 +135,18 @@ fn a_budget_ends_runs_that_have_no_limit_on_their_steps() {
     let document = cec(&[&["simulate", BANK], &options[..]].concat()).exits(0).json();
     assert_eq!(document["result"], "nothing-found");
     assert_ne!(document["steps"], 0);
+}
+
+#[test]
+fn an_interrupt_leaves_a_trace_of_whole_lines() {
+    let folder = Folder::with(&[("bank.spec", &project_file(BANK)), ("log", "")]);
+    let args = ["simulate", "bank.spec", "--replicas", "1", "--budget", "600", "--trace", "log"];
+    let mut child = folder.command(&args).spawn().unwrap();
+    wait_until("nothing is written", || !folder.read("log").is_empty());
+    // SAFETY: `kill` touches no memory, and the child is not reaped yet.
+    assert_eq!(unsafe { libc::kill(child.id().try_into().unwrap(), libc::SIGINT) }, 0);
+    assert_eq!(child.wait().unwrap().code(), Some(130));
+    let log = folder.read("log");
+    assert!(log.ends_with('\n'), "{:?}", log.lines().last());
+    log.lines().for_each(|line| drop(serde_json::from_str::<Value>(line).unwrap()));
 }

@@ -2,6 +2,7 @@
 
 use std::path::{Path, PathBuf};
 use std::process::Command;
+use std::time::Duration;
 
 use serde_json::Value;
 use tempfile::TempDir;
@@ -43,6 +44,12 @@ impl Run {
 /// Runs `cec` in the project's folder.
 pub fn cec(args: &[&str]) -> Run {
     Run::of(Command::new(PROGRAM).args(args).current_dir(ROOT))
+}
+
+/// A `PATH` on which `cec` is the program under test.
+pub fn path_with_cec() -> String {
+    let programs = Path::new(PROGRAM).parent().unwrap().display();
+    format!("{programs}:{}", std::env::var("PATH").unwrap())
 }
 
 /// A temporary folder to run `cec` in, so that messages hold short, stable paths.
@@ -109,4 +116,9 @@ pub fn snapshot(topic: &str, name: &str, text: &str) {
     settings.set_prepend_module_to_snapshot(false);
     settings.set_omit_expression(true);
     settings.bind(|| insta::assert_snapshot!(name, text));
+}
+
+pub fn wait_until(complaint: &str, mut condition: impl FnMut() -> bool) {
+    let mut tries = (0..2000).map(|_| std::thread::sleep(Duration::from_millis(10)));
+    assert!(tries.any(|()| condition()), "{complaint}");
 }

@@ -9,7 +9,8 @@ use super::MalformedLine;
 use crate::spec::{KeysWhere, OperationId, Spec};
 
 /// Reading stops at a longer line, so that a file without line ends cannot fill the memory.
-const MAX_LINE: u64 = 16 << 20;
+const MAX_LINE: usize = 16 << 20;
+const BYTE_ORDER_MARK: &[u8] = "\u{feff}".as_bytes();
 /// Of the operations that the spec lacks, so many are kept by name, and as many near misses.
 const MAX_NAMES: usize = 50;
 const MAX_NAME_BYTES: usize = 200;
@@ -91,13 +92,14 @@ impl<'s, R: BufRead> RelevantLines<'s, R> {
         let unreadable = |error| format!("cannot read it: {error}");
         self.text.clear();
         self.number += 1;
+        let most = (BYTE_ORDER_MARK.len() + MAX_LINE + "\r\n".len()) as u64;
         let length =
-            (&mut input).take(MAX_LINE).read_until(b'\n', &mut self.text).map_err(unreadable)?;
+            (&mut input).take(most).read_until(b'\n', &mut self.text).map_err(unreadable)?;
         let marks = [b"\xff\xfe", b"\xfe\xff"];
         if self.number == 1 && marks.iter().any(|mark| self.text.starts_with(*mark)) {
             return Err("the log is in UTF-16; convert it to UTF-8".into());
         }
-        if length as u64 == MAX_LINE && !self.text.ends_with(b"\n") {
+        if content(&self.text).len() > MAX_LINE {
             return Err("it is longer than 16 MiB, so the rest of the log is not read".into());
         }
         self.input = Some(input);
@@ -105,8 +107,7 @@ impl<'s, R: BufRead> RelevantLines<'s, R> {
     }
 
     fn sift(&mut self) -> Result<Option<Json>, String> {
-        // Logs that were joined have a byte order mark on later lines too.
-        let text = self.text.strip_prefix("\u{feff}".as_bytes()).unwrap_or(&self.text).trim_ascii();
+        let text = content(&self.text).trim_ascii();
         if text.is_empty() {
             return Ok(None);
         }
@@ -128,6 +129,12 @@ impl<'s, R: BufRead> RelevantLines<'s, R> {
         }
         Ok(None)
     }
+}
+
+/// Without its line end, and the byte order mark that logs which were joined have on any line.
+fn content(line: &[u8]) -> &[u8] {
+    let line = line.strip_prefix(BYTE_ORDER_MARK).unwrap_or(line);
+    line.strip_suffix(b"\r\n").or(line.strip_suffix(b"\n")).unwrap_or(line)
 }
 
 fn not_json(error: &serde_json::Error) -> String {

@@ -3,7 +3,7 @@
 use num_bigint::BigInt;
 use num_rational::BigRational;
 
-use super::limits::{self, MAX_DIGITS, MAX_EXPONENT, MAX_HEIGHT, MAX_NESTING};
+use super::limits::{self, MAX_DIGITS, MAX_EXPONENT, MAX_HEIGHT};
 use super::near_misses;
 use super::parser::{Pair, Parsed, Parser, Rule, child, children, optional, word};
 use super::statements::paired;
@@ -160,9 +160,6 @@ impl Parser<'_> {
     }
 
     fn operand(&self, pieces: &[Pair]) -> Parsed<Subtree> {
-        if let Some(piece) = pieces.get(MAX_NESTING + 1) {
-            return Err(limits::too_deep(self.span(piece)).into());
-        }
         let prefixes = pieces.iter().take_while(|piece| piece.as_rule() == Rule::prefix).count();
         let (prefixes, rest) = pieces.split_at(prefixes);
         let (mut tree, suffixes) = match rest {

@@ -4,9 +4,9 @@ use super::tokens::Tokens;
 use crate::text::diagnostic::Diagnostic;
 use crate::text::source::Span;
 
-/// Brackets, quantifiers and `if`s inside one another; also `!`s or indexes in a row.
+/// Brackets, quantifiers and `if`s inside one another.
 pub const MAX_NESTING: usize = 500;
-/// The height of a tree, to which each operator of a chain such as `a ==> b ==> c` adds one.
+/// The height of a tree, to which each `!`, index, or operator as in `a ==> b ==> c` adds one.
 pub const MAX_HEIGHT: usize = 1000;
 pub const MAX_TOKENS: usize = 2_000_000;
 pub const MAX_DIGITS: usize = 10_000;

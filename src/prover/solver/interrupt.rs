@@ -1,15 +1,21 @@
-//! What has to go when `cec` is interrupted: process groups and temporary folders.
+//! When `cec` is interrupted, its process groups and temporary folders go, and its writes end whole.
 
 use std::io;
 use std::os::unix::process::CommandExt;
 use std::path::{Path, PathBuf};
 use std::process::{Child, Command, ExitStatus};
-use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::sync::{Mutex, MutexGuard, PoisonError, RwLock};
+use std::time::{Duration, Instant};
 
 use tempfile::TempDir;
 
 /// What a shell reports of a command that Ctrl-C ended.
 const INTERRUPTED: i32 = 130;
+/// How long an interrupt waits for a write, which a reader that has stalled could hold up for ever.
+const LONGEST_WRITE: Duration = Duration::from_secs(1);
+
+/// Each write that is under way shares it.
+static WRITING: RwLock<()> = RwLock::new(());
 
 struct Live {
     groups: Vec<libc::pid_t>,
@@ -36,8 +42,21 @@ pub fn clean_up_on_interrupt() {
         for folder in &live.folders {
             let _ = std::fs::remove_dir_all(folder);
         }
+        let started = Instant::now();
+        while WRITING.try_write().is_err() && started.elapsed() < LONGEST_WRITE {
+            std::thread::sleep(Duration::from_millis(1));
+        }
         std::process::exit(INTERRUPTED);
     });
+}
+
+/// An interrupt comes before `write` or after it.
+pub fn uninterrupted<T>(write: impl FnOnce() -> T) -> T {
+    let _under_way = {
+        let _not_after_an_interrupt = live();
+        WRITING.read()
+    };
+    write()
 }
 
 fn kill_group(group: libc::pid_t) {

@@ -15,7 +15,7 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Duration;
 
-pub use interrupt::{Scratch, clean_up_on_interrupt};
+pub use interrupt::{Scratch, clean_up_on_interrupt, uninterrupted};
 pub use locate::{Missing, Tool, locate, version};
 pub use process::{Deadline, Process, excerpt};
 pub use sexp::Sexp;

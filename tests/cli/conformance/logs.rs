@@ -195,3 +195,15 @@ fn no_simulated_run_of_a_specification_deviates() {
         assert_eq!(run.code, 0, "{path}: {}{}", run.stdout, run.stderr);
     }
 }
+
+#[test]
+fn a_line_may_have_16_mib_besides_its_end_and_a_byte_order_mark() {
+    let call = r#"{"operation": "issue", "arguments": ["c1", "ada"]}"#;
+    let longest = format!("listening{}", "!".repeat((16 << 20) - "listening".len()));
+    for log in [format!("\u{feff}{longest}\r\n{call}"), format!("{call}\n{longest}")] {
+        let report = judge(WALLETS, &log);
+        assert_eq!((&report["calls"], &report["diagnostics"]), (&json!(1), &json!([])));
+    }
+    let refusal = &judge(WALLETS, &format!("{call}\n{longest}!\n"))["diagnostics"][0]["message"];
+    assert!(refusal.as_str().unwrap().contains("longer than 16 MiB"), "{refusal}");
+}

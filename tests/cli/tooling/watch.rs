@@ -7,7 +7,7 @@ use std::time::Duration;
 use serde_json::Value;
 
 use super::{CONFLICTING, LIBRARY, SAFE, SERIALISED, USES_LIBRARY};
-use crate::support::Folder;
+use crate::support::{Folder, wait_until};
 
 struct Watcher {
     process: Child,
@@ -77,4 +77,16 @@ fn it_refuses_what_it_cannot_repeat() {
     assert!(folder.cec(&["check", "--watch", "-"]).exits(2).stderr.contains("follows files"));
     let run = folder.cec(&["check", "--watch", "a.spec", "--format", "html"]).exits(2);
     assert!(run.stderr.contains("prints text, short or json"));
+}
+
+#[test]
+fn it_ends_when_its_reader_leaves_though_no_file_changes() {
+    let folder = Folder::with(&[("a.spec", CONFLICTING)]);
+    let mut command = folder.command(&["check", "--watch", "a.spec", "--format", "short"]);
+    let process = command.stdout(Stdio::piped()).stderr(Stdio::null()).spawn().unwrap();
+    let mut watcher = Watcher { process, reports: channel().1 };
+    let first = BufReader::new(watcher.process.stdout.take().unwrap()).lines().next();
+    assert!(first.unwrap().unwrap().contains("error[stability]"));
+    wait_until("it is still watching", || watcher.process.try_wait().unwrap().is_some());
+    assert_eq!(watcher.process.wait().unwrap().code(), Some(1));
 }

@@ -6,10 +6,8 @@ use crate::language::syntax::limits::{MAX_DIAGNOSTICS, MAX_HEIGHT, MAX_NESTING, 
 use crate::language::syntax::parse_expression;
 use crate::language::syntax::tree::{BinaryOp, Expr, ExprKind};
 
-const NESTINGS: [(&str, &str); 8] = [
+const NESTINGS: [(&str, &str); 6] = [
     ("(", ")"),
-    ("!", ""),
-    ("", "[1]"),
     ("f(", ")"),
     ("m[", "]"),
     ("if a then b else ", ""),
@@ -34,11 +32,23 @@ fn nesting_is_refused_just_past_the_limit() {
     });
 }
 
+#[test]
+fn prefixes_and_suffixes_count_as_operators() {
+    on_large_stack(|| {
+        for operator in [("!", ""), ("- ", ""), ("", "[1]"), ("", "[1 := 2]"), ("", "->f")] {
+            assert!(format(&nested(operator, "x", MAX_HEIGHT)).is_ok(), "{operator:?}");
+            for count in [MAX_HEIGHT + 1, 10 * MAX_HEIGHT] {
+                assert_eq!(codes(&nested(operator, "x", count)), ["too-deep"], "{operator:?}");
+            }
+        }
+    });
+}
+
 /// With any backtracking, these would not end.
 #[test]
 fn an_error_deep_inside_is_found_once() {
     on_large_stack(|| {
-        for nesting in NESTINGS.into_iter().chain([("if a then b else c + (", ")")]) {
+        for nesting in NESTINGS.into_iter().chain([("if a then b else c + (", ")"), ("!", "")]) {
             assert_eq!(codes(&nested(nesting, "x + *", 200)), ["syntax"], "{nesting:?}");
         }
     });
