@@ -3,3 +3,4 @@
 pub mod diagnostic;
 pub mod english;
 pub mod source;
+pub mod uri;

@@ -1,7 +1,10 @@
-use serde_json::json;
+use std::process::Command;
+
+use itertools::Itertools;
+use serde_json::{Value, json};
 
 use super::{CONFLICTING, INVALID, LIBRARY, SAFE, WAIVED};
-use crate::support::Folder;
+use crate::support::{Folder, Run, path_with_cec, project_file};
 
 fn project() -> Folder {
     Folder::with(&[
@@ -22,7 +25,7 @@ fn a_folder_stands_for_its_specs_in_order() {
     std::os::unix::fs::symlink("..", folder.path().join("specs/deep/loop")).unwrap();
     let reports = folder.cec(&["check", "specs", "--format", "json"]).exits(2).stdout;
     let outcome = |line| {
-        let report: serde_json::Value = serde_json::from_str(line).unwrap();
+        let report: Value = serde_json::from_str(line).unwrap();
         json!([report["file"], report["result"]])
     };
     let expected = [
@@ -69,13 +72,61 @@ fn sarif_is_one_log_for_all_specs() {
     );
     assert!(conflict["message"]["text"].as_str().unwrap().contains("replica B"), "{conflict}");
     let rules = run["tool"]["driver"]["rules"].as_array().unwrap();
-    assert!(rules.len() == 2 && rules.iter().all(|rule| rule["help"]["text"].is_string()));
+    assert_eq!(rules.len(), 2);
+    for (rule, part) in
+        rules.iter().cartesian_product(["shortDescription", "fullDescription", "help"])
+    {
+        assert!(rule[part]["text"].as_str().is_some_and(|text| text.contains(' ')), "{rule}");
+    }
 }
 
 #[test]
-fn sarif_suppresses_a_waived_conflict() {
+fn a_waived_conflict_is_no_sarif_result() {
     let args = ["check", "specs/z é.spec", "--restrictions", "waived.json", "--format", "sarif"];
-    let result = &project().cec(&args).exits(0).json()["runs"][0]["results"][0];
-    assert_eq!(result["level"], "note");
-    assert_eq!(result["suppressions"][0]["justification"], "we apologise");
+    let run = &project().cec(&args).exits(0).json()["runs"][0];
+    assert_eq!(run["results"], json!([]));
+    assert_eq!(run["properties"]["waived"][0]["suppressions"][0]["justification"], "we apologise");
+}
+
+fn sarif_results(spec: &str) -> Vec<Value> {
+    let log = Folder::with(&[("a.spec", spec)]).cec(&["check", "a.spec", "--format=sarif"]).json();
+    log["runs"][0]["results"].as_array().unwrap().clone()
+}
+
+#[test]
+fn each_sarif_result_has_a_hash_of_its_own_that_outlives_an_edit() {
+    let hashes = |spec: &str| {
+        let hash =
+            |result: &Value| result["partialFingerprints"]["primaryLocationLineHash"].clone();
+        sarif_results(spec).iter().map(hash).collect_vec()
+    };
+    let at_one_clause = format!("{CONFLICTING}procedure drop() requires n > 1; {{ n := n - 2; }}");
+    let alike = INVALID.replace("old(m) + 1", "true; ensures n == true");
+    for (spec, count) in [(at_one_clause, 3), (alike, 2)] {
+        let before = hashes(&spec);
+        assert_eq!(before.iter().filter_map(Value::as_str).unique().count(), count, "{before:?}");
+        assert_eq!(hashes(&format!("\n\n{}", spec.replace("n >= 0", "0 <= n"))), before);
+    }
+}
+
+#[test]
+fn a_sarif_message_has_no_placeholder_and_no_link() {
+    let spec = CONFLICTING.replace("@invariant", "@invariant\n/// {0} is [here](1)\n");
+    let text = sarif_results(&spec)[0]["message"]["text"].to_string();
+    assert!(text.contains("{{0}} is [here] (1)"), "{text}");
+}
+
+#[test]
+fn the_recipe_for_code_scanning_leaves_a_log_or_no_file() {
+    let manual = project_file("docs/tooling.md");
+    let steps = manual.lines().filter_map(|line| Some(line.split_once(" run: ")?.1));
+    let script = steps.filter(|step| step.contains("cec.sarif")).join("\n");
+    let locks = r#"{"format": 1, "operations": {}}"#;
+    let folder = Folder::with(&[("specs/shop.spec", CONFLICTING), ("specs/locks.json", locks)]);
+    let mut shell = Command::new("sh");
+    shell.args(["-c", &script]).env("PATH", path_with_cec()).current_dir(folder.path());
+    Run::of(&mut shell);
+    assert!(folder.read("cec.sarif").contains("two concurrent down calls"));
+    assert!(Run::of(shell.env("CEC_Z3", "no-such-z3")).stderr.contains("no-such-z3"));
+    assert!(!folder.path().join("cec.sarif").exists());
 }
