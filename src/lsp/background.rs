@@ -7,6 +7,7 @@ use std::sync::mpsc::{self, Sender};
 use std::thread::{self, Scope};
 
 use super::ServerEvent;
+use crate::language::coordination::Files;
 use crate::language::load::Loaded;
 use crate::prover::engine::{Prover, STACK_SIZE};
 use crate::prover::solver::Cancel;
@@ -18,6 +19,7 @@ pub type AnalysisResult = Result<Analysis, String>;
 
 struct Job {
     loaded: Loaded,
+    coordination: Files,
     earlier: Option<Arc<Verdict>>,
     cancel: Cancel,
 }
@@ -49,9 +51,9 @@ impl Background {
         self.running.is_none()
     }
 
-    pub fn check(&mut self, loaded: Loaded, earlier: Option<Arc<Verdict>>) {
+    pub fn check(&mut self, loaded: Loaded, coordination: Files, earlier: Option<Arc<Verdict>>) {
         let cancel = Cancel::default();
-        let sent = self.jobs.send(Job { loaded, earlier, cancel: cancel.clone() });
+        let sent = self.jobs.send(Job { loaded, coordination, earlier, cancel: cancel.clone() });
         self.running = sent.is_ok().then_some(cancel);
     }
 
@@ -73,8 +75,9 @@ impl Drop for Background {
 
 impl Job {
     fn run(self, prover: &Prover) -> AnalysisResult {
-        let Job { loaded, earlier, cancel } = self;
+        let Job { loaded, coordination, earlier, cancel } = self;
         let request = Request {
+            coordination,
             options: Options {
                 earlier: earlier.as_deref().map(|verdict| &**verdict),
                 ..Options::default()

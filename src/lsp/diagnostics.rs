@@ -1,14 +1,16 @@
 //! Errors and failed checks, as the protocol's diagnostics.
 
-use itertools::Itertools;
-use lsp_types::{DiagnosticRelatedInformation, DiagnosticSeverity, NumberOrString};
+use std::path::Path;
 
-use super::LibraryFiles;
+use itertools::Itertools;
+use lsp_types::{DiagnosticRelatedInformation, DiagnosticSeverity, Location, NumberOrString};
+
 use super::document::{Document, OWN};
+use super::{LibraryFiles, positions, uris};
 use crate::language::syntax::tree::Section;
 use crate::report::story::{remarks, timeline};
 use crate::text::diagnostic::{Diagnostic, Label, Severity};
-use crate::text::source::Span;
+use crate::text::source::{Sources, Span};
 use crate::verify::analysis::{self, Analysis, Checked, Finding};
 use crate::verify::check::{Conclusion, Kind};
 
@@ -40,8 +42,32 @@ pub fn after_checks(
         let due = checked.findings.iter().filter(is_due);
         due.map(move |finding| of_finding(document, library_files, checked, finding))
     });
-    let others = analysis.diagnostics.iter().map(|found| of_text(document, library_files, found));
+    let others = analysis.diagnostics.iter().map(|found| {
+        of_coordination_file(document, library_files, &analysis.sources, found)
+            .unwrap_or_else(|| of_text(document, library_files, found))
+    });
     findings.chain(others).collect()
+}
+
+/// What is wrong in a restriction file or a lock file shows at `@operations`, with a link to it.
+fn of_coordination_file(
+    document: &Document,
+    library_files: &LibraryFiles,
+    sources: &Sources,
+    found: &Diagnostic,
+) -> Option<lsp_types::Diagnostic> {
+    let span = found.span().filter(|&span| !document.loaded.sources.contains(span))?;
+    let (path, range) = (Path::new(&sources.file(span.file).name), positions::range(sources, span));
+    let link = DiagnosticRelatedInformation {
+        location: Location::new(uris::of_file(path)?, range),
+        message: found.message.clone(),
+    };
+    let mut shown = of_text(document, library_files, found);
+    shown.range = document.range(document.heading(Section::Operations).unwrap_or_default());
+    let (name, line) = (path.file_name()?.display(), range.start.line + 1);
+    shown.message = format!("{name}:{line}: {}", shown.message);
+    shown.related_information.get_or_insert_default().insert(0, link);
+    Some(shown)
 }
 
 /// Checks that broke down must not look like checks that found nothing.

@@ -65,8 +65,10 @@ impl Document {
         positions::range(&self.loaded.sources, span)
     }
 
+    /// `None` unless `span` is in the document or in one of its libraries.
     pub fn location(&self, span: Span, library_files: &LibraryFiles) -> Option<Location> {
         let uri = match span.file {
+            _ if !self.loaded.sources.contains(span) => return None,
             OWN => self.uri.clone(),
             library => library_files.uri(&self.loaded.sources.file(library).name)?,
         };

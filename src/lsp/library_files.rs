@@ -2,12 +2,12 @@
 
 use std::cell::OnceCell;
 use std::fs::{self, Permissions};
-use std::os::unix::ffi::OsStrExt;
 use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 
 use lsp_types::Uri;
 
+use super::uris;
 use crate::language::load::{Libraries, Library};
 use crate::prover::solver::Scratch;
 
@@ -43,7 +43,7 @@ impl LibraryFiles {
     /// `file` is what messages call a library.
     pub(super) fn uri(&self, file: &str) -> Option<Uri> {
         let library = self.libraries.all().find(|library| library.file == file)?;
-        file_uri(&library.path.clone().or_else(|| self.copy(library))?)
+        uris::of_file(&library.path.clone().or_else(|| self.copy(library))?)
     }
 
     fn copy(&self, library: &Library) -> Option<PathBuf> {
@@ -57,14 +57,4 @@ impl LibraryFiles {
         }
         Some(path)
     }
-}
-
-fn file_uri(path: &Path) -> Option<Uri> {
-    let escape = |&byte: &u8| match byte.is_ascii_alphanumeric() || b"/-._~".contains(&byte) {
-        true => char::from(byte).to_string(),
-        false => format!("%{byte:02X}"),
-    };
-    let path = std::path::absolute(path).ok()?;
-    let escaped: String = path.as_os_str().as_bytes().iter().map(escape).collect();
-    format!("file://{escaped}").parse().ok()
 }

@@ -13,6 +13,8 @@ mod plan;
 mod positions;
 mod requests;
 mod server;
+mod settings;
+mod uris;
 mod wire;
 
 use std::io::{self, BufRead, Write};

@@ -8,6 +8,7 @@ use serde_json::json;
 
 use super::document::{Document, OWN};
 use super::wire::RequestError;
+use crate::language::coordination::Files;
 use crate::prover::engine::Prover;
 use crate::text::source::Span;
 use crate::verify::analysis::{self, LockRequest, Request, Stories};
@@ -19,6 +20,7 @@ pub struct Planner<'a> {
     pub prover: &'a Prover,
     /// Of the document as it stands.
     pub verdict: &'a Verdict,
+    pub coordination: &'a Files,
     pub resolves_later: bool,
 }
 
@@ -41,6 +43,7 @@ impl Planner<'_> {
 
     pub fn edit(self, document: &Document) -> Result<WorkspaceEdit, RequestError> {
         let request = Request {
+            coordination: self.coordination.clone(),
             options: Options { earlier: Some(self.verdict), ..Options::default() },
             stories: Stories::NoConflicts,
             locks: Some(LockRequest::default()),

@@ -8,8 +8,9 @@ use std::time::{Duration, Instant};
 
 use lsp_server::{ErrorCode, Message, Notification, Request};
 use lsp_types::notification::{
-    DidChangeTextDocument, DidChangeWatchedFiles, DidCloseTextDocument, DidOpenTextDocument,
-    DidSaveTextDocument, Exit, Initialized, Notification as Method, PublishDiagnostics,
+    DidChangeConfiguration, DidChangeTextDocument, DidChangeWatchedFiles, DidCloseTextDocument,
+    DidOpenTextDocument, DidSaveTextDocument, Exit, Initialized, Notification as Method,
+    PublishDiagnostics,
 };
 use lsp_types::request::{Initialize, Request as _, Shutdown};
 use lsp_types::{Diagnostic, PublishDiagnosticsParams, Uri};
@@ -19,6 +20,7 @@ use serde_json::Value;
 use super::background::{AnalysisResult, Background};
 use super::document::Document;
 use super::plan::Planner;
+use super::settings::{CoordinationFiles, Settings};
 use super::wire::{Client, Incoming, RequestError};
 use super::{Ending, LibraryFiles, ServerEvent, diagnostics, requests};
 use crate::prover::engine::Prover;
@@ -30,6 +32,9 @@ use crate::verify::check;
 /// How long the findings of the text before an edit stay on show, so that they do not flicker
 /// when the checks are quick. Checks that take longer are shown as in progress.
 const PATIENCE: Duration = Duration::from_millis(250);
+/// How often restriction files and lock files are looked at while the editor is silent. They
+/// change outside it too, and not every editor watches files for its servers.
+const POLLING: Duration = Duration::from_millis(500);
 
 /// The notification that follows the last diagnostics of each version.
 #[derive(Clone, Serialize, Deserialize)]
@@ -47,6 +52,7 @@ impl Method for VerdictNotification {
 
 struct OpenDocument {
     document: Document,
+    coordination: CoordinationFiles,
     /// `None` while the checks are due.
     verdict: Option<VerdictNotification>,
     /// The last checks that ran to their end, whose proofs may outlive an edit.
@@ -72,6 +78,7 @@ enum Phase {
 pub struct Server<'a> {
     client: Client<'a>,
     library_files: LibraryFiles,
+    settings: Settings,
     prover: Option<&'a Prover>,
     background: Result<Background, &'a Missing>,
     /// Whether the editor can ask for a fix's edit after it has shown the fix.
@@ -94,6 +101,7 @@ impl<'a> Server<'a> {
         Server {
             client,
             library_files,
+            settings: Settings::default(),
             prover,
             background,
             resolves_later: false,
@@ -107,7 +115,8 @@ impl<'a> Server<'a> {
         loop {
             let now = Instant::now();
             let wait = self.patient_until.map(|until| until.saturating_duration_since(now));
-            match events.recv_timeout(wait.unwrap_or(Duration::MAX)) {
+            let polling = self.open.iter().any(|it| !it.coordination.is_empty()).then_some(POLLING);
+            match events.recv_timeout(wait.or(polling).unwrap_or(Duration::MAX)) {
                 Ok(ServerEvent::Editor(incoming)) => match incoming? {
                     Incoming::Message(Message::Request(request)) => self.respond(request)?,
                     Incoming::Message(Message::Notification(notification)) => {
@@ -122,7 +131,8 @@ impl<'a> Server<'a> {
                     Incoming::End => break,
                 },
                 Ok(ServerEvent::Checked(outcome)) => self.conclude_checks(*outcome)?,
-                Err(RecvTimeoutError::Timeout) => self.lose_patience()?,
+                Err(RecvTimeoutError::Timeout) if wait.is_some() => self.lose_patience()?,
+                Err(RecvTimeoutError::Timeout) => self.follow_files()?,
                 Err(RecvTimeoutError::Disconnected) => break,
             }
             self.schedule()?;
@@ -130,7 +140,8 @@ impl<'a> Server<'a> {
         Ok(if self.phase == Phase::ShutDown { Ending::AfterShutdown } else { Ending::Abrupt })
     }
 
-    fn respond(&mut self, Request { id, method, params }: Request) -> io::Result<()> {
+    fn respond(&mut self, Request { id, method, mut params }: Request) -> io::Result<()> {
+        self.client.spellings.make_valid(&mut params);
         let result = match (self.phase, method.as_str()) {
             (Phase::Starting, Initialize::METHOD) => {
                 self.phase = Phase::Serving;
@@ -140,6 +151,8 @@ impl<'a> Server<'a> {
                     ["properties"];
                 self.resolves_later =
                     resolved.as_array().is_some_and(|it| it.contains(&"edit".into()));
+                self.settings = Settings::in_workspace(&params);
+                self.configure(&params["initializationOptions"])?;
                 Ok(requests::introduction())
             }
             (Phase::Starting, _) => Err(RequestError(
@@ -177,13 +190,15 @@ impl<'a> Server<'a> {
             let planner = planner.map(|(prover, verdict)| Planner {
                 prover,
                 verdict,
+                coordination: &open.coordination.files,
                 resolves_later: self.resolves_later,
             });
             Some((&open.document, verdict, planner))
         })
     }
 
-    fn take_note(&mut self, Notification { method, params }: Notification) -> io::Result<()> {
+    fn take_note(&mut self, Notification { method, mut params }: Notification) -> io::Result<()> {
+        self.client.spellings.make_valid(&mut params);
         match method.as_str() {
             Initialized::METHOD => match self.background {
                 Ok(_) => Ok(()),
@@ -210,7 +225,10 @@ impl<'a> Server<'a> {
                     this.client.notify::<PublishDiagnostics>(none)
                 })
             }
-            DidSaveTextDocument::METHOD | DidChangeWatchedFiles::METHOD => self.follow_libraries(),
+            DidSaveTextDocument::METHOD | DidChangeWatchedFiles::METHOD => self.follow_files(),
+            DidChangeConfiguration::METHOD if Settings::are_in(&params["settings"]) => {
+                self.configure(&params["settings"])
+            }
             _ => Ok(()),
         }
     }
@@ -242,25 +260,32 @@ impl<'a> Server<'a> {
 
     fn change(&mut self, uri: Uri, version: i32, text: String) -> io::Result<()> {
         let earlier = self.remove(&uri);
-        self.follow_libraries()?;
+        self.follow_files()?;
         self.read(Document::new(uri, version, text, &self.library_files.libraries), earlier)
     }
 
-    /// Reads every document again if a library has changed on disk.
-    fn follow_libraries(&mut self) -> io::Result<()> {
-        match self.library_files.refresh() {
-            Ok(false) => Ok(()),
-            Ok(true) => {
-                self.cancel_checks();
-                std::mem::take(&mut self.open).into_iter().try_for_each(|earlier| {
-                    let Document { uri, version, text, .. } = &earlier.document;
-                    let libraries = &self.library_files.libraries;
-                    let document = Document::new(uri.clone(), *version, text.clone(), libraries);
-                    self.read(document, Some(earlier))
-                })
-            }
+    fn configure(&mut self, given: &Value) -> io::Result<()> {
+        match self.settings.replace(given) {
+            Ok(()) => self.follow_files(),
             Err(complaint) => self.client.warn(complaint),
         }
+    }
+
+    /// Reads again each document whose libraries, restrictions or locks have changed on disk.
+    fn follow_files(&mut self) -> io::Result<()> {
+        let refreshed = self.library_files.refresh();
+        let has_new_library = refreshed.or_else(|it| self.client.warn(it).map(|()| false))?;
+        let is_stale = |open: &mut OpenDocument| {
+            has_new_library
+                || self.settings.files_of(&open.document.uri).differ_from(&open.coordination)
+        };
+        let stale: Vec<_> = self.open.extract_if(.., is_stale).collect();
+        stale.into_iter().try_for_each(|earlier| {
+            self.cancel_checks();
+            let Document { uri, version, text, .. } = &earlier.document;
+            let libraries = &self.library_files.libraries;
+            self.read(Document::new(uri.clone(), *version, text.clone(), libraries), Some(earlier))
+        })
     }
 
     /// Takes in a document, and reports all that needs no solver.
@@ -275,6 +300,7 @@ impl<'a> Server<'a> {
         let checked = earlier.and_then(|open| open.checked);
         let at = self.open.len();
         self.open.push(OpenDocument {
+            coordination: self.settings.files_of(&document.uri),
             document,
             verdict: None,
             checked,
@@ -304,8 +330,8 @@ impl<'a> Server<'a> {
         if let Ok(background) = &mut self.background
             && background.is_idle()
         {
-            let OpenDocument { document, checked, .. } = &self.open[at];
-            background.check(document.loaded.clone(), checked.clone());
+            let OpenDocument { document, coordination, checked, .. } = &self.open[at];
+            background.check(document.loaded.clone(), coordination.files.clone(), checked.clone());
         }
         Ok(())
     }

@@ -8,6 +8,8 @@ use lsp_types::request::{Request as _, WorkDoneProgressCreate};
 use lsp_types::{MessageType, ShowMessageParams};
 use serde_json::{Value, json};
 
+use super::uris::Spellings;
+
 pub enum Incoming {
     Message(Message),
     /// Framed properly, so that the next message can still be read.
@@ -52,6 +54,7 @@ impl RequestError {
 pub struct Client<'a> {
     output: &'a mut dyn Write,
     pub shows_progress: bool,
+    pub spellings: Spellings,
     /// The token of the progress that is on show.
     progress: Option<i32>,
     tokens: i32,
@@ -59,7 +62,13 @@ pub struct Client<'a> {
 
 impl<'a> Client<'a> {
     pub fn new(output: &'a mut dyn Write) -> Client<'a> {
-        Client { output, shows_progress: false, progress: None, tokens: 0 }
+        Client {
+            output,
+            shows_progress: false,
+            spellings: Spellings::default(),
+            progress: None,
+            tokens: 0,
+        }
     }
 
     fn send(&mut self, message: impl Into<Message>) -> io::Result<()> {
@@ -67,7 +76,9 @@ impl<'a> Client<'a> {
     }
 
     pub fn notify<N: Method>(&mut self, params: N::Params) -> io::Result<()> {
-        self.send(Notification::new(N::METHOD.into(), params))
+        let mut notification = Notification::new(N::METHOD.into(), params);
+        self.spellings.restore(&mut notification.params);
+        self.send(notification)
     }
 
     pub fn respond(
@@ -76,7 +87,10 @@ impl<'a> Client<'a> {
         result: Result<Value, RequestError>,
     ) -> io::Result<()> {
         self.send(match result {
-            Ok(value) => Response::new_ok(id, value),
+            Ok(mut value) => {
+                self.spellings.restore(&mut value);
+                Response::new_ok(id, value)
+            }
             Err(RequestError(code, message)) => Response::new_err(id, code as i32, message),
         })
     }

@@ -41,7 +41,13 @@ export async function activate(context: vscode.ExtensionContext): Promise<void> 
     const settings = vscode.workspace.getConfiguration("cec");
     const command = settings.get<string>("path", "cec");
     const args = ["lsp", ...settings.get<string[]>("arguments", [])];
-    client = new LanguageClient("cec", { command, args }, { documentSelector: [{ language: "cec" }] });
+    const initializationOptions = {
+      restrictions: settings.get<string>("restrictions", ""),
+      locks: settings.get<string>("locks", ""),
+      specs: settings.get<object>("specs", {}),
+    };
+    const documentSelector = [{ language: "cec" }];
+    client = new LanguageClient("cec", { command, args }, { documentSelector, initializationOptions });
     client.onNotification("cec/verdict", keepVerdict);
     client.onDidChangeState(showVerdict);
     try {

@@ -1,26 +1,22 @@
 //! Headless Neovim, set up by the lines that the manual gives.
 
-use std::path::Path;
 use std::process::{Command, Stdio};
 
-use super::SEATS;
-use crate::support::{Folder, PROGRAM, Run, project_file};
+use super::{SEATS, from_manual};
+use crate::support::{Folder, Run, path_with_cec};
 
 #[test]
 fn neovim_gets_diagnostics_a_hover_and_a_quick_fix() {
-    let manual = project_file("docs/editors.md");
-    let set_up = manual.split("```lua\n").nth(1).unwrap().split("```").next().unwrap();
     let folder = Folder::with(&[
-        ("init.lua", set_up),
+        ("init.lua", &from_manual("lua")[0]),
         ("session.lua", include_str!("session.lua")),
         ("seats.spec", &SEATS.replace("@import Map1K;\n\n", "")),
     ]);
-    let programs = Path::new(PROGRAM).parent().unwrap();
     let mut neovim = Command::new("nvim");
     neovim
         .args(["--headless", "-n", "-i", "NONE", "-u", "init.lua", "seats.spec"])
         .args(["-c", "luafile session.lua", "-c", "cquit"])
-        .env("PATH", format!("{}:{}", programs.display(), std::env::var("PATH").unwrap()))
+        .env("PATH", path_with_cec())
         .envs(
             ["CACHE", "CONFIG", "DATA", "STATE"]
                 .map(|it| (format!("XDG_{it}_HOME"), folder.path())),

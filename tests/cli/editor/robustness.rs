@@ -84,3 +84,19 @@ fn the_exit_code_tells_how_the_editor_left() {
     let run = cec(&["lsp", "--library", "no-such-folder"]).exits(2);
     assert!(run.stderr.contains("cannot read libraries from no-such-folder"), "{}", run.stderr);
 }
+
+#[test]
+fn a_uri_with_unescaped_characters_is_served_and_sent_back_as_it_came() {
+    let mut editor = Editor::without_solver("");
+    for name in ["[a|b]^", "a b", "é𝑥", "{a}`\"<b>\\", "100%", "a#b#c", "%5B["] {
+        let uri = format!("file:///work/{name}/seats.spec");
+        let report = editor.open(&uri, &SEATS.replace("@import Map1K;", ""));
+        assert_eq!(editor.seen("cec/verdict").pop().unwrap()["uri"], uri);
+        assert_eq!(editor.ask_at("definition", "|free[show]")["uri"], uri);
+        let context = json!({ "diagnostics": report.diagnostics });
+        let params = json!({ "range": report.diagnostics[0]["range"], "context": context });
+        let fix = editor.ask("codeAction", params).unwrap()[0].take();
+        assert!(fix["edit"]["changes"][&uri].is_array(), "{fix}");
+        assert_eq!(editor.request("codeAction/resolve", fix.clone()).unwrap(), fix);
+    }
+}
