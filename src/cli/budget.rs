@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use super::options::seconds;
-use super::progress;
+use super::{output, progress};
 use crate::prover::solver::Cancel;
 use crate::report::OutOfTime;
 
@@ -24,12 +24,26 @@ impl BudgetArgs {
         cancel: &Cancel,
         work: impl FnOnce() -> T,
     ) -> (T, Option<OutOfTime>) {
+        self.spend_remarking(activity, cancel, |_| work())
+    }
+
+    /// Like [`BudgetArgs::spend`], but `work` gets a way to print a line above the bar.
+    pub fn spend_remarking<T>(
+        &self,
+        activity: &str,
+        cancel: &Cancel,
+        work: impl FnOnce(&dyn Fn(&str)) -> T,
+    ) -> (T, Option<OutOfTime>) {
         let template = format!("{activity} {{wide_bar}} {{elapsed}}");
         let stop = || {
             cancel.cancel();
             None
         };
-        let shown = || progress::with_clock(&template, self.budget, |_| work());
+        let shown = || {
+            progress::with_clock(&template, self.budget, |bar| {
+                work(&|line| bar.suspend(|| output::remark(line)))
+            })
+        };
         let result = progress::with_alarm(self.budget, stop, shown);
         (result, cancel.is_cancelled().then_some(OutOfTime(self.budget)))
     }

@@ -1,25 +1,47 @@
 //! `cec draft`
 
 use std::path::{Path, PathBuf};
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
+use super::budget::BudgetArgs;
 use super::clarify::{USUAL_QUESTIONS, present};
 use super::files::UsedFiles;
 use super::invocation::{IgnoredFlag, Invocation};
 use super::options::{CommonArgs, PlainFormat};
 use super::{Exit, Stop, output};
+use crate::assist::clarify::{self, Questionnaire};
 use crate::assist::draft::chat::{Chat, ChatSettings};
-use crate::assist::draft::{Application, Drafter, MOST_ROUNDS};
-use crate::assist::variants::EditableSpec;
-use crate::assist::{clarify, repair};
-use crate::language::load;
+use crate::assist::draft::{Application, Assistants, Draft, Drafter, MOST_ROUNDS};
+use crate::assist::random_runs::RunOptions;
+use crate::assist::trace::Log;
+use crate::assist::variants::{EditableSpec, SpecVersion};
+use crate::assist::{mine, repair};
+use crate::language::load::{self, Libraries, Loaded};
 use crate::prover::engine::Engine;
+use crate::prover::solver::{Cancel, Fault};
 use crate::report;
+use crate::report::draft::DraftReport;
+use crate::spec::print;
 use crate::text::diagnostic::printable_lines;
 use crate::text::source;
 
+const ASSISTANTS: Assistants = Assistants {
+    retell: report::story::plainly,
+    find_edits: |engine, source| {
+        let found = repair::repair(engine, source, &Default::default())?;
+        Ok(found.repairs.into_iter().next().map(|best| best.edits))
+    },
+    missing_conjuncts: |engine| {
+        let runs = RunOptions { seed: 1, steps: 1000, replicas: 1, sizes: mine::WORLD_SIZES };
+        let facts = mine::run(engine, runs, Vec::<Log<&[u8]>>::new());
+        let needed = facts.into_iter().flat_map(|it| it.invariants).filter(|it| it.strengthens);
+        needed.map(|it| print::expr(&engine.spec, &it.expr, &|_, _| String::new())).collect()
+    },
+};
+
 #[derive(clap::Args)]
 #[command(after_help = "The endpoint's key, if it needs one, is read from CEC_API_KEY.")]
+#[command(mut_arg("budget", |it| it.default_value("1800")))]
 pub struct Args {
     /// A file that describes the application in prose
     #[arg(value_name = "DESCRIPTION_FILE")]
@@ -36,7 +58,7 @@ pub struct Args {
     /// Where to save the spec [default: standard output]
     #[arg(long, short, value_name = "FILE")]
     output: Option<PathBuf>,
-    /// The most replies to ask for
+    /// The most drafts to ask for
     #[arg(long, value_name = "N", default_value_t = MOST_ROUNDS)]
     #[arg(value_parser = clap::value_parser!(u8).range(1..=i64::from(MOST_ROUNDS)))]
     rounds: u8,
@@ -47,6 +69,8 @@ pub struct Args {
     #[arg(long, value_name = "SECONDS", default_value_t = 120)]
     #[arg(value_parser = clap::value_parser!(u64).range(1..=86_400))]
     request_timeout: u64,
+    #[command(flatten)]
+    budget: BudgetArgs,
     /// How to print the result
     #[arg(long, value_enum, default_value_t)]
     format: PlainFormat,
@@ -73,24 +97,31 @@ pub fn run(args: Args) -> Exit {
         (args.application()?, args.chat()?, args.common.libraries.libraries()?);
     let file = args.output.as_ref().filter(|path| *path != Path::new("-"));
     let prover = args.common.solver.start()?;
-    let progress = &output::remark;
-    let (chat, rounds) = (&chat, args.rounds);
-    let drafter = Drafter {
-        chat,
-        prover: &prover,
-        libraries: &libraries,
-        rounds,
-        retell: crate::report::story::plainly,
-        find_edits: |engine, source| {
-            let found = repair::repair(engine, source, &Default::default())?;
-            Ok(found.repairs.into_iter().next().map(|best| best.edits))
-        },
-        progress,
+    let (cancel, deadline) = (Cancel::default(), Instant::now() + args.budget.budget);
+    let (outcome, out_of_time) = args.budget.spend_remarking("drafting", &cancel, |progress| {
+        let drafter = Drafter {
+            application: &application,
+            chat: &chat,
+            prover: &prover,
+            libraries: &libraries,
+            assistants: ASSISTANTS,
+            rounds: args.rounds,
+            deadline,
+            cancel: &cancel,
+            progress,
+            // A failure is reported when the last text is saved.
+            save: &|text| {
+                _ = file.filter(|it| is_replaceable(it)).map(|it| output::write_file(it, text))
+            },
+        };
+        drafter.draft().map(|draft| (questions_on(&draft, &drafter), draft))
+    });
+    let (asked, draft) = outcome?;
+    let Some(best) = draft.best() else {
+        let out_of_time = || "the time ran out before the first reply; raise `--budget`".into();
+        return Err(Stop::Solver(draft.interruption.unwrap_or_else(out_of_time)));
     };
-    let draft = drafter.draft(&application)?;
-    let Some(text) = &draft.text else {
-        return Err(Stop::Solver(draft.interruption.unwrap_or_default()));
-    };
+    let text = &best.marked_text();
     match (file, args.format) {
         // A draft that cannot be saved is still worth having.
         (Some(path), _) => output::write_file(path, text)
@@ -99,29 +130,53 @@ pub fn run(args: Args) -> Exit {
         (None, PlainFormat::Json) => {}
     }
 
-    let (loaded, mut questions) = (load::load_text("the draft", text, &libraries), Vec::new());
-    if let Some(spec) = loaded.spec.as_ref().filter(|_| draft.passes) {
-        let source = EditableSpec { spec, syntax: &loaded.syntax, libraries: &libraries };
-        let engine = Engine::new(&prover, spec.clone());
-        let findings = clarify::clarify(&engine, source, &draft.alternatives, USUAL_QUESTIONS)?;
-        match (file, args.format) {
-            (Some(path), PlainFormat::Text) => present(path, source, &findings)?,
-            (None, PlainFormat::Text) => output::complain(&report::clarify::text(&findings)),
-            (_, PlainFormat::Json) => questions = findings.questions,
+    let asked = asked?;
+    let questions = asked.as_ref().map_or(&[][..], |(_, findings)| &findings.questions);
+    let report = DraftReport { best, rounds: &draft.rounds, questions, out_of_time };
+    match (args.format, file, &asked) {
+        (PlainFormat::Json, ..) => output::print(&report.json())?,
+        (_, Some(path), Some((loaded, findings))) => {
+            editable(loaded, &libraries).map_or(Ok(()), |source| present(path, source, findings))?
         }
-    } else {
-        progress("No draft passed. The best one is kept, and marked as not verified.");
+        (_, None, Some((_, findings))) => output::complain(&report::clarify::text(findings)),
+        (_, _, None) => {}
     }
-    if args.format == PlainFormat::Json {
-        output::print(&report::draft::json(&draft, &questions))?;
-    }
-    match draft.interruption {
-        Some(reason) if !draft.passes => Err(Stop::Solver(reason)),
-        reason => {
-            reason.inspect(|reason| progress(reason));
-            Ok(u8::from(!draft.passes))
+    output::complain(&report.closing());
+    match (best.passes(), &draft.interruption) {
+        (true, reason) => {
+            reason.iter().for_each(|reason| output::remark(reason));
+            Ok(0)
         }
+        (false, Some(reason)) => Err(Stop::Solver(reason.clone())),
+        (false, None) => Ok(if out_of_time.is_some() { 3 } else { 1 }),
     }
+}
+
+/// A pipe or a device would get one draft after another.
+fn is_replaceable(path: &Path) -> bool {
+    source::follow_links(path).is_some_and(|target| target.is_file() || !target.exists())
+}
+
+fn editable<'a>(loaded: &'a Loaded, libraries: &'a Libraries) -> Option<EditableSpec<'a>> {
+    Some(EditableSpec { spec: loaded.spec.as_ref()?, syntax: &loaded.syntax, libraries })
+}
+
+/// What `cec clarify` asks about a draft that passes, with the other rounds as readings.
+fn questions_on(
+    draft: &Draft,
+    drafter: &Drafter,
+) -> Result<Option<(Loaded, Questionnaire)>, Fault> {
+    let Some(best) = draft.best().filter(|best| best.passes()) else { return Ok(None) };
+    let loaded = load::load_text("the draft", &best.marked_text(), drafter.libraries);
+    let Some(source) = editable(&loaded, drafter.libraries) else { return Ok(None) };
+    let mut engine = Engine::new(drafter.prover, source.spec.clone());
+    engine.cancel = drafter.cancel.clone();
+    let failed = draft.rounds.iter().zip(1..).filter(|(round, _)| !round.passes());
+    let readings: Vec<_> = failed
+        .map(|(it, number)| SpecVersion { name: format!("round {number}"), text: it.text.clone() })
+        .collect();
+    let findings = clarify::clarify(&engine, source, &readings, USUAL_QUESTIONS)?;
+    Ok(Some((loaded, findings)))
 }
 
 impl Args {

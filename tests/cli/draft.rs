@@ -1,14 +1,18 @@
 //! `cec draft`, against a scripted server.
 
-use std::io::{BufRead, BufReader, Read, Write};
-use std::net::{TcpListener, TcpStream};
-use std::sync::mpsc;
+mod coverage;
+mod endpoint;
+mod server;
 
+use std::process::Stdio;
+use std::time::Duration;
+
+use itertools::Itertools;
 use serde_json::{Value, json};
 
-use crate::support::{Folder, Run, cec, files_in};
+use crate::support::{Folder, cec, files_in, project_file};
+use server::{BAKERY, KEY, Server, Step, draft, ending, says};
 
-const KEY: &str = "key-of-the-test";
 const GOOD: &str = "@variables
 var loaves: int;
 
@@ -22,74 +26,6 @@ procedure sell()
     requires loaves > 0;
     ensures loaves == old(loaves) - 1;
 ";
-
-enum Step {
-    /// A status with any headers after it, and a body.
-    Send(&'static str, String),
-    /// Says nothing until the client gives up.
-    Stall,
-}
-
-fn ending(content: impl Into<Value>, reason: &str) -> Step {
-    let choice = json!({ "message": { "content": content.into() }, "finish_reason": reason });
-    Step::Send("200 OK", json!({ "choices": [choice] }).to_string())
-}
-
-fn says(content: &str) -> Step {
-    ending(content, "stop")
-}
-
-struct Request {
-    head: String,
-    body: Value,
-}
-
-impl Request {
-    fn read(stream: &TcpStream) -> Request {
-        let (mut reader, mut head) = (BufReader::new(stream), String::new());
-        while !head.ends_with("\r\n\r\n") {
-            assert_ne!(reader.read_line(&mut head).unwrap(), 0);
-        }
-        let head = head.to_lowercase();
-        let length = head.lines().find_map(|line| line.strip_prefix("content-length: ")).unwrap();
-        let body = serde_json::from_reader(reader.take(length.parse().unwrap())).unwrap();
-        Request { head, body }
-    }
-
-    fn messages(&self) -> &[Value] {
-        self.body["messages"].as_array().unwrap()
-    }
-
-    fn last_message(&self) -> &str {
-        self.messages().last().unwrap()["content"].as_str().unwrap()
-    }
-}
-
-/// Drafts against a server that takes these steps, one for each request.
-fn draft(script: Vec<Step>, options: &[&str]) -> (Folder, Run, Vec<Request>) {
-    let listener = TcpListener::bind("127.0.0.1:0").unwrap();
-    let endpoint = format!("http://{}/v1/", listener.local_addr().unwrap());
-    let (sender, requests) = mpsc::channel();
-    std::thread::spawn(move || {
-        // Past its script the server still holds its port, and refuses.
-        let refusals = std::iter::repeat_with(|| Step::Send("410 Gone", String::new()));
-        for (step, stream) in script.into_iter().chain(refusals).zip(listener.incoming()) {
-            let mut stream = stream.unwrap();
-            sender.send(Request::read(&stream)).unwrap();
-            let Step::Send(status, body) = step else {
-                let _ = stream.read(&mut [0]);
-                continue;
-            };
-            let head = format!("HTTP/1.1 {status}\r\nConnection: close\r\nContent-Length");
-            write!(stream, "{head}: {}\r\n\r\n{body}", body.len()).unwrap();
-        }
-    });
-    let folder = Folder::with(&[("idea.txt", "A bakery sells loaves."), ("shop.py", "n -= 1")]);
-    let args = [&["draft", "idea.txt", "--endpoint", &endpoint, "--model", "tiny"], options];
-    let run = Run::of(folder.command(&args.concat()).env("CEC_API_KEY", KEY));
-    assert!(!run.stdout.contains(KEY) && !run.stderr.contains(KEY), "{run:?}");
-    (folder, run, requests.try_iter().collect())
-}
 
 #[test]
 fn the_worked_examples_pass() {
@@ -112,8 +48,22 @@ fn takes_a_fenced_spec_with_a_conflict_and_asks_about_it() {
         (&request.body["model"], &request.body["temperature"]),
         (&json!("tiny"), &json!(0.4))
     );
-    assert_eq!(request.messages().iter().filter(|it| it["role"] == "assistant").count(), 4);
+    assert_eq!(request.messages().iter().filter(|it| it.starts_with("```cec")).count(), 4);
     assert!(["A bakery", "n -= 1"].iter().all(|part| request.last_message().contains(part)));
+}
+
+#[test]
+fn teaches_from_the_manual_and_the_libraries_within_a_small_context() {
+    let request = draft(Vec::new(), &[]).2.remove(0);
+    let (lesson, manual) = (request.messages()[0], project_file("docs/language.md"));
+    let headings = lesson.lines().filter_map(|line| line.strip_prefix("## ")).collect_vec();
+    assert_eq!(headings, ["Bodies", "Sections", "Datatypes", "Operations", "Libraries"]);
+    let row = manual.lines().find(|line| line.starts_with("| `requires {:origin}")).unwrap();
+    for part in [row, "function countOf<k>", "datatype Status {", "- `OrSet`: "] {
+        assert!(lesson.contains(part), "{part}");
+    }
+    let size = request.messages().concat().len();
+    assert!(size < 14_000, "docs/draft.md gives the size, which is now {size}");
 }
 
 #[test]
@@ -122,18 +72,76 @@ fn feeds_back_one_failure_a_round_with_advice_for_its_kind() {
         ending(Value::Null, "stop"),
         ending(GOOD, "length"),
         says(&GOOD.replace("loaves > 0", "bread > 0")),
-        says(&GOOD.replace("loaves > 0", "true")),
+        says(&GOOD.replace("loaves > 0", "loaves >= 0")),
         says(&GOOD.replace("== old(loaves) - 1", ">= 0")),
         says(GOOD),
     ];
     let (_, run, requests) = draft(script, &[]);
     assert_eq!(run.exits(0).stdout, GOOD);
-    let expected = ["was empty", "was cut off", "`bread`", "not weaken", "whole new value"];
+    let expected = ["was empty", "was cut off", "`bread`", "not weaken", "as a body"];
     assert_eq!(requests.len(), 6);
     for (request, part) in requests[1..].iter().zip(expected) {
         assert!(request.last_message().contains(part), "{}", request.last_message());
     }
     assert!(requests[4].last_message().contains("loaves = -1"));
+    assert!(
+        requests[4].last_message().contains("to `loaves > 0`"),
+        "{}",
+        requests[4].last_message()
+    );
+}
+
+#[test]
+fn the_prompt_holds_only_the_last_whole_draft() {
+    let naming = |name| says(&GOOD.replace("loaves > 0", &format!("{name} > 0")));
+    let script = vec![naming("first"), naming("other"), naming("third"), ending("half", "length")];
+    let requests = draft(script, &[]).2;
+    assert!(requests[1..].iter().map(|request| request.messages().len()).all_equal());
+    let sizes = requests[1..4].iter().map(|request| request.messages().concat().len());
+    assert!(sizes.clone().all_equal(), "{:?}", sizes.collect_vec());
+    let [.., description, last_whole, complaint] = requests[4].messages()[..] else { panic!() };
+    assert!(description.contains(BAKERY) && last_whole.contains("third > 0"));
+    assert!(complaint.contains("`third`") && complaint.contains("cut off"), "{complaint}");
+}
+
+#[test]
+fn names_the_library_and_never_a_flag() {
+    let total = "@import Table; @init type Shelf; function total(m: Table Shelf int): int;
+        axiom forall m: Table Shelf int, s: Shelf :: total(m[s := m[s] + 1]) == total(m) + 1;
+        @variables var on: Table Shelf int; @invariant total(on) >= 0;
+        @operations procedure put(s: Shelf) { on[s] := on[s] + 1; }";
+    let cubes = "@variables var a, b, c: int; @invariant a * a * a + b * b * b + c * c * c != 33;
+        @operations procedure put(x: int, y: int, z: int) { a, b, c := x, y, z; }";
+    let made_up = GOOD.replace("loaves > 0", "sum(loaves) > 0");
+    let unseen = format!("@import OrSet;\n{}", GOOD.replace("loaves > 0", "orHolds(loaves)"));
+    let script = [total, cubes, &made_up, &unseen].map(says).into();
+    let requests = draft(script, &["--timeout", "0.2"]).2;
+    let expected = [
+        "If `total` is a total or a count",
+        "could not decide safety of put",
+        "`@import Aggregates;`",
+        "function orAdd",
+    ];
+    assert_eq!(requests.len(), 5);
+    for (request, part) in requests[1..].iter().zip(expected) {
+        let feedback = request.last_message();
+        assert!(feedback.contains(part) && !feedback.contains("--timeout"), "{feedback}");
+    }
+}
+
+#[test]
+fn names_the_conjunct_that_the_invariant_lacks_and_in_the_end_adds_it() {
+    let weak = "@variables var loaves, held: int; @invariant loaves >= 0;
+        @start loaves == 0 && held == 0; @operations
+        procedure sell() requires loaves > 0; { loaves, held := loaves - 1, held + 1; }
+        procedure bake() { loaves := loaves + 1; }
+        procedure refund() { loaves, held := loaves + held, 0; }";
+    let (_, run, requests) = draft(vec![says(weak), says("")], &["--rounds=2", "--format=json"]);
+    let edit = "add `held >= 0` to `@invariant`";
+    assert!(requests[1].last_message().contains(edit), "{}", requests[1].last_message());
+    let document = run.exits(0).json();
+    assert_eq!(document["edits"], json!([edit]));
+    assert_eq!(document["history"][1]["outcome"], "the reply was empty");
 }
 
 #[test]
@@ -157,68 +165,34 @@ fn saves_and_marks_a_draft_that_never_passes() {
 }
 
 #[test]
-fn tries_again_after_a_rate_limit_a_server_error_and_a_time_out() {
-    let limit = Step::Send("429 Too Many Requests\r\nRetry-After: 1", String::new());
-    let script = vec![limit, Step::Send("503 Busy", "<html>".into()), Step::Stall, says(GOOD)];
-    let run = draft(script, &["--request-timeout", "2"]).1.exits(0);
-    for part in ["Requests; trying again in 1 s", "answered 503", "did not answer in 2 s"] {
-        assert!(run.stderr.contains(part), "{}", run.stderr);
+fn the_best_draft_is_on_disk_before_the_next_round() {
+    let faulty = GOOD.replace("loaves > 0", "true");
+    let server = Server::start(vec![says(&faulty), says("No."), Step::Stall]);
+    let folder = Folder::with(&[("idea.txt", BAKERY)]);
+    let mut command = server.command(&folder, &["--output", "out.spec"]);
+    let mut child = command.stderr(Stdio::null()).spawn().unwrap();
+    let asked = (0..3).all(|_| server.requests.recv_timeout(Duration::from_secs(60)).is_ok());
+    child.kill().unwrap();
+    child.wait().unwrap();
+    let marker = "// NOT VERIFIED: sell breaks the invariant on its own";
+    assert_eq!((asked, folder.read("out.spec")), (true, format!("{marker}\n\n{faulty}")));
+}
+
+#[test]
+fn when_the_time_is_up_it_gives_what_it_has_and_does_not_call_it_passed() {
+    let options = ["--budget", "1.5", "--format", "json"];
+    let stalled = Step::OnComparison(Step::Stall.into());
+    for script in [vec![says("@variables var"), Step::Stall], vec![says(GOOD), stalled]] {
+        let run = draft(script, &options).1.exits(3);
+        assert!(run.stderr.contains("The time ran out after 1.5 s"), "{}", run.stderr);
+        assert_eq!(run.json()["out_of_time"], true);
+        assert!(run.json()["spec"].as_str().unwrap().starts_with("// NOT VERIFIED"), "{run:?}");
     }
-}
-
-#[test]
-fn retry_after_may_be_a_date() {
-    let past = Step::Send("503 Busy\r\nRetry-After: Sun, 06 Nov 1994 08:49:37 GMT", String::new());
-    let run = draft(vec![past, says(GOOD)], &[]).1.exits(0);
-    assert!(run.stderr.contains("trying again in 0 s"), "{}", run.stderr);
-    let far = Step::Send("503 Busy\r\nRetry-After: Fri, 31 Dec 9999 23:59:59 GMT", String::new());
-    let run = draft(vec![far], &[]).1.exits(3);
-    assert!(run.stderr.contains("asks for a wait of"), "{}", run.stderr);
-}
-
-#[test]
-fn gives_up_on_an_endpoint_that_will_not_serve() {
-    let refusal = json!({ "error": { "message": format!("bad key {KEY}") } }).to_string();
-    let busy = || Step::Send("500 Broken\r\nRetry-After: 0", String::new());
-    let cases = [
-        (vec![Step::Send("401 Unauthorized", refusal)], "bad key [key]"),
-        (vec![Step::Send("307 Elsewhere\r\nLocation: /other", String::new())], "answered 307"),
-        (vec![Step::Send("429 Later\r\nRetry-After: 9999", String::new())], "a wait of 9999 s"),
-        (vec![Step::Send("200 OK", "{".into()), busy(), busy(), busy()], "in 4 attempts"),
-    ];
-    for (script, part) in cases {
-        let steps = script.len();
-        let (_, run, requests) = draft(script, &[]);
-        assert!(run.stderr.contains(part), "{}", run.stderr);
-        assert_eq!((run.code, requests.len()), (3, steps));
-    }
-}
-
-#[test]
-fn an_https_endpoint_must_speak_tls() {
-    let listener = std::net::TcpListener::bind("127.0.0.1:0").unwrap();
-    let endpoint = format!("https://{}", listener.local_addr().unwrap());
-    let (sender, first_bytes) = std::sync::mpsc::channel();
-    std::thread::spawn(move || {
-        for mut stream in listener.incoming().flatten() {
-            let mut hello = [0; 4096];
-            let _ = std::io::Read::read(&mut stream, &mut hello);
-            let _ = sender.send(hello[0]);
-            let _ = std::io::Write::write_all(&mut stream, b"HTTP/1.1 200 OK\r\n\r\n");
-        }
-    });
-    let folder = Folder::with(&[("idea.txt", "A bakery.")]);
-    let run =
-        folder.cec(&["draft", "idea.txt", "--model", "tiny", "--endpoint", &endpoint]).exits(3);
-    const TLS_HANDSHAKE: u8 = 0x16;
-    assert_eq!(first_bytes.try_recv(), Ok(TLS_HANDSHAKE), "{}", run.stderr);
-    assert!(run.stderr.contains("corrupt message"), "{}", run.stderr);
-}
-
-#[test]
-fn keeps_what_it_has_when_the_endpoint_fails() {
-    let run = draft(vec![says("@variables var")], &[]).1.exits(3);
-    assert!(run.stdout.starts_with("// NOT VERIFIED") && run.stderr.contains("410"), "{run:?}");
+    let run = draft(vec![Step::Stall], &["--budget", "0.2"]).1.exits(3);
+    assert!(run.stderr.contains("before the first reply"), "{}", run.stderr);
+    let later = Step::Send("429 Later\r\nRetry-After: 100", String::new());
+    let run = draft(vec![later], &["--budget", "50"]).1.exits(3);
+    assert!(run.stderr.contains("leaves no time to try again"), "{}", run.stderr);
 }
 
 #[test]

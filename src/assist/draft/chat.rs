@@ -4,7 +4,7 @@ use std::cell::Cell;
 use std::io::ErrorKind;
 use std::net::IpAddr;
 use std::sync::Arc;
-use std::time::{Duration, SystemTime};
+use std::time::{Duration, Instant, SystemTime};
 
 use itertools::Itertools;
 use serde::Serialize;
@@ -29,7 +29,7 @@ pub enum Speaker {
     Assistant,
 }
 
-#[derive(Serialize)]
+#[derive(Clone, Serialize)]
 pub struct Message {
     role: Speaker,
     content: String,
@@ -106,8 +106,7 @@ impl Chat {
         let mut config = ureq::Agent::config_builder()
             .tls_config(tls.build())
             .max_redirects(0)
-            .http_status_as_error(false)
-            .timeout_global(Some(settings.timeout));
+            .http_status_as_error(false);
         let host = url.host().unwrap_or_default().trim_matches(['[', ']']);
         if host == "localhost" || host.parse().is_ok_and(|address: IpAddr| address.is_loopback()) {
             config = config.proxy(None);
@@ -116,10 +115,17 @@ impl Chat {
     }
 
     /// The model's next message, or why there is none. `progress` is told of each retry.
-    pub fn reply(&self, messages: &[Message], progress: &dyn Fn(&str)) -> Result<Reply, String> {
+    pub fn reply(
+        &self,
+        messages: &[Message],
+        deadline: Instant,
+        progress: &dyn Fn(&str),
+    ) -> Result<Reply, String> {
         let mut attempt = 1;
+        let time_left = || deadline.saturating_duration_since(Instant::now());
         loop {
-            let (reason, pause) = match self.post(messages) {
+            let timeout = self.settings.timeout.min(time_left());
+            let (reason, pause) = match self.post(messages, timeout) {
                 Err(ChatError::Unsupported(dialect)) => {
                     self.dialect.set(dialect);
                     continue;
@@ -135,6 +141,9 @@ impl Chat {
             }
             if pause > LONGEST_PAUSE {
                 return Err(format!("{reason}, and asks for a wait of {} s", pause.as_secs()));
+            }
+            if pause >= time_left() {
+                return Err(format!("{reason}, and `--budget` leaves no time to try again"));
             }
             progress(&format!("{reason}; trying again in {} s", pause.as_secs_f64()));
             std::thread::sleep(pause);
@@ -156,8 +165,9 @@ impl Chat {
         body.to_string()
     }
 
-    fn post(&self, messages: &[Message]) -> Result<Reply, ChatError> {
-        let mut request = self.agent.post(&self.url).content_type("application/json");
+    fn post(&self, messages: &[Message], timeout: Duration) -> Result<Reply, ChatError> {
+        let request = self.agent.post(&self.url).config().timeout_global(Some(timeout)).build();
+        let mut request = request.content_type("application/json");
         if let Some(key) = &self.settings.key {
             request = request.header("Authorization", format!("Bearer {key}"));
         }

@@ -3,9 +3,8 @@
 use itertools::Itertools;
 
 use super::chat::{Message, Speaker};
-use crate::verify::check::Kind;
-
-const INSTRUCTIONS: &str = include_str!("instructions.txt");
+use super::lesson::lesson;
+use crate::language::load::Libraries;
 
 /// Each opens with its description, as a comment.
 const WORKED_EXAMPLES: [&str; 4] = [
@@ -15,11 +14,8 @@ const WORKED_EXAMPLES: [&str; 4] = [
     include_str!("worked/on_call.spec"),
 ];
 
-pub const AFTER_EMPTY: &str = "Your reply was empty.";
-pub const AFTER_TRUNCATED: &str = "Your reply was cut off. Leave out comments and explanations.";
-pub const ON_INVALID: &str = "Use only the syntax of the examples, and declare every name.";
-pub const ON_UNDECIDED: &str = "The solver could not decide this. Avoid products of two unknowns, \
-    recursion and nested quantifiers.";
+/// In characters. A counterexample or a list of omissions can be of any length.
+const LONGEST_COMPLAINT: usize = 6000;
 
 /// What the user wants a spec of.
 pub struct Application {
@@ -32,12 +28,15 @@ fn request(description: &str) -> String {
     format!("Write a spec of this application.\n\n{}", description.trim())
 }
 
-pub fn opening(application: &Application) -> Vec<Message> {
-    let mut messages = vec![Message::new(Speaker::System, INSTRUCTIONS)];
+fn fenced(spec: &str) -> Message {
+    Message::new(Speaker::Assistant, format!("```cec\n{spec}```"))
+}
+
+pub fn opening(application: &Application, libraries: &Libraries) -> Vec<Message> {
+    let mut messages = vec![Message::new(Speaker::System, lesson(libraries))];
     for (comment, spec) in WORKED_EXAMPLES.iter().filter_map(|text| text.split_once("\n\n")) {
         let description = comment.lines().map(|line| line.trim_start_matches("// ")).join(" ");
-        messages.push(Message::new(Speaker::User, request(&description)));
-        messages.push(Message::new(Speaker::Assistant, format!("```cec\n{spec}```")));
+        messages.extend([Message::new(Speaker::User, request(&description)), fenced(spec)]);
     }
     let code =
         application.sources.iter().map(|(name, text)| format!("\n\nIts code, {name}:\n\n{text}"));
@@ -46,38 +45,22 @@ pub fn opening(application: &Application) -> Vec<Message> {
     messages
 }
 
-pub fn feedback(complaint: &str) -> Message {
-    Message::new(Speaker::User, format!("{complaint}\n\nReply with the whole spec, corrected."))
+/// What follows the opening in every later round. Earlier drafts are left out: a server whose
+/// context is full may drop the oldest messages, and with them the description, without a word.
+pub fn feedback(draft: &str, complaint: &str) -> [Message; 2] {
+    let request =
+        format!("{complaint:.LONGEST_COMPLAINT$}\n\nReply with the whole spec, corrected.");
+    [fenced(draft), Message::new(Speaker::User, request)]
 }
 
-/// What usually mends a refuted check of this kind.
-pub fn advice(kind: Kind) -> &'static str {
-    match kind {
-        Kind::Safety => {
-            "Correct the effect, or add the `requires` that the application needs. Do not weaken \
-             the invariant."
-        }
-        Kind::Absurdity => {
-            "The clauses contradict each other or the invariant. Look for a missing `old` or \
-             `modifies`."
-        }
-        Kind::Completeness => {
-            "Give the whole new value of each variable in `modifies`, as in `m == old(m)[k := v]`."
-        }
-        Kind::Totality => {
-            "Move conditions from `ensures` to `requires`, and list in `modifies` all that changes."
-        }
-        Kind::Axioms => "The axioms and the invariant must be able to hold together.",
-        Kind::Equals => "Compare whole values: `@this == @other`.",
-        Kind::Start => "Make `@start` fix every variable that the invariant reads.",
-        _ => "Make the operations do what the description says.",
-    }
+/// What a reasoning model says once it has thought.
+pub fn answer_in(reply: &str) -> &str {
+    reply.rsplit("</think>").next().unwrap_or(reply)
 }
 
 /// The last code fence with operations in it, else the first fence, else all of the reply.
 pub fn spec_in(reply: &str) -> String {
-    let answer = reply.rsplit("</think>").next().unwrap_or(reply);
-    let lines = answer.lines().collect_vec();
+    let lines = answer_in(reply).lines().collect_vec();
     let pieces = lines.split(|line| line.trim_start().starts_with("```")).collect_vec();
     let fenced = pieces.iter().skip(1).step_by(2);
     let has_operations = |piece: &&&[&str]| piece.iter().any(|line| line.contains("@operations"));

@@ -24,4 +24,4 @@ mod types;
 
 pub use accents::{Accent, accents};
 pub use files::{is_library, library_name, parse_expression, parse_library, parse_spec};
-pub use scanner::is_name;
+pub use scanner::{is_name, without_comments};

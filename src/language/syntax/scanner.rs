@@ -47,6 +47,15 @@ pub struct Lexeme<'t> {
     pub word: Cow<'t, str>,
 }
 
+pub fn without_comments(text: &str) -> String {
+    let (mut code, mut copied) = (String::new(), 0);
+    for comment in scan(text).filter(|lexeme| lexeme.kind == Kind::Comment) {
+        code.extend([&text[copied..comment.range.start], " "]);
+        copied = comment.range.end;
+    }
+    code + &text[copied..]
+}
+
 pub fn scan(text: &str) -> impl Iterator<Item = Lexeme<'_>> {
     let mut at = 0;
     std::iter::from_fn(move || {

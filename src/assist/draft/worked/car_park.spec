@@ -17,11 +17,9 @@ cars == 0;
 @operations
 
 procedure enter()
-    modifies cars;
     requires cars < SPACES;
-    ensures cars == old(cars) + 1;
+{ cars := cars + 1; }
 
 procedure leave()
-    modifies cars;
     requires cars > 0;
-    ensures cars == old(cars) - 1;
+{ cars := cars - 1; }

@@ -1,27 +1,30 @@
-// Doctors go on and off call, and at least one is always on call. We count how many shifts each
-// doctor has begun.
+// Doctors go on and off call, and at least one is always on call. A doctor can go on call only
+// while the rota is open, but closing the rota need not wait for those who are just doing so.
 
-@import Table;
+@import Table, Aggregates;
 
 @init
 type Doctor;
 
 @variables
 var onCall: Table Doctor bool;
-var shifts: Table Doctor int;
+var rotaOpen: bool;
 
 @invariant
-exists d: Doctor :: onCall[d];
+countOf(onCall) >= 1;
+
+@start
+rotaOpen && countOf(onCall) == 1;
 
 @operations
 
 procedure goOn(d: Doctor)
-    modifies onCall, shifts;
-    requires !onCall[d];
-    ensures onCall == old(onCall)[d := true];
-    ensures shifts == addAt(old(shifts), d, 1);
+    requires {:origin} rotaOpen;
+{ onCall[d] := true; }
 
 procedure goOff(d: Doctor)
-    modifies onCall;
-    requires exists other: Doctor :: other != d && onCall[other];
-    ensures onCall == old(onCall)[d := false];
+    requires onCall[d] && countOf(onCall) >= 2;
+{ onCall[d] := false; }
+
+procedure closeRota()
+{ rotaOpen := false; }

@@ -1,7 +1,7 @@
-// A store keeps packets of seed by variety. Growers donate packets and request them. The stock of
-// a variety never falls below zero.
+// A store keeps packets of seed by variety, with room for 500 in all. Growers donate packets and
+// request them. The stock of a variety never falls below zero.
 
-@import Table;
+@import Table, Aggregates;
 
 @init
 type Variety;
@@ -11,6 +11,7 @@ var packets: Table Variety int;
 
 @invariant
 forall v: Variety :: packets[v] >= 0;
+sumOf(packets) <= 500;
 
 @start
 allAre(packets, 0);
@@ -18,11 +19,9 @@ allAre(packets, 0);
 @operations
 
 procedure donate(v: Variety, count: int)
-    modifies packets;
-    requires count > 0;
-    ensures packets == addAt(old(packets), v, count);
+    requires count > 0 && sumOf(packets) + count <= 500;
+{ packets[v] := packets[v] + count; }
 
 procedure request(v: Variety, count: int)
-    modifies packets;
     requires count > 0 && packets[v] >= count;
-    ensures packets == addAt(old(packets), v, -count);
+{ packets[v] := packets[v] - count; }
