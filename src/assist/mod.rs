@@ -7,6 +7,7 @@ pub mod draft;
 pub mod interface;
 pub mod interpreter;
 pub mod mine;
+pub mod parts;
 pub mod prove;
 pub mod random_runs;
 pub mod redesign;

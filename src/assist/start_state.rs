@@ -142,9 +142,12 @@ impl StartState {
             }
         }
         let sampler = ValueSampler { spec, universe, world: &self.world, numbers };
+        let read = conditions(spec).iter().map(|it| (it.variables(), it)).collect_vec();
         for variable in spec.variables.keys() {
+            let at_risk = read.iter().filter(|(ids, _)| ids.contains(&variable));
+            let at_risk = at_risk.map(|&(_, it)| it.clone()).collect_vec();
             sampler.vary(rng, &mut self.state, &[variable], VARIATIONS, |state| {
-                meets(&self.world, conditions(spec), state)
+                meets(&self.world, &at_risk, state)
             });
         }
     }

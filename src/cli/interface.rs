@@ -4,6 +4,7 @@ mod question;
 
 use std::path::{Path, PathBuf};
 
+use super::budget::BudgetArgs;
 use super::files::UsedFiles;
 use super::input::{ValidSpec, open_log};
 use super::invocation::{IgnoredFlag, Invocation, ignored};
@@ -24,12 +25,14 @@ pub struct Args {
     spec: PathBuf,
     #[command(flatten)]
     question: question::Args,
-    /// Check a log of calls, and show each object's first illegal one
+    /// Check a log of calls, and show each object's first illegal one; implies --possible
     #[arg(long, value_name = "FILE")]
     trace: Option<PathBuf>,
     /// Sort the log by this field first: a number, a time or other text
     #[arg(long, value_name = "FIELD", requires = "trace")]
     order_by: Option<String>,
+    #[command(flatten)]
+    budget: BudgetArgs,
     /// How to show the automaton
     #[arg(long, value_enum, default_value_t)]
     format: InterfaceFormat,
@@ -69,25 +72,36 @@ pub fn run(args: Args) -> Exit {
         if args.format == InterfaceFormat::Json { PlainFormat::Json } else { PlainFormat::Text };
     let ValidSpec { loaded, mut spec, .. } =
         ValidSpec::load(&args.spec, &args.common.libraries, plain)?;
-    let options = args.question.options(&loaded, &mut spec)?;
+    let mut options = args.question.options(&loaded, &mut spec)?;
+    // That a call was not known to be safe does not make it illegal.
+    options.is_possible |= args.trace.is_some();
     let engine = Engine::new(&prover, spec);
-    let interface = interface::synthesise(&engine, &options).map_err(|error| match error {
+    let synthesise = || interface::synthesise(&engine, &options);
+    let (interface, out_of_time) = args.budget.spend("learning", &engine.cancel, synthesise);
+    let interface = interface.map_err(|error| match error {
         NoInterface::NoStart | NoInterface::ImpossibleStart => Stop::Usage(error.to_string()),
-        NoInterface::TooLarge => Stop::Solver(error.to_string()),
+        _ if out_of_time.is_some() => {
+            Stop::Solver("the time ran out before any state was found; raise `--budget`".into())
+        }
+        NoInterface::NoStartFound | NoInterface::TooLarge => Stop::Solver(error.to_string()),
     })?;
-    let trace = args.trace.as_deref();
+    let is_undecided = matches!(interface.permissive, Permissive::Undecided { .. });
+    if is_undecided && args.trace.is_some() {
+        output::remark("warning: the log is not checked, since the life cycle may lack calls");
+    }
+    let trace = args.trace.as_deref().filter(|_| !is_undecided);
     let log =
         trace.map(|path| check_log(path, &args, &engine.spec, &interface, &options)).transpose()?;
     let verdict = trace
         .zip(log.as_ref())
-        .map(|(path, log)| text::render_log(&path.display().to_string(), log));
+        .map(|(path, log)| text::render_log(&path.display().to_string(), &interface, log));
     match args.format {
         InterfaceFormat::Json => {
-            output::print(&report::json(&engine.spec, &interface, log.as_ref()))?
+            output::print(&report::json(&engine.spec, &interface, log.as_ref(), out_of_time))?
         }
         InterfaceFormat::Text => {
             let verdict = verdict.map(|verdict| format!("\n{verdict}")).unwrap_or_default();
-            output::print(&(text::render(&engine.spec, &interface) + &verdict))?
+            output::print(&(text::render(&engine.spec, &interface, out_of_time) + &verdict))?
         }
         InterfaceFormat::Html => {
             session::print_page_with(&prover, loaded, &report::protocol(&engine.spec, &interface))?;
@@ -100,10 +114,10 @@ pub fn run(args: Args) -> Exit {
             output::complain(&verdict.unwrap_or_default());
         }
     }
-    Ok(match interface.permissive {
-        Permissive::Undecided { .. } => 3,
-        _ => u8::from(log.is_some_and(|log| !log.illegal.is_empty())),
-    })
+    if !matches!(args.format, InterfaceFormat::Text | InterfaceFormat::Json) {
+        out_of_time.iter().for_each(|it| output::remark(&it.to_string()));
+    }
+    Ok(if is_undecided { 3 } else { u8::from(log.is_some_and(|log| !log.illegal.is_empty())) })
 }
 
 fn check_log(

@@ -124,6 +124,62 @@ fn an_order_shows_its_life_cycle() {
     assert_eq!(document["most_permissive"], true);
 }
 
+const CABS: &str = "\
+@import Table, Option;
+@init
+type Ride, Cab;
+datatype Status { Unused, Waiting, Riding, Done, Dropped }
+datatype Row { Row(status: Status, cab: Option Cab, stars: int) }
+@variables var rides: Table Ride Row; var busy: Table Cab bool;
+@start allAre(rides, Row(Unused, None, 0)) && allAre(busy, false);
+@operations
+procedure hail({:fresh} r: Ride) requires rides[r]->status is Unused; { rides[r]->status := Waiting; }
+procedure pickUp(r: Ride, c: Cab) requires rides[r]->status is Waiting && !busy[c];
+{ rides[r], busy[c] := Row(Riding, Some(c), 0), true; }
+procedure arrive(r: Ride) requires rides[r]->status is Riding;
+{ rides[r]->status, busy[rides[r]->cab->value] := Done, false; }
+procedure rate(r: Ride, n: int) requires rides[r]->status is Done && rides[r]->stars == 0 && n > 0;
+{ rides[r]->stars := n; }
+procedure strike() { forall r: Ride | rides[r]->status is Waiting { rides[r]->status := Dropped; } }
+";
+
+#[test]
+fn a_life_cycle_has_the_calls_that_need_another_object() {
+    let drawn = [("Ride", "text"), ("Cab", "mermaid"), ("Cab", "dot")].map(|(per, format)| {
+        on(CABS, &["--per", per, "--possible", "--format", format]).exits(0).stdout
+    });
+    snapshot("interface", "life_cycle", &format!("{CABS}\n{}", drawn.join("\n")));
+}
+
+#[test]
+fn a_call_that_no_run_makes_is_ruled_out_or_marked() {
+    let spec = "@init type Door; @variables var badge: bool; var knocks: int;
+        @start !badge && knocks == 0; @operations
+        procedure knock(d: Door) { knocks := knocks + 1; }
+        procedure swipe(d: Door) requires badge; {}
+        procedure force(d: Door) requires knocks > 5000; {}";
+    let document = json_of(spec, &["--per", "Door", "--possible"]);
+    assert_eq!(never_callable(&document), ["swipe"]);
+    assert_eq!(
+        document["transitions"],
+        json!([
+            { "from": 0, "operation": "knock", "to": 0 },
+            { "from": 0, "operation": "force", "to": 0, "unconfirmed": true },
+        ])
+    );
+}
+
+#[test]
+fn a_logged_call_is_illegal_only_if_no_state_allows_it() {
+    let log = r#"{"operation": "hail", "arguments": ["r"]}
+        {"operation": "pickUp", "arguments": ["r", "c"]}
+        {"operation": "rate", "arguments": ["r", 5]}"#;
+    let folder = Folder::with(&[("it.spec", CABS), ("log", log)]);
+    let run = folder.cec(&["interface", "it.spec", "--per=Ride", "--trace=log"]).exits(1);
+    let verdict = "log:3: rate on r is illegal in state 2 Riding, which allows arrive\nlog: 3 calls read, 1 illegal\n";
+    assert!(run.stdout.ends_with(verdict), "{}", run.stdout);
+}
+
 #[test]
 fn a_counter_is_marked_and_a_bounded_one_is_exact() {
     let endless = json_of(STACK, &["--refinements", "1"]);
@@ -181,6 +237,14 @@ fn an_undecided_question_falls_on_the_safe_side() {
         (&document["most_permissive"], &document["permissive"]["status"]),
         (&json!(false), &json!("undecided"))
     );
+
+    // A life cycle that may lack a call judges no log.
+    let folder =
+        Folder::with(&[("it.spec", &spec.replace("!=", "==")), ("log", r#"{"operation":"hard"}"#)]);
+    let args = ["interface", "it.spec", "--trace=log", "--budget=1.5", "--format=json"];
+    let document = folder.cec(&args).exits(3).json();
+    assert_eq!((&document["out_of_time"], &document["trace"]), (&json!(true), &Value::Null));
+    assert_eq!(transitions(&document), ["0 easy 0"]);
 }
 
 #[test]
@@ -209,7 +273,7 @@ fn a_log_is_checked_object_by_object() {
         check("bad").exits(1).json()["trace"]["illegal"],
         json!([
             { "line": 6, "object": "b", "operation": "place", "states": [1], "allowed": ["addItem"] },
-            { "line": 8, "object": "a", "operation": "cancel", "states": [4], "allowed": [] },
+            { "line": 8, "object": "a", "operation": "cancel", "states": [5], "allowed": [] },
         ])
     );
     assert!(check("broken").exits(2).stderr.contains("broken: line 6: not JSON"));

@@ -6,13 +6,14 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use itertools::Itertools;
 
-use super::formula::{object_depth, with_sign};
+use super::formula::{binds_a_map, object_depth, with_sign};
 use super::predicates::{Cube, Predicates};
 use super::step::locals;
 use super::system::{StepId, System};
-use crate::prover::engine::{Answer, Effort};
+use crate::assist::parts;
+use crate::prover::engine::Effort;
 use crate::spec::query::{Frame, Query, StateId};
-use crate::spec::{BinaryOp, Expr, ExprKind, OperationId, Time};
+use crate::spec::{BinaryOp, Expr, OperationId, Time};
 use crate::verify::check::START;
 
 pub type Cubes = BTreeSet<Cube>;
@@ -41,6 +42,8 @@ pub struct Abstraction<'a> {
     pub predicates: Predicates,
     /// The free steps that may change a predicate.
     pub disturbing: Vec<StepId>,
+    /// For each step, a bit for each predicate that is not about another part of the spec.
+    relevant: Vec<Cube>,
     successors: BTreeMap<(Cube, StepId), Cubes>,
     enabled: BTreeMap<(Cube, StepId), Holds>,
     forced: BTreeMap<(Cube, StepId, Cube), bool>,
@@ -63,9 +66,20 @@ impl<'a> Abstraction<'a> {
         });
         let disturbing =
             free.into_iter().zip(keeps_all).filter(|(_, keeps)| !keeps).map(|(step, _)| step);
+        let parts = parts::of(system.spec());
+        let relevant = system.steps.iter().map(|step| {
+            let touched = parts::touched_by(&system.spec().operations[step.operation]);
+            let part = parts.iter().find(|part| !part.is_disjoint(&touched));
+            let is_relevant = |it: &Expr| {
+                let read = it.variables();
+                read.is_empty() || part.is_none_or(|part| !part.is_disjoint(&read))
+            };
+            predicates.list.iter().positions(is_relevant).map(|at| 1 << at).sum()
+        });
         let (successors, enabled, forced) = Default::default();
         Abstraction {
             system,
+            relevant: relevant.collect(),
             predicates,
             disturbing: disturbing.collect(),
             successors,
@@ -168,13 +182,10 @@ impl<'a> Abstraction<'a> {
                     .map(|&cube| Expr::all(self.predicates.literals(cube, open.iter().copied())));
                 query.prove(Expr::any(cubes.collect()), Frame::at(state));
             }
-            let values = match self.system.ask(topic, &query) {
-                Answer::Impossible => return Ok(known),
-                Answer::Unknown(_) => None,
-                answer => (answer
-                    .found()
-                    .and_then(|found| self.system.read(&query, &found, state, &asked)))
-                .or_else(|| self.pin_down(topic, query, state, &asked)),
+            let values = match self.system.values_in_a_model(topic, query, Frame::at(state), &asked)
+            {
+                Ok(None) => return Ok(known),
+                values => values.ok().flatten(),
             };
             if !values.is_some_and(|values| known.insert(with_values(&values))) {
                 // Nothing is known, so anything may happen.
@@ -186,28 +197,12 @@ impl<'a> Abstraction<'a> {
         Err(TooLarge)
     }
 
-    /// Values that `conditions` can have together, for a query whose model cannot be read.
-    fn pin_down(
-        &self,
-        topic: Option<OperationId>,
-        mut query: Query,
-        state: StateId,
-        conditions: &[Expr],
-    ) -> Option<Vec<bool>> {
-        let choose = |condition: &Expr| {
-            let mut attempt = query.clone();
-            attempt.assume(condition.clone(), Frame::at(state));
-            let answer = self.system.ask(topic, &attempt);
-            query.assume(with_sign(condition, answer.is_possible()), Frame::at(state));
-            (!matches!(answer, Answer::Unknown(_))).then(|| answer.is_possible())
-        };
-        conditions.iter().map(choose).collect()
-    }
-
     pub fn holds(&self, cube: Cube, step: StepId, condition: &Expr) -> Holds {
         let proves = |holds: bool| {
+            let relevant =
+                (0..self.predicates.list.len()).filter(|at| self.relevant[step] >> at & 1 == 1);
             let (topic, state) =
-                (self.system.steps[step].operation, self.predicates.describe(cube));
+                (self.system.steps[step].operation, self.predicates.literals(cube, relevant));
             self.system.proves(
                 Some(topic),
                 self.system.state(&state),
@@ -227,11 +222,12 @@ impl<'a> Abstraction<'a> {
 
     /// In which states of `cube` some arguments enable `step`.
     pub fn enables(&mut self, cube: Cube, step: StepId) -> Holds {
-        if let Some(&known) = self.enabled.get(&(cube, step)) {
+        let key = (cube & self.relevant[step], step);
+        if let Some(&known) = self.enabled.get(&key) {
             return known;
         }
         let holds = self.holds(cube, step, &Expr::all(self.system.steps[step].guard.clone()));
-        self.enabled.insert((cube, step), holds);
+        self.enabled.insert(key, holds);
         holds
     }
 
@@ -268,7 +264,7 @@ impl<'a> Abstraction<'a> {
         if !exact.iter().any(binds_a_map) {
             return proves(&exact);
         }
-        // No solver is good at finding a whole map, so prove that guessed arguments will do.
+        // Prove instead that guessed arguments will do.
         let Some(guess) = step.guess_before(system.spec(), &goal).filter(|_| step.is_total) else {
             return false;
         };
@@ -285,10 +281,4 @@ impl<'a> Abstraction<'a> {
         query.prove(goal, Frame::at(after));
         system.ask(topic, &query).is_impossible()
     }
-}
-
-fn binds_a_map(expr: &Expr) -> bool {
-    expr.contains(&|part| {
-        matches!(&part.kind, ExprKind::Bind { locals, .. } if locals.iter().any(|it| it.ty.as_map().is_some()))
-    })
 }

@@ -135,3 +135,10 @@ pub fn object_depth(expr: &Expr) -> usize {
     let own = matches!(&expr.kind, ExprKind::Bind { locals, .. } if locals.iter().any(is_object));
     usize::from(own) + expr.children().into_iter().map(object_depth).max().unwrap_or(0)
 }
+
+/// No solver is good at finding a whole map.
+pub fn binds_a_map(expr: &Expr) -> bool {
+    expr.contains(&|part| {
+        matches!(&part.kind, ExprKind::Bind { locals, .. } if locals.iter().any(|it| it.ty.as_map().is_some()))
+    })
+}

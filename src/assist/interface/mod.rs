@@ -1,5 +1,5 @@
 //! The order in which one client may call, as the smallest automaton that allows only safe
-//! sequences.
+//! sequences. [`possible`] gives the opposite: every sequence that may succeed.
 //!
 //! Each round abstracts the spec by predicates, learns the automaton of the abstraction's safe
 //! histories, and tries to prove that all it forbids is really unsafe. What is left over suggests
@@ -14,6 +14,7 @@ mod knowledge;
 mod learn;
 mod monitor;
 mod permissive;
+mod possible;
 mod predicates;
 mod result;
 mod step;
@@ -23,7 +24,7 @@ mod tests;
 
 pub use evidence::FailingRun;
 pub use monitor::{CheckedLog, Illegal, Monitor};
-pub use result::{Interface, Permissive, Transition, Uncallable};
+pub use result::{Interface, LifeCycle, Permissive, Transition, Uncallable};
 
 use crate::prover::engine::Engine;
 use crate::spec::{Expr, Local};
@@ -47,12 +48,15 @@ pub struct InterfaceOptions {
     pub observations: Vec<Expr>,
     /// How many times predicates may be added.
     pub refinements: usize,
+    /// Whether to allow the calls that may succeed, in place of those that must.
+    pub is_possible: bool,
 }
 
 impl Default for InterfaceOptions {
     fn default() -> InterfaceOptions {
         let (object, predicates, observations) = Default::default();
-        InterfaceOptions { object, predicates, observations, refinements: DEFAULT_REFINEMENTS }
+        let refinements = DEFAULT_REFINEMENTS;
+        InterfaceOptions { object, predicates, observations, refinements, is_possible: false }
     }
 }
 
@@ -62,6 +66,8 @@ pub enum NoInterface {
     NoStart,
     #[error("no state meets `@start` and the axioms")]
     ImpossibleStart,
+    #[error("no start state was found; `cec check` shows whether there is one")]
+    NoStartFound,
     #[error("there are too many operations and observations for even the coarsest abstraction")]
     TooLarge,
 }
@@ -83,8 +89,12 @@ impl<'a> Round<'a> {
     ) -> Result<Round<'a>, TooLarge> {
         let mut abstraction = Abstraction::new(system, predicates);
         let knowledge = Knowledge::of(&mut abstraction, observations)?;
-        let gaps = permissive::gaps(&mut abstraction, &knowledge, observations).ok();
-        Ok(Round { automaton: learn::learn(&knowledge.graph), abstraction, knowledge, gaps })
+        Ok(Round { automaton: learn::learn(&knowledge.graph), abstraction, knowledge, gaps: None })
+    }
+
+    fn with_gaps(mut self, observations: &[Expr]) -> Round<'a> {
+        self.gaps = permissive::gaps(&mut self.abstraction, &self.knowledge, observations).ok();
+        self
     }
 
     fn is_exact(&self) -> bool {
@@ -92,12 +102,16 @@ impl<'a> Round<'a> {
     }
 }
 
-/// The interface of the engine's spec. It is always safe, whatever the solver leaves undecided.
+/// The interface of the engine's spec. Unless it is a life cycle, it is safe whatever the solver
+/// leaves undecided.
 pub fn synthesise(engine: &Engine, options: &InterfaceOptions) -> Result<Interface, NoInterface> {
     let start = engine.spec.start.as_ref().ok_or(NoInterface::NoStart)?;
     let system = System::new(engine, start, options);
     if system.ask(None, &system.initial()).is_impossible() {
         return Err(NoInterface::ImpossibleStart);
+    }
+    if options.is_possible {
+        return possible::life_cycle(&system, options);
     }
     let (mut best, is_coarsened) = first_round(&system, options)?;
     let (mut refinements, mut latest) = (0, None);
@@ -133,22 +147,19 @@ pub fn synthesise(engine: &Engine, options: &InterfaceOptions) -> Result<Interfa
             None => Permissive::Unproved { reason: limit.into() },
         },
     };
-    let print = |exprs: &[Expr]| exprs.iter().map(|expr| system.print(expr)).collect();
     Ok(Interface {
-        per: options.object.as_ref().map(|object| object.ty.to_string()),
-        object: options.object.as_ref().map(|object| object.name.clone()),
-        operations: system.own().map(|step| system.name(step)).collect(),
-        observations: print(&options.observations),
         states: best.automaton.rows.len(),
         transitions: transitions(&system, &best.automaton, options),
-        permissive,
         never_callable,
-        predicates: print(&best.abstraction.predicates.list),
+        predicates: best.abstraction.predicates.list.iter().map(|it| system.print(it)).collect(),
         refinements,
-        unproved_invariant: print(&system.unproved),
+        ..Interface::empty(&system, options, permissive)
     })
 }
 
+/// So many predicates are tried at once. More are approached by doubling, since each may double
+/// the work, and a round that was finished in time is a partial answer.
+const FEW_PREDICATES: usize = 7;
 const OUTGROWN: &str = "the abstraction grew too large";
 
 /// The first round, and whether predicates had to be dropped to keep it small.
@@ -163,14 +174,16 @@ fn first_round<'a>(
         true => predicates.add(system, predicates::suggested(system)),
         false => predicates.add(system, options.predicates.iter().cloned()),
     }
-    let mut count = predicates.list.len();
-    loop {
-        match Round::with(system, predicates.truncated(count), &options.observations) {
-            Ok(round) => return Ok((round, count < predicates.list.len())),
-            Err(TooLarge) if count == needed => return Err(NoInterface::TooLarge),
-            Err(TooLarge) => count = needed.max(count / 2),
-        }
-    }
+    let all = predicates.list.len();
+    let halves = std::iter::successors(Some(all), |&it| (it > FEW_PREDICATES).then_some(it / 2));
+    let with = |count: usize| {
+        Round::with(system, predicates.truncated(count.max(needed)), &options.observations).ok()
+    };
+    let counts = halves.collect::<Vec<usize>>().into_iter().rev();
+    let in_time = counts.map_while(|it| with(it).filter(|_| !system.engine.cancel.is_cancelled()));
+    let round = in_time.last().or_else(|| with(needed)).ok_or(NoInterface::TooLarge)?;
+    let is_coarsened = round.abstraction.predicates.list.len() < all;
+    Ok((round.with_gaps(&options.observations), is_coarsened))
 }
 
 /// A round with more predicates, or why there is none.
@@ -185,7 +198,8 @@ fn next_round<'a>(
         .predicates
         .refined(system, gaps)
         .ok_or("no further predicate was found")?;
-    Round::with(system, predicates, &options.observations).map_err(|TooLarge| OUTGROWN)
+    let round = Round::with(system, predicates, &options.observations);
+    Ok(round.map_err(|TooLarge| OUTGROWN)?.with_gaps(&options.observations))
 }
 
 fn transitions(
@@ -200,6 +214,8 @@ fn transitions(
         operation: system.name(letter.step),
         observed: letter.observed(options.observations.len()),
         to,
+        indirect: false,
+        unconfirmed: false,
     })
     .collect()
 }

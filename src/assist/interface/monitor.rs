@@ -21,7 +21,7 @@ pub struct Illegal {
     /// The operation, with what was observed if the spec rules out only that.
     #[serde(rename = "operation")]
     pub call: String,
-    /// More than one if the log does not say what was observed.
+    /// More than one if the log does not tell them apart.
     pub states: Vec<usize>,
     pub allowed: Vec<String>,
 }
@@ -40,6 +40,7 @@ pub struct Monitor<'a> {
     observations: Vec<Expr>,
     /// By the state that they leave.
     transitions: Vec<Vec<&'a Transition>>,
+    starts: &'a [usize],
     constants: Partial,
     /// The states that each object may be in; none once it has had an illegal call.
     positions: BTreeMap<Option<Value>, BTreeSet<usize>>,
@@ -68,6 +69,7 @@ impl<'a> Monitor<'a> {
                 .map(|it| inline(spec, it, &|_| true))
                 .collect(),
             transitions,
+            starts: interface.starts(),
             constants: constants.collect(),
             positions: BTreeMap::new(),
         }
@@ -98,8 +100,16 @@ impl<'a> Monitor<'a> {
             .map(|it| self.observe(it, entry, object.as_ref(), names))
             .collect_vec();
         let name = &self.spec.operations[entry.operation].name;
-        let position = self.positions.entry(object.clone()).or_insert_with(|| BTreeSet::from([0]));
-        let leaving = position.iter().flat_map(|&state| &self.transitions[state]).collect_vec();
+        let first = || self.starts.iter().copied().collect();
+        let position = self.positions.entry(object.clone()).or_insert_with(first);
+        // A log does not say which other objects a call has changed, so any may have.
+        let mut open = position.iter().copied().collect_vec();
+        while let Some(state) = open.pop() {
+            let moved = self.transitions[state].iter().filter(|it| it.indirect).map(|it| it.to);
+            open.extend(moved.filter(|&to| position.insert(to)));
+        }
+        let leaving = position.iter().flat_map(|&state| &self.transitions[state]);
+        let leaving = leaving.filter(|it| !it.indirect).collect_vec();
         let fits = |it: &Transition| {
             it.observed.iter().zip(&seen).all(|(&value, seen)| *seen != Some(!value))
         };

@@ -68,7 +68,9 @@ impl Predicates {
             let values = match system.ask(None, &query) {
                 Answer::Impossible => return Some(candidate),
                 Answer::Unknown(_) => return None,
-                answer => answer.found().and_then(|found| system.read(&query, &found, START, &all)),
+                answer => answer
+                    .found()
+                    .and_then(|found| system.read(&query, &found, Frame::at(START), &all)),
             };
             if let Some((&value, values)) = values.as_ref().and_then(|values| values.split_last()) {
                 candidates.retain(|candidate| candidate.value(cube(values)) == value);

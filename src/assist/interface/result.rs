@@ -3,7 +3,9 @@
 use itertools::Itertools;
 use serde::Serialize;
 
-use super::FailingRun;
+use super::system::System;
+use super::{FailingRun, InterfaceOptions};
+use crate::spec::Expr;
 
 /// Every state accepts, state 0 is the first, and a call without a transition is forbidden.
 #[derive(Clone, Debug, PartialEq)]
@@ -23,6 +25,17 @@ pub struct Interface {
     pub refinements: usize,
     /// The conjuncts of the invariant that may fail in a reachable state, and so were not assumed.
     pub unproved_invariant: Vec<String>,
+    /// Present if the transitions are the calls that may succeed, and not those that must.
+    pub life_cycle: Option<LifeCycle>,
+}
+
+/// A call may lead to several of its states.
+#[derive(Clone, Debug, PartialEq, Serialize)]
+pub struct LifeCycle {
+    /// What holds in each state; empty if nothing tells it from the others.
+    pub names: Vec<String>,
+    /// More than state 0 if `@start` leaves the status open.
+    pub starts: Vec<usize>,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize)]
@@ -33,6 +46,12 @@ pub struct Transition {
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub observed: Vec<bool>,
     pub to: usize,
+    /// Whether the call is on another object or on none, and changes this one.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub indirect: bool,
+    /// Whether no run was found that makes it, although it could not be ruled out.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub unconfirmed: bool,
 }
 
 /// Whether the automaton allows every safe sequence. A `reason` says why the search ended.
@@ -73,7 +92,48 @@ pub fn label(operation: &str, observed: &[bool]) -> String {
     std::iter::once(operation.to_string()).chain(observed.iter().map(bool::to_string)).join("/")
 }
 
+impl Transition {
+    fn label(&self) -> String {
+        let call = label(&self.operation, &self.observed);
+        let doubt = if self.unconfirmed { "?" } else { "" };
+        if self.indirect { format!("({call}){doubt}") } else { format!("{call}{doubt}") }
+    }
+}
+
 impl Interface {
+    /// What it speaks of, with no states yet.
+    pub(super) fn empty(
+        system: &System,
+        options: &InterfaceOptions,
+        permissive: Permissive,
+    ) -> Interface {
+        let print = |exprs: &[Expr]| exprs.iter().map(|expr| system.print(expr)).collect();
+        Interface {
+            per: options.object.as_ref().map(|object| object.ty.to_string()),
+            object: options.object.as_ref().map(|object| object.name.clone()),
+            operations: system.own().map(|step| system.name(step)).collect(),
+            observations: print(&options.observations),
+            states: 0,
+            transitions: Vec::new(),
+            permissive,
+            never_callable: Vec::new(),
+            predicates: Vec::new(),
+            refinements: 0,
+            unproved_invariant: print(&system.unproved),
+            life_cycle: None,
+        }
+    }
+
+    /// A state's number, and its name if it has one.
+    pub fn state(&self, state: usize) -> String {
+        let name = self.life_cycle.as_ref().map_or("", |it| &it.names[state]);
+        format!("{state} {name}").trim_end().to_string()
+    }
+
+    pub fn starts(&self) -> &[usize] {
+        self.life_cycle.as_ref().map_or(&[0], |it| &it.starts)
+    }
+
     pub fn is_most_permissive(&self) -> bool {
         self.permissive == Permissive::Proved
     }
@@ -82,9 +142,9 @@ impl Interface {
     pub fn edges(&self) -> Vec<(usize, usize, String)> {
         let ends = |transition: &&Transition| (transition.from, transition.to);
         let groups = self.transitions.iter().sorted_by_key(ends).chunk_by(ends);
-        let edges = groups.into_iter().map(|((from, to), group)| {
-            (from, to, group.map(|it| label(&it.operation, &it.observed)).join(", "))
-        });
+        let edges = groups
+            .into_iter()
+            .map(|((from, to), group)| (from, to, group.map(Transition::label).join(", ")));
         edges.collect()
     }
 }

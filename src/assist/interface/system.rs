@@ -6,7 +6,9 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 use itertools::Itertools;
 
 use super::InterfaceOptions;
+use super::formula::with_sign;
 use super::step::{SymbolicStep, Target, subject};
+use crate::assist::prove;
 use crate::prover::engine::{Answer, Doubt, Effort, Engine, Found, Reason};
 use crate::spec::eval::{Env, locals_of};
 use crate::spec::query::{CallId, Frame, Query, StateId, StateOrigin};
@@ -34,6 +36,9 @@ pub struct System<'p> {
 
 pub type StepId = usize;
 
+/// The solver left a question open.
+pub struct Undecided;
+
 impl<'p> System<'p> {
     pub fn new(engine: &Engine<'p>, start: &[Expr], options: &InterfaceOptions) -> System<'p> {
         let mut spec = Spec::clone(&engine.spec);
@@ -53,10 +58,10 @@ impl<'p> System<'p> {
         system.keep_inductive_invariant(&operations);
 
         let is_total = system.engine.map(&operations, |&id| {
-            let answer = system
-                .engine
-                .ask(&Query { needs_outcome: true, ..system.any_call(id) }, Effort::Full);
-            system.noted(Some(id), answer).is_impossible()
+            let query = Query { needs_outcome: true, ..system.any_call(id) };
+            // A life cycle asks only about calls that have an outcome.
+            options.is_possible
+                || system.noted(Some(id), system.engine.ask(&query, Effort::Full)).is_impossible()
         });
         let spec = &system.engine.spec;
         let step =
@@ -86,7 +91,11 @@ impl<'p> System<'p> {
                     let goals = Frame::at(state).claims(conjuncts).collect();
                     self.ask(topic, &Query { goals, ..query.clone() }).is_impossible()
                 };
-                let suspects = if hold(invariant) { &[] } else { &invariant[..] };
+                let is_at_risk =
+                    |it: &&Expr| topic.is_none_or(|id| prove::is_written_by(self.spec(), id, it));
+                let at_risk = invariant.iter().filter(is_at_risk).cloned().collect_vec();
+                let suspects =
+                    if at_risk.is_empty() || hold(&at_risk) { &[] } else { &at_risk[..] };
                 suspects.iter().filter(|it| !hold(std::slice::from_ref(it))).cloned().collect_vec()
             });
             let (dropped, invariant): (Vec<Expr>, Vec<Expr>) = invariant
@@ -103,6 +112,11 @@ impl<'p> System<'p> {
 
     pub fn spec(&self) -> &Spec {
         &self.engine.spec
+    }
+
+    /// The spec with its own `@start`.
+    pub fn as_started(&self) -> Spec {
+        Spec { start: Some(self.start.clone()), ..self.spec().clone() }
     }
 
     pub fn own(&self) -> std::ops::Range<StepId> {
@@ -170,19 +184,43 @@ impl<'p> System<'p> {
         self.ask(topic, &query).is_impossible()
     }
 
-    /// The value of each condition in one state of a model, if the evaluator can tell them all.
+    /// The value of each condition in a model, if the evaluator can tell them all.
     pub fn read(
         &self,
         query: &Query,
         found: &Found,
-        state: StateId,
+        frame: Frame,
         conditions: &[Expr],
     ) -> Option<Vec<bool>> {
         let locals = locals_of(query, found.model());
-        let env = Env::of(found.model(), Frame::at(state), &locals);
+        let env = Env::of(found.model(), frame, &locals);
         self.engine.evaluate(&found.model().world, |evaluator| {
             conditions.iter().map(|condition| evaluator.holds(condition, env).ok()).collect()
         })
+    }
+
+    /// Values that `conditions` have together in a model of `query`; `None` if it has no model.
+    pub fn values_in_a_model(
+        &self,
+        topic: Option<OperationId>,
+        mut query: Query,
+        frame: Frame,
+        conditions: &[Expr],
+    ) -> Result<Option<Vec<bool>>, Undecided> {
+        let read = match self.ask(topic, &query) {
+            Answer::Impossible => return Ok(None),
+            Answer::Unknown(_) => return Err(Undecided),
+            answer => answer.found().and_then(|it| self.read(&query, &it, frame, conditions)),
+        };
+        // A model that cannot be read is pinned down one condition at a time.
+        let choose = |condition: &Expr| {
+            let mut attempt = query.clone();
+            attempt.assume(condition.clone(), frame);
+            let answer = self.ask(topic, &attempt);
+            query.assume(with_sign(condition, answer.is_possible()), frame);
+            (!matches!(answer, Answer::Unknown(_))).then(|| answer.is_possible())
+        };
+        read.or_else(|| conditions.iter().map(choose).collect()).map(Some).ok_or(Undecided)
     }
 
     /// Why the first unknown answer was unknown.

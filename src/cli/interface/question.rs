@@ -17,6 +17,9 @@ pub struct Args {
     /// Follow one object of this type, while calls on others happen freely
     #[arg(long, value_name = "TYPE")]
     per: Option<String>,
+    /// Show the life cycle: the calls that may succeed, in place of those that always do
+    #[arg(long)]
+    possible: bool,
     /// A condition that the client sees after each call; may be repeated
     #[arg(long = "observe", value_name = "EXPR", allow_hyphen_values = true)]
     observations: Vec<String>,
@@ -26,7 +29,7 @@ pub struct Args {
     /// How many times to add predicates
     #[arg(long, value_name = "N", default_value_t = DEFAULT_REFINEMENTS)]
     refinements: usize,
-    /// Add no predicates
+    /// Add no predicates; a life cycle then tells only statuses apart
     #[arg(long, conflicts_with = "refinements")]
     no_refine: bool,
 }
@@ -58,6 +61,7 @@ impl Args {
             predicates: conditions("--predicate", &self.predicates)?,
             observations: conditions("--observe", &self.observations)?,
             refinements: if self.no_refine { 0 } else { self.refinements },
+            is_possible: self.possible,
         })
     }
 }

@@ -6,10 +6,14 @@ use crate::report::graph::{dot_string, mermaid_string};
 use crate::text::diagnostic::printable;
 
 pub fn dot(interface: &Interface) -> String {
-    let head = format!(
-        "// {}\ndigraph interface {{\n  rankdir=LR;\n  node [shape=circle];\n  start [shape=point];\n  start -> 0;\n",
+    let shape = if interface.life_cycle.is_some() { "box, style=rounded" } else { "circle" };
+    let mut head = format!(
+        "// {}\ndigraph interface {{\n  rankdir=LR;\n  node [shape={shape}];\n  start [shape=point];\n",
         comment(interface)
     );
+    head.extend(interface.starts().iter().map(|state| format!("  start -> {state};\n")));
+    let named = (0..interface.states).filter(|_| interface.life_cycle.is_some());
+    head.extend(named.map(|it| format!("  {it} [label={}];\n", dot_string(&interface.state(it)))));
     let edges = interface.edges().into_iter();
     let edges = edges
         .map(|(from, to, calls)| format!("  {from} -> {to} [label={}];\n", dot_string(&calls)));
@@ -17,8 +21,12 @@ pub fn dot(interface: &Interface) -> String {
 }
 
 pub fn mermaid(interface: &Interface) -> String {
-    let head = format!("flowchart LR\n  %% {}\n  start([start]) --> s0\n", comment(interface));
-    let states = (0..interface.states).map(|state| format!("  s{state}(({state}))\n"));
+    let mut head = format!("flowchart LR\n  %% {}\n", comment(interface));
+    head.extend(interface.starts().iter().map(|state| format!("  start([start]) --> s{state}\n")));
+    let states = (0..interface.states).map(|state| match interface.life_cycle {
+        Some(_) => format!("  s{state}({})\n", mermaid_string(&interface.state(state))),
+        None => format!("  s{state}(({state}))\n"),
+    });
     let edges = interface.edges().into_iter();
     let edges =
         edges.map(|(from, to, calls)| format!("  s{from} -->|{}| s{to}\n", mermaid_string(&calls)));

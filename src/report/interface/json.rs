@@ -3,7 +3,10 @@
 use serde::Serialize;
 
 use super::text::calls_of;
-use crate::assist::interface::{CheckedLog, Interface, Permissive, Transition, Uncallable};
+use crate::assist::interface::{
+    CheckedLog, Interface, LifeCycle, Permissive, Transition, Uncallable,
+};
+use crate::report::OutOfTime;
 use crate::report::json::document;
 use crate::spec::Spec;
 
@@ -22,6 +25,10 @@ struct InterfaceJson<'a> {
     predicates: &'a [String],
     refinements: usize,
     unproved_invariant: &'a [String],
+    possible: bool,
+    #[serde(flatten)]
+    life_cycle: Option<&'a LifeCycle>,
+    out_of_time: bool,
     #[serde(skip_serializing_if = "Option::is_none")]
     trace: Option<&'a CheckedLog>,
 }
@@ -35,7 +42,12 @@ struct UncallableJson<'a> {
     observe: Option<&'a str>,
 }
 
-pub fn json<'a>(spec: &Spec, interface: &'a Interface, trace: Option<&CheckedLog>) -> String {
+pub fn json<'a>(
+    spec: &Spec,
+    interface: &'a Interface,
+    trace: Option<&CheckedLog>,
+    out_of_time: Option<OutOfTime>,
+) -> String {
     let uncallable = |it: &'a Uncallable| UncallableJson {
         operation: &it.operation,
         needs: &it.needs,
@@ -57,6 +69,9 @@ pub fn json<'a>(spec: &Spec, interface: &'a Interface, trace: Option<&CheckedLog
         predicates: &interface.predicates,
         refinements: interface.refinements,
         unproved_invariant: &interface.unproved_invariant,
+        possible: interface.life_cycle.is_some(),
+        life_cycle: interface.life_cycle.as_ref(),
+        out_of_time: out_of_time.is_some(),
         trace,
     })
 }

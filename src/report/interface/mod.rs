@@ -19,8 +19,15 @@ pub fn protocol(spec: &Spec, interface: &Interface) -> Protocol {
         format!("After each call the client sees {}.", quoted(&interface.observations, ", "))
     });
     let uncallable = (interface.never_callable.iter()).map(|operation| {
-        text::uncallable(spec, operation).iter().map(|line| line.trim()).join(" ")
+        text::uncallable(spec, interface, operation).iter().map(|line| line.trim()).join(" ")
     });
+    let names = interface.life_cycle.as_ref().map(|_| {
+        format!(
+            "The states are {}.",
+            (0..interface.states).map(|it| interface.state(it)).join("; ")
+        )
+    });
+    let remarks = names.into_iter().chain(observed).chain(text::legend(interface));
     Protocol {
         title: match &interface.per {
             Some(ty) => format!("Call protocol of one {ty}"),
@@ -28,6 +35,6 @@ pub fn protocol(spec: &Spec, interface: &Interface) -> Protocol {
         },
         states: interface.states,
         transitions: interface.edges(),
-        remarks: observed.into_iter().chain([text::claim(interface)]).chain(uncallable).collect(),
+        remarks: remarks.chain([text::claim(interface)]).chain(uncallable).collect(),
     }
 }

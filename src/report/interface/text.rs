@@ -6,14 +6,21 @@ use unicode_width::UnicodeWidthStr;
 use crate::assist::interface::{
     CheckedLog, FailingRun, Illegal, Interface, Permissive, Uncallable,
 };
-use crate::report::history;
+use crate::report::{OutOfTime, history};
 use crate::spec::Spec;
 use crate::text::diagnostic::printable;
 use crate::text::english::{count, quoted};
 
-pub fn render(spec: &Spec, interface: &Interface) -> String {
-    let mut paragraphs = vec![heading(interface), table(interface), vec![claim(interface)]];
-    paragraphs.extend(interface.never_callable.iter().map(|it| uncallable(spec, it)));
+pub fn render(spec: &Spec, interface: &Interface, out_of_time: Option<OutOfTime>) -> String {
+    let claims = out_of_time.iter().map(ToString::to_string).chain([claim(interface)]);
+    let mut paragraphs =
+        vec![heading(interface), table(interface), legend(interface), claims.collect()];
+    // Where the time ran out, a call is forbidden only for want of a proof.
+    let never = interface.never_callable.iter().filter(|_| out_of_time.is_none());
+    paragraphs.extend(never.map(|it| uncallable(spec, interface, it)));
+    if interface.life_cycle.is_none() && !interface.never_callable.is_empty() {
+        paragraphs.push(vec!["To see the calls that may succeed, add `--possible`.".into()]);
+    }
     paragraphs.push(listed(
         "Not assumed, as it may fail in a reachable state:",
         &interface.unproved_invariant,
@@ -30,6 +37,12 @@ pub fn render(spec: &Spec, interface: &Interface) -> String {
 /// What was shown, in a sentence or two.
 pub fn claim(interface: &Interface) -> String {
     match &interface.permissive {
+        Permissive::Proved if interface.life_cycle.is_some() => {
+            "Complete: these calls may succeed, and it is proved that no other can.".into()
+        }
+        Permissive::Undecided { reason } if interface.life_cycle.is_some() => {
+            format!("Other calls may be possible too: the solver left a question open ({reason}).")
+        }
         Permissive::Proved => {
             "Safe, and most permissive: every call that it forbids can fail.".into()
         }
@@ -50,10 +63,15 @@ pub fn claim(interface: &Interface) -> String {
 
 fn heading(interface: &Interface) -> Vec<String> {
     let states = count(interface.states, "state");
-    let first = match interface.per.as_ref().zip(interface.object.as_ref()) {
-        Some((ty, name)) => format!("The calls on one `{name}: {ty}`: {states}, starting in 0."),
-        None => format!("The calls of one client: {states}, starting in 0."),
-    };
+    let subject =
+        match (interface.per.as_ref().zip(interface.object.as_ref()), &interface.life_cycle) {
+            (Some((ty, name)), Some(_)) => format!("The life cycle of one `{name}: {ty}`"),
+            (Some((ty, name)), None) => format!("The calls on one `{name}: {ty}`"),
+            (None, Some(_)) => "The calls that one client may make".into(),
+            (None, None) => "The calls of one client".into(),
+        };
+    let first =
+        format!("{subject}: {states}, starting in {}.", interface.starts().iter().join(" or "));
     let seen = quoted(&interface.observations, " / ");
     let second = (!seen.is_empty()).then(|| format!("After each call the client sees {seen}."));
     [first].into_iter().chain(second).collect()
@@ -64,22 +82,35 @@ fn table(interface: &Interface) -> Vec<String> {
     let mut rows = vec![["state".to_string(), "next".to_string(), "calls".to_string()]];
     for state in 0..interface.states {
         let leaving = edges.iter().filter(|(from, ..)| *from == state).collect_vec();
-        rows.extend(
-            leaving
-                .iter()
-                .map(|(from, to, calls)| [from.to_string(), to.to_string(), calls.clone()]),
-        );
+        rows.extend(leaving.iter().map(|(from, to, calls)| {
+            [interface.state(*from), interface.state(*to), calls.clone()]
+        }));
         if leaving.is_empty() {
-            rows.push([state.to_string(), String::new(), "(none)".to_string()]);
+            rows.push([interface.state(state), String::new(), "(none)".to_string()]);
         }
     }
-    let width = rows.iter().map(|[.., calls]| calls.width()).max().unwrap_or(0);
-    let line = |[from, to, calls]: &[String; 3]| {
-        format!("  {from:<5}  {calls}{}  {to}", " ".repeat(width - calls.width()))
-            .trim_end()
-            .to_string()
+    let widths = [0, 1, 2].map(|at| rows.iter().map(|row| row[at].width()).max().unwrap_or(0));
+    let padded = |row: &[String; 3], at: usize| {
+        format!("{}{}", row[at], " ".repeat(widths[at] - row[at].width()))
     };
-    rows.iter().map(line).collect()
+    let line = |row| format!("  {}  {}  {}", padded(row, 0), padded(row, 2), row[1]);
+    rows.iter().map(|row| line(row).trim_end().to_string()).collect()
+}
+
+/// What the marks on the calls mean, as far as they are used.
+pub fn legend(interface: &Interface) -> Vec<String> {
+    let calls = &interface.transitions;
+    let marks = [
+        (
+            calls.iter().any(|it| it.indirect),
+            "A call in brackets is made on something else, and changes this one.",
+        ),
+        (
+            calls.iter().any(|it| it.unconfirmed),
+            "A call with `?` could not be ruled out, but no run was found that makes it.",
+        ),
+    ];
+    marks.iter().filter(|(is_used, _)| *is_used).map(|(_, meaning)| meaning.to_string()).collect()
 }
 
 fn listed(title: &str, items: &[String]) -> Vec<String> {
@@ -90,9 +121,12 @@ fn listed(title: &str, items: &[String]) -> Vec<String> {
 /// Why an operation is never allowed, as lines of which all but the first are indented.
 pub fn uncallable(
     spec: &Spec,
+    interface: &Interface,
     Uncallable { operation, needs, history, run, observe }: &Uncallable,
 ) -> Vec<String> {
-    let mut lines = vec![format!("{operation} can never be called. It needs `{needs}`,")];
+    let is_impossible = interface.life_cycle.is_some();
+    let verdict = if is_impossible { "can never be called" } else { "is never safe blindly" };
+    let mut lines = vec![format!("{operation} {verdict}. It needs `{needs}`,")];
     let when = match history.as_deref() {
         None => {
             return [lines, vec!["  which is false after every allowed sequence.".into()]].concat();
@@ -127,11 +161,15 @@ pub fn calls_of(spec: &Spec, run: &FailingRun) -> Vec<String> {
 }
 
 /// The verdict on a log.
-pub fn render_log(file: &str, CheckedLog { calls, illegal }: &CheckedLog) -> String {
+pub fn render_log(
+    file: &str,
+    interface: &Interface,
+    CheckedLog { calls, illegal }: &CheckedLog,
+) -> String {
     let findings = illegal.iter().map(|Illegal { line, object, call, states, allowed }| {
         let object = object.as_ref().map(|object| format!(" on {object}")).unwrap_or_default();
         let allowed = if allowed.is_empty() { "nothing".to_string() } else { allowed.join(", ") };
-        let states = states.iter().join(" or ");
+        let states = states.iter().map(|&state| interface.state(state)).join(" or ");
         format!(
             "{file}:{line}: {call}{object} is illegal in state {states}, which allows {allowed}"
         )

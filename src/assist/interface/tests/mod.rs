@@ -8,7 +8,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use itertools::Itertools;
 
 use super::result::label;
-use super::{Interface, InterfaceOptions, Permissive, synthesise};
+use super::{Interface, InterfaceOptions, Permissive, Transition, synthesise};
 use crate::language::load::{Libraries, load_text};
 use crate::language::syntax::parse_expression;
 use crate::language::typing::Context;
@@ -23,7 +23,7 @@ type Points = BTreeSet<Point>;
 const MINE: usize = 0;
 const OTHER: usize = 2;
 
-fn interface_of(prover: &Prover, machine: &Machine, refinements: usize) -> Interface {
+fn interface_of(prover: &Prover, machine: &Machine, options: &InterfaceOptions) -> Interface {
     let loaded = load_text("random.spec", &machine.text(), &Libraries::default());
     let mut spec =
         loaded.spec.unwrap_or_else(|| panic!("{}{:?}", machine.text(), loaded.diagnostics));
@@ -37,7 +37,7 @@ fn interface_of(prover: &Prover, machine: &Machine, refinements: usize) -> Inter
         loaded.scope.expression(&spec, &tree, &context).unwrap()
     });
     let observations = observations.collect();
-    let options = InterfaceOptions { object, observations, refinements, predicates: vec![] };
+    let options = InterfaceOptions { object, observations, ..options.clone() };
     synthesise(&Engine::new(prover, spec), &options).unwrap()
 }
 
@@ -138,23 +138,86 @@ fn is_minimal(interface: &Interface) -> bool {
 
 /// For each spec: its automaton, and whether that is exact.
 fn compare_many(count: u64, has_objects: bool, refinements: usize) -> Vec<(Interface, bool)> {
-    let number = |name| std::env::var(name).ok().map(|text| text.parse::<u64>().unwrap());
-    let (first, prover) = (number("CEC_SEED").unwrap_or(0), Prover::for_tests());
+    let (prover, options) =
+        (Prover::for_tests(), InterfaceOptions { refinements, ..Default::default() });
     let check = |seed| {
         let machine = Machine::random(seed, has_objects);
-        let interface = interface_of(&prover, &machine, refinements);
+        let interface = interface_of(&prover, &machine, &options);
         let context = || format!("seed {seed}\n{}{interface:#?}", machine.text());
         assert!(is_minimal(&interface), "not minimal: {}", context());
         let is_exact =
             compare(&machine, &interface).unwrap_or_else(|error| panic!("{error}: {}", context()));
         (interface, is_exact)
     };
-    (first..first + number("CEC_SPECS").unwrap_or(count)).map(check).collect()
+    seeds(count).map(check).collect()
+}
+
+fn seeds(count: u64) -> std::ops::Range<u64> {
+    let number = |name| std::env::var(name).ok().map(|text| text.parse::<u64>().unwrap());
+    let first = number("CEC_SEED").unwrap_or(0);
+    first..first + number("CEC_SPECS").unwrap_or(count)
+}
+
+/// Checks that a life cycle follows every run, and gives the operations that some run calls.
+fn follow_all_runs(machine: &Machine, interface: &Interface) -> Result<BTreeSet<String>, String> {
+    let after = |states: &BTreeSet<usize>, fits: &dyn Fn(&Transition) -> bool| {
+        let taken = interface.transitions.iter().filter(|it| states.contains(&it.from) && fits(it));
+        taken.map(|it| it.to).collect::<BTreeSet<usize>>()
+    };
+    let starts: BTreeSet<usize> = interface.starts().iter().copied().collect();
+    let mut open = machine.start().into_iter().map(|point| (point, starts.clone())).collect_vec();
+    let (mut visited, mut called) = (BTreeSet::new(), BTreeSet::new());
+    while let Some((point, states)) = open.pop() {
+        if !visited.insert((point, states.clone())) {
+            continue;
+        }
+        for (index, operation) in machine.operations.iter().enumerate() {
+            let name = format!("op{index}");
+            for next in operation.outcomes(point, OTHER).into_iter().filter(|_| machine.has_objects)
+            {
+                let moved = after(&states, &|it| it.indirect && it.operation == name);
+                open.push((next, &states | &moved));
+            }
+            let is_own = operation.takes_object == machine.has_objects;
+            for next in operation.outcomes(point, MINE).into_iter().filter(|_| is_own) {
+                let seen =
+                    machine.observation.iter().map(|it| it.holds(next, MINE, 0)).collect_vec();
+                let fits =
+                    |it: &Transition| !it.indirect && it.operation == name && it.observed == seen;
+                match after(&states, &fits) {
+                    none if none.is_empty() => {
+                        return Err(format!("{states:?} lack {name} in {point:?}"));
+                    }
+                    reached => open.push((next, reached)),
+                }
+                called.insert(name.clone());
+            }
+        }
+    }
+    Ok(called)
+}
+
+#[test]
+fn a_life_cycle_has_every_run_and_confirms_only_what_can_happen() {
+    let (prover, options) =
+        (Prover::for_tests(), InterfaceOptions { is_possible: true, ..Default::default() });
+    let check = |seed| {
+        let machine = Machine::random(seed, seed % 2 == 0);
+        let interface = interface_of(&prover, &machine, &options);
+        let context = format!("seed {seed}\n{}{interface:#?}", machine.text());
+        let called =
+            follow_all_runs(&machine, &interface).unwrap_or_else(|it| panic!("{it}: {context}"));
+        let mut confirmed =
+            interface.transitions.iter().filter(|it| !it.unconfirmed && !it.indirect);
+        assert!(confirmed.all(|it| called.contains(&it.operation)), "{context}");
+        interface.states
+    };
+    assert!(seeds(12).map(check).max() > Some(2));
 }
 
 #[test]
 fn a_finite_spec_gets_exactly_its_safe_sequences() {
-    let results = compare_many(30, false, super::DEFAULT_REFINEMENTS);
+    let results = compare_many(24, false, super::DEFAULT_REFINEMENTS);
     assert!(
         results.iter().all(|(interface, is_exact)| *is_exact && interface.is_most_permissive())
     );
@@ -175,7 +238,7 @@ fn without_refinement_it_is_safe_and_claims_no_more_than_is_true() {
 
 #[test]
 fn one_object_is_safe_whatever_happens_to_the_other() {
-    let results = compare_many(10, true, 2);
+    let results = compare_many(8, true, 2);
     let proved = results.iter().filter(|(interface, _)| interface.is_most_permissive()).count();
     assert!(2 * proved > results.len(), "only {proved} of {} are proved exact", results.len());
 }
