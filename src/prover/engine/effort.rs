@@ -5,6 +5,8 @@ use super::proof::Strength::{self, Deep, Ground, Near, Regions, Whole};
 /// How hard to try before the answer is `unknown`.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Effort {
+    /// Only a model of up to three elements a type, and no attempt at a proof.
+    SmallModel,
     /// A proof from ground instances, or a model of up to four elements a type.
     Minimal,
     /// Also models with large numbers or counts, more laws of sums, and a glance at the whole problem.
@@ -38,6 +40,7 @@ use Attempt::{AnyNumbers, Crowds, FirstProof, LastProof, Models, Proof};
 // A small model is found with few conflicts or not at all, and for less than a proof that fails.
 const MODEL_FIRST: [Attempt; 2] = [Models(&[0, 1], 100), FirstProof];
 const PROOF_FIRST: [Attempt; 2] = [FirstProof, Models(&[1], 40)];
+const SMALL_MODEL: [Attempt; 2] = [Models(&[1], 40), Models(&[2], 100)];
 const MINIMAL: [Attempt; 4] =
     [Models(&[2], 60), Proof(Near, 0.06), Proof(Ground, 0.15), Models(&[3], 400)];
 const QUICK: [Attempt; 4] = [Proof(Whole, 0.005), AnyNumbers(2), Proof(Regions, 0.06), Crowds];
@@ -48,15 +51,15 @@ const FULL: [Attempt; 4] =
 
 impl Effort {
     /// The attempts, in order.
-    pub(super) fn plan(self, expects_model: bool) -> impl Iterator<Item = Attempt> {
-        let opening =
-            if expects_model && self != Effort::Minimal { MODEL_FIRST } else { PROOF_FIRST };
-        let rest: [&[Attempt]; 2] = match self {
-            Effort::Minimal => [&[], &[]],
-            Effort::Quick => [&QUICK, &[]],
-            Effort::Moderate => [&MODERATE, &[]],
-            Effort::Full => [&MODERATE, &FULL],
+    pub(super) fn plan(self, expects_model: bool) -> Vec<Attempt> {
+        let opening: &[Attempt] = if expects_model { &MODEL_FIRST } else { &PROOF_FIRST };
+        let stages: &[&[Attempt]] = match self {
+            Effort::SmallModel => &[&SMALL_MODEL],
+            Effort::Minimal => &[&PROOF_FIRST, &MINIMAL],
+            Effort::Quick => &[opening, &MINIMAL, &QUICK],
+            Effort::Moderate => &[opening, &MINIMAL, &MODERATE],
+            Effort::Full => &[opening, &MINIMAL, &MODERATE, &FULL],
         };
-        opening.into_iter().chain(MINIMAL).chain(rest.into_iter().flatten().copied())
+        stages.concat()
     }
 }

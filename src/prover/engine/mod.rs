@@ -66,8 +66,15 @@ impl<'p> Engine<'p> {
 
     /// Whether the query has a model. A query with goals is expected to have none.
     pub fn ask(&self, query: &Query, effort: Effort) -> Answer {
-        self.ask_reduced(query, effort)
-            .unwrap_or_else(|| self.with_worker(None, |worker| worker.decide(query, effort)))
+        self.ask_with_cost(query, effort).0
+    }
+
+    /// With a count of the terms that Z3 was given to prove it, which is the same on every machine.
+    pub fn ask_with_cost(&self, query: &Query, effort: Effort) -> (Answer, usize) {
+        match self.ask_reduced(query, effort) {
+            Some(answer) => (answer, 0),
+            None => self.with_worker(None, |worker| (worker.decide(query, effort), worker.work)),
+        }
     }
 
     /// A replayed model, looked for among small ones only. That there is none proves nothing.
@@ -139,7 +146,8 @@ impl<'p> Engine<'p> {
                 .map(|at| idle.remove(at))
         };
         let caches = reused.unwrap_or_else(|| Caches::new(self, world, reduction));
-        let mut worker = Worker { engine: self, caches, line: self.prover.line(&self.cancel) };
+        let line = self.prover.line(&self.cancel);
+        let mut worker = Worker { engine: self, caches, line, work: 0 };
         let result = work(&mut worker);
         if worker.caches.is_worth_keeping() {
             let mut idle = idle();

@@ -183,6 +183,7 @@ impl Worker<'_> {
     }
 
     fn check(&mut self, assertions: &[Term], mode: Mode, limit: Limit) -> Result<Solved, Fault> {
+        self.work += self.caches.lowerer.store.find(assertions, |_| true).len();
         let script = Writer::new(mode).script(&mut self.caches.lowerer.store, assertions);
         match self.line.check(&[script.into()], &[], limit) {
             Answer::Unsat => Ok(Solved::Unsat),

@@ -35,6 +35,16 @@ fn goals_are_proved_one_by_one_until_one_fails() {
 }
 
 #[test]
+fn a_ground_proof_knows_that_an_enum_has_no_other_members() {
+    let text = "@init datatype Role { Guest, Agent, Owner } type User; const ann: User;
+        @variables var role: [User]Role; @equals [User]Role @as @this == @other;
+        @invariant forall u: User :: role[u] != Guest && role[u] != Agent;
+        @start role[ann] is Owner; @operations procedure idle()";
+    assert!(answer(text, Effort::Minimal).is_impossible());
+    assert!(answer(&text.replace("Owner }", "Owner, Admin }"), Effort::Minimal).is_possible());
+}
+
+#[test]
 fn more_effort_reaches_larger_models() {
     let text = "@init type T; @variables var ok: bool; @invariant
         exists a, b, c, d, e: T :: a != b && a != c && a != d && a != e

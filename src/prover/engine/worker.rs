@@ -55,6 +55,8 @@ pub(super) struct Worker<'a> {
     pub engine: &'a Engine<'a>,
     pub caches: Caches,
     pub line: Line<'a>,
+    /// How many terms the attempts to prove the last problem have given Z3.
+    pub work: usize,
 }
 
 impl Worker<'_> {
@@ -129,6 +131,7 @@ impl Worker<'_> {
     }
 
     fn follow(&mut self, problem: &mut Problem, effort: Effort) -> Result<Answer, Reason> {
+        self.work = 0;
         if problem.own == [Term::FALSE] {
             return Ok(Answer::Impossible);
         }

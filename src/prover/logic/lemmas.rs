@@ -56,6 +56,8 @@ struct Occurrences {
     keys: FxHashMap<(Symbol, usize), Set<Term>>,
     /// The constants, arguments and witnesses of opaque sorts.
     named: Set<Term>,
+    /// Those and the closed entries of tables, but for the unique constants.
+    elements: Set<Term>,
     universals: Set<Term>,
     sums: Set<Term>,
     maps: Set<Term>,
@@ -99,6 +101,7 @@ pub fn derive(store: &mut Store, assertions: &[Term], depth: Depth) -> Vec<Term>
     if search.done != [0; 3] {
         search.instantiate_universals();
     }
+    search.enumerate_elements();
     search.lemmas
 }
 
@@ -138,8 +141,9 @@ impl LemmaSearch<'_> {
                 {
                     self.found.keys.entry((symbol, at)).or_default().insert(arg);
                 }
-                if args.is_empty() && self.store.is_opaque(self.store.sort(term)) {
-                    self.found.named.insert(term);
+                if closed && self.store.is_opaque(self.store.sort(term)) {
+                    self.found.named.extend(args.is_empty().then_some(term));
+                    self.found.elements.extend((!self.store.is_unique(symbol)).then_some(term));
                 }
                 if closed && self.store.body(symbol).is_some() {
                     self.found.calls.insert(term);
@@ -211,6 +215,19 @@ impl LemmaSearch<'_> {
                 if !self.is_spent() && self.instances.insert((universal, candidate)) {
                     let instance = self.store.instantiate(body, &[candidate]);
                     self.add_consequence(universal, instance);
+                }
+            }
+        }
+    }
+
+    /// Says of each element of an enum that it is one of the members. No key leads to those instances.
+    fn enumerate_elements(&mut self) {
+        for &universal in &self.found.universals {
+            let Some(sort) = self.store.enumerated_sort(universal) else { continue };
+            for &element in &self.found.elements {
+                if self.store.sort(element) == sort {
+                    let instance = self.store.instantiate(self.store.arg(universal, 0), &[element]);
+                    self.lemmas.push(self.store.implies(universal, instance));
                 }
             }
         }
@@ -315,6 +332,19 @@ impl LemmaSearch<'_> {
             }
         }
         self.done[1] = maps.len();
+    }
+}
+
+impl Store {
+    /// The sort of which `term` says that it has no elements but some that it lists.
+    pub fn enumerated_sort(&self, term: Term) -> Option<Sort> {
+        let Head::Forall(sort) = self.head(term) else { return None };
+        let body = self.arg(term, 0);
+        let is_member = |&part: &Term| {
+            self.head(part) == Head::Eq && self.args(part).iter().any(|&side| self.is_closed(side))
+        };
+        let options = if self.head(body) == Head::Or { self.args(body) } else { [body].into() };
+        options.iter().all(is_member).then_some(sort)
     }
 }
 

@@ -8,7 +8,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::{Lowered, Lowerer};
 use crate::prover::logic::finite::Bounds;
-use crate::prover::logic::{Head, Root, Symbol, Symbols, Term};
+use crate::prover::logic::{Root, Symbol, Symbols, Term};
 use crate::spec::query::StateId;
 use crate::spec::{ConstantId, Type};
 
@@ -31,6 +31,10 @@ pub struct Group {
 }
 
 impl Group {
+    pub(super) fn mentions_any(&self, symbols: &Symbols) -> bool {
+        symbols.iter().any(|symbol| self.by_symbol.contains_key(symbol))
+    }
+
     /// The terms that mention only these symbols.
     pub(super) fn within(&self, symbols: &Symbols) -> Vec<Term> {
         let touched = symbols.iter().filter_map(|symbol| self.by_symbol.get(symbol)).flatten();
@@ -154,22 +158,8 @@ impl Lowerer {
             bounds.members.extend(ids.into_iter().zip(0..));
         }
         for axiom in self.fixed_axioms()? {
-            let Head::Forall(sort) = self.store.head(axiom) else { continue };
-            let body = self.store.arg(axiom, 0);
-            let is_member = |&part: &Term| {
-                self.store.head(part) == Head::Eq
-                    && self.store.args(part).iter().any(|&side| self.store.is_closed(side))
-            };
-            let options = if self.store.head(body) == Head::Or {
-                self.store.args(body)
-            } else {
-                [body].into()
-            };
-            if let Some((least, most)) = bounds
-                .sizes
-                .get_mut(self.store.type_of(sort))
-                .filter(|_| options.iter().all(is_member))
-            {
+            let Some(sort) = self.store.enumerated_sort(axiom) else { continue };
+            if let Some((least, most)) = bounds.sizes.get_mut(self.store.type_of(sort)) {
                 *most = *least;
             }
         }

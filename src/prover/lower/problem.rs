@@ -55,11 +55,17 @@ impl Problem<'_> {
         self.assumed.iter().copied().filter(matters).chain([claim]).chain(background).collect()
     }
 
-    /// `assumed`, `claim`, and the background that mentions nothing but what those do.
+    /// `assumed`, `claim`, and the background that mentions nothing but what those do. The invariant
+    /// of a state that the claim is not about, such as the origin of a call, seldom helps.
     pub fn near(&self, store: &Store, claim: Term) -> Vec<Term> {
         let mut terms = [&self.assumed[..], &[claim]].concat();
         let symbols = store.reachable_symbols(&terms);
-        terms.extend(self.groups.iter().flat_map(|group| group.within(&symbols)));
+        let claimed = store.reachable_symbols(&[claim]);
+        for (&id, group) in self.group_ids.iter().zip(&self.groups) {
+            if id == GroupId::Axioms || claim == Term::TRUE || group.mentions_any(&claimed) {
+                terms.extend(group.within(&symbols));
+            }
+        }
         terms
     }
 

@@ -315,7 +315,9 @@ impl ConditionSearch<'_> {
         let mut obstacle = self.obstacle(set);
         if obstacle.is_none() {
             let restriction = set.iter().map(|&at| self.exprs[at].clone()).collect_vec();
-            if self.trial.suffices(self.engine, &restriction) == Some(true) {
+            // One more way to remove the conflict is not worth a time-out.
+            let most = if self.sufficient.is_empty() { Effort::Full } else { Effort::Moderate };
+            if self.trial.judge(self.engine, &restriction, most) == Some(true) {
                 return self.sufficient.push(set.clone());
             }
             obstacle = self.obstacle(set);

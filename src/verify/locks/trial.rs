@@ -87,7 +87,8 @@ impl Trial {
         self.counterexamples.iter().any(|it| self.allows(engine, restriction, it)).then_some(false)
     }
 
-    fn judge(&mut self, engine: &Engine, restriction: &[Expr], effort: Effort) -> Option<bool> {
+    /// The same as [`Trial::suffices`], with no more than some effort.
+    pub fn judge(&mut self, engine: &Engine, restriction: &[Expr], most: Effort) -> Option<bool> {
         if let known @ Some(_) = self.recall(engine, restriction) {
             return known;
         }
@@ -95,7 +96,7 @@ impl Trial {
         for query in &self.open {
             let mut query = query.clone();
             query.assumptions.extend(self.claims(restriction));
-            match engine.ask(&query, effort) {
+            match engine.ask(&query, most.min(self.effort)) {
                 Answer::Impossible => {}
                 Answer::Found(found) => {
                     self.counterexamples.push(found.into_model());
