@@ -26,9 +26,9 @@ fn main() -> Outcome<()> {
     let launch = baseline::one_launch()?;
     println!("one launch of Boogie: {:.0} ms\n", ms(launch));
     targets::services(&specs_in(vec!["benches/services".into()])?, launch)?;
+    targets::growth()?;
     against_baseline(&specs_in(vec!["specifications".into(), "benches/services".into()])?)?;
-    scaling(launch)?;
-    targets::growth()
+    scaling(launch)
 }
 
 fn ms(time: Duration) -> f64 {

@@ -1,5 +1,6 @@
 //! Tells each failed check as a small, true story, in a form that every output format can show.
 
+mod allowance;
 mod builder;
 mod clauses;
 mod conflict;
@@ -63,8 +64,9 @@ pub struct Narrator<'a> {
     /// How many calls from `@start` to look for a way to the failure.
     pub depth: usize,
     runs: KnownRuns,
-    /// For a call in flight and one made meanwhile, whether the second could bring harm about.
-    closers: Memo<(OperationId, OperationId), bool>,
+    /// For a call in flight and one made meanwhile, whether the second could bring harm about; by
+    /// whether the story had spent its allowance.
+    closers: Memo<(OperationId, OperationId, bool), allowance::Estimate>,
     /// Whether an operation's effect has an outcome wherever it arrives.
     always_applies: Memo<OperationId, bool>,
 }

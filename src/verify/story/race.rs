@@ -5,6 +5,7 @@ use std::ops::RangeInclusive;
 use itertools::Itertools;
 use typed_index_collections::TiSlice;
 
+use super::allowance::{Allowance, Estimate};
 use super::{Harm, Narrator};
 use crate::prover::engine::{Effort, Found, Search};
 use crate::spec::history::causal::Replica;
@@ -95,20 +96,21 @@ impl Narrator<'_> {
 
     /// The harm with the fewest further calls, or else how far it is proved that there is none.
     pub(super) fn pursue(&self, races: &[Race]) -> RaceOutcome {
-        let mut known = match self.judge(races, 0) {
+        let mut known = match self.judge(races, 0, &Allowance::unlimited()) {
             harmful @ RaceOutcome::Harmful(_) => return harmful,
             _ if !self.always_applies(&races[0]) => RaceOutcome::Undecided,
             outcome => outcome,
         };
-        let live = races.iter().filter(|race| self.may_happen(&race.query));
-        let live = live.map(|race| (race, self.closers(race))).collect_vec();
+        let allowance = &Allowance::usual();
+        let live = races.iter().filter(|race| self.may_happen(&race.query, allowance));
+        let live = live.map(|race| (race, self.closers(race, allowance))).collect_vec();
         for further in 1..=MAX_FURTHER {
             let mut longer =
                 live.iter().flat_map(|(race, closers)| self.longer(race, further, closers));
             let tried = longer.by_ref().take(MAX_RACES[further - 1]).collect_vec();
             let has_no_gap = longer.next().is_none()
                 && matches!(known, RaceOutcome::HarmlessWithin(fewer) if fewer + 1 == further);
-            match self.judge(&tried, further) {
+            match self.judge(&tried, further, allowance) {
                 harmful @ RaceOutcome::Harmful(_) => return harmful,
                 harmless @ RaceOutcome::HarmlessWithin(_) if has_no_gap => known = harmless,
                 _ => {}
@@ -118,24 +120,24 @@ impl Narrator<'_> {
     }
 
     /// The outcome of races that all have this many further calls.
-    fn judge(&self, races: &[Race], further: usize) -> RaceOutcome {
+    fn judge(&self, races: &[Race], further: usize, allowance: &Allowance) -> RaceOutcome {
         let mut suspects = Vec::new();
         // For the pair alone, a broken invariant either way round comes before any divergence.
         for group in races.chunks(if further == 0 { 2 } else { 1 }) {
-            let open = group.iter().filter(|race| self.may_harm(race)).collect_vec();
-            if let Some(harmful) = self.first_harm(&open, SMALL) {
+            let open = group.iter().filter(|race| self.may_harm(race, allowance)).collect_vec();
+            if let Some(harmful) = self.first_harm(&open, SMALL, allowance) {
                 return RaceOutcome::Harmful(harmful);
             }
             suspects.extend(open);
         }
         let unproved = suspects.into_iter().filter(|race| {
-            !self.engine.ask(&self.ending(race, &HARMS).query, Effort::Quick).is_impossible()
+            allowance.may_happen(self.engine, &self.ending(race, &HARMS).query, Effort::Quick)
         });
         let unproved = unproved.take(MAX_LARGE).collect_vec();
-        if unproved.is_empty() {
+        if unproved.is_empty() && !allowance.has_guessed() {
             return RaceOutcome::HarmlessWithin(further);
         }
-        let harmful = self.first_harm(&unproved, LARGE[further].clone());
+        let harmful = self.first_harm(&unproved, LARGE[further].clone(), &Allowance::unlimited());
         harmful.map_or(RaceOutcome::Undecided, RaceOutcome::Harmful)
     }
 
@@ -147,21 +149,26 @@ impl Narrator<'_> {
             || checks.any(|c| c.subject.operations.len() < 2 && c.status() != Status::Proved)
     }
 
-    fn may_happen(&self, query: &Query) -> bool {
-        !self.engine.ask(query, Effort::Minimal).is_impossible()
+    fn may_happen(&self, query: &Query, allowance: &Allowance) -> bool {
+        allowance.may_happen(self.engine, query, Effort::Minimal)
     }
 
-    fn may_harm(&self, race: &Race) -> bool {
+    fn may_harm(&self, race: &Race, allowance: &Allowance) -> bool {
         let query = self.ending(race, &HARMS).query;
-        !query.goals.is_empty() && self.may_happen(&query)
+        !query.goals.is_empty() && self.may_happen(&query, allowance)
     }
 
     /// The least model, among those of some sizes, in which one of the races ends in harm.
-    fn first_harm(&self, races: &[&Race], levels: RangeInclusive<u32>) -> Option<Box<HarmfulRace>> {
+    fn first_harm(
+        &self,
+        races: &[&Race],
+        levels: RangeInclusive<u32>,
+        allowance: &Allowance,
+    ) -> Option<Box<HarmfulRace>> {
         let search = Search { levels, smallest: true, world: None };
         HARMS.into_iter().cartesian_product(races).find_map(|(harm, &race)| {
             let ending = self.ending(race, &[harm]);
-            if ending.query.goals.is_empty() || !self.may_happen(&ending.query) {
+            if ending.query.goals.is_empty() || !self.may_happen(&ending.query, allowance) {
                 return None;
             }
             let found = self.engine.find(&ending.query, &search)?;
@@ -174,9 +181,7 @@ impl Narrator<'_> {
         let (here, variables) = (query.apply(race.other(), race.last()), modified(spec, &query));
         let mut there = Vec::new();
         if harms.contains(&Harm::BreaksInvariant) {
-            query
-                .goals
-                .extend(Frame::at(here).claims(self.footprints.invariant_over(spec, &variables)));
+            query.goals.extend(Frame::at(here).claims(self.at_stake(race)));
         }
         if harms.contains(&Harm::Diverges) {
             for call in std::iter::once(race.first).chain(query.calls.keys().skip(2)) {
@@ -185,6 +190,12 @@ impl Narrator<'_> {
             prove_equal(spec, &mut query, &variables, here, there[there.len() - 1]);
         }
         FinishedRace { query, here, there }
+    }
+
+    /// What the late call can break of the invariant. The calls before it ran in turn, and kept it.
+    fn at_stake(&self, race: &Race) -> Vec<&Expr> {
+        let spec = &*self.engine.spec;
+        self.footprints.invariant_over(spec, &spec.operations[race.in_flight()].modifies).collect()
     }
 
     /// The race with one or two further calls, the last of which is one of `closers`.
@@ -237,7 +248,7 @@ impl Narrator<'_> {
     }
 
     /// The followers that could turn a race that is harmless so far into harm.
-    fn closers(&self, race: &Race) -> Vec<OperationId> {
+    fn closers(&self, race: &Race, allowance: &Allowance) -> Vec<OperationId> {
         let spec = &*self.engine.spec;
         let may_close = |id: OperationId| {
             let mut query = arrival(spec, race.in_flight());
@@ -250,14 +261,18 @@ impl Narrator<'_> {
             let followed = query.apply(call, START);
             let (here, there) = (query.apply(late, followed), query.apply(call, elsewhere));
             let variables = modified(spec, &query);
-            let invariant = self.footprints.invariant_over(spec, &variables);
-            query.goals.extend(Frame::at(here).claims(invariant));
+            query.goals.extend(Frame::at(here).claims(self.at_stake(race)));
             prove_equal(spec, &mut query, &variables, here, there);
-            !query.goals.is_empty() && self.may_happen(&query)
+            match query.goals[..] {
+                [] => Estimate::default(),
+                _ => allowance.estimate(self.engine, &query, Effort::Minimal),
+            }
         };
         let interfering = |&id: &OperationId| self.footprints.interfere(id, race.in_flight());
-        let is_closer =
-            |&id: &OperationId| self.closers.get((race.in_flight(), id), || may_close(id));
+        let is_closer = |&id: &OperationId| {
+            let key = (race.in_flight(), id, allowance.is_spent());
+            allowance.charge(self.closers.get(key, || may_close(id)))
+        };
         self.followers(race).filter(interfering).filter(is_closer).collect()
     }
 
