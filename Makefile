@@ -4,7 +4,7 @@ export PATH := $(PATH):$(CURDIR)/.tools/bin
 EXTENSION := $(wildcard editors/vscode)
 PYTHON_SOURCES := examples/rooms benches/seeded_bugs tests/drivers
 
-.PHONY: run test slow-test bench
+.PHONY: run dist test slow-test bench
 
 # The bank has a conflict, so cec exits with 1; anything else is a failure.
 run:
@@ -12,8 +12,14 @@ run:
 	cargo build --release --locked
 	@cargo run --release --locked --quiet -- check specifications/bank.spec; test $$? -eq 1
 
+# A program that is handed on should not name the builder's folders in its panic messages.
+dist:
+	@scripts/install-tools.sh maturin
+	RUSTFLAGS="--remap-path-prefix=$${CARGO_HOME:-$$HOME/.cargo}=cargo" \
+		scripts/dist.sh dist --release --target-dir target/dist
+
 test:
-	@scripts/install-tools.sh z3 boogie nvim hx chromium shellcheck postgres psycopg ruff mypy $(if $(EXTENSION),npm)
+	@scripts/install-tools.sh z3 boogie nvim hx chromium shellcheck postgres psycopg ruff mypy maturin $(if $(EXTENSION),npm)
 	cargo test --locked
 	cargo fmt --check
 	cargo clippy --locked --all-targets -- --deny warnings

@@ -1,5 +1,5 @@
-//! Proves which operations of a replicated application may run concurrently, and derives the
-//! locks for the rest.
+//! Proves which operations of a service may run concurrently, on replicas or on one database, and
+//! derives the locks for the rest.
 //!
 //! With this crate a project checks its design in `cargo test`. It needs the program `z3`.
 //!

@@ -41,8 +41,8 @@ use crate::prover::solver::{self, Fault, Missing};
 use crate::text::diagnostic::printable;
 use invocation::start;
 
-/// Proves which operations of a replicated application may run concurrently, and derives the
-/// fewest locks for the rest.
+/// Proves which operations of a service may run concurrently, on replicas or on one database, and
+/// derives the fewest locks for the rest.
 #[derive(Parser)]
 #[command(name = "cec", version, after_help = AFTER_HELP)]
 struct Cli {

@@ -58,7 +58,7 @@ pub struct SolverArgs {
     /// How many solvers run at once [default: the cores, up to 8]
     #[arg(long, short, value_name = "N", value_parser = clap::value_parser!(u16).range(1..=256))]
     pub jobs: Option<u16>,
-    /// The Z3 program [default: CEC_Z3, or z3 on PATH]
+    /// The Z3 program [default: CEC_Z3, or z3 on PATH or beside cec]
     #[arg(long, value_name = "PATH")]
     pub z3: Option<PathBuf>,
     /// The Boogie program [default: CEC_BOOGIE, or boogie on PATH]

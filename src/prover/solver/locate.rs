@@ -70,15 +70,18 @@ impl fmt::Display for Missing {
 
 impl std::error::Error for Missing {}
 
-/// The executable that is `given`, else the one that the environment names, else the one on PATH.
+/// The executable that is `given`, else the one that the environment names, else the one on PATH,
+/// else the one beside `cec`. A wheel puts Z3 there, and `pipx` does not put that folder on PATH.
 pub fn locate(tool: Tool, given: Option<&Path>) -> Result<PathBuf, Missing> {
     let from_environment = || std::env::var_os(tool.variable()).filter(|value| !value.is_empty());
-    let sought = given
-        .map(Path::to_owned)
-        .or_else(|| from_environment().map(PathBuf::from))
-        .unwrap_or_else(|| tool.command().into());
-    let found = which::which(&sought).ok().and_then(|path| std::path::absolute(path).ok());
-    found.ok_or(Missing { tool, sought })
+    let named = given.map(Path::to_owned).or_else(|| from_environment().map(PathBuf::from));
+    let beside_us = || {
+        let program = std::env::current_exe().and_then(std::fs::canonicalize).ok()?;
+        which::which(program.with_file_name(tool.command())).ok().filter(|_| named.is_none())
+    };
+    let sought = named.clone().unwrap_or_else(|| tool.command().into());
+    let found = which::which(&sought).ok().or_else(beside_us);
+    found.and_then(|path| std::path::absolute(path).ok()).ok_or(Missing { tool, sought })
 }
 
 /// The version that `program` reports, such as `4.8.12`.
