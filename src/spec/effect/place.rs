@@ -105,11 +105,10 @@ impl Place {
         Place { variable: self.variable, path, expr }
     }
 
-    /// Whether the keys are written alike, whichever state they read.
+    /// Whether the keys are written alike, and mean the same.
     pub fn has_keys_of(&self, other: &Place) -> bool {
-        let now = |key: &Expr| key.read_at(Time::Now);
         self.keys().count() == other.keys().count()
-            && self.keys().zip(other.keys()).all(|(a, b)| now(a).same_as(&now(b)))
+            && self.keys().zip(other.keys()).all(|(a, b)| a.is_identical_to(b))
     }
 
     /// When it is the same row as `other`.

@@ -81,7 +81,7 @@ impl RowReader<'_> {
         };
         let variables = |locals: &[Local]| locals.iter().map(Local::expr).collect_vec();
         match &value.kind {
-            _ if value.same_as(&self.old_value(&target.place)) => Some(()),
+            _ if value.is_identical_to(&self.old_value(&target.place)) => Some(()),
             ExprKind::Update { map, type_args, keys, value } => {
                 self.assign(target, map, false)?;
                 self.assign(&entry(type_args.clone(), keys.clone(), &[])?, value, true)
@@ -181,8 +181,8 @@ impl RowReader<'_> {
         compared.into_iter().map(|(local, key, _)| (local, key)).find(|(local, key)| {
             let [guard, value] = [guard, value].map(|expr| {
                 self.simple(&expr.replace(&mut |part| {
-                    let (.., op) =
-                        comparison(part).filter(|it| it.0 == *local && it.1.same_as(key))?;
+                    let (.., op) = comparison(part)
+                        .filter(|it| it.0 == *local && it.1.is_identical_to(key))?;
                     Some(Expr::bool(op == BinaryOp::Ne))
                 }))
             });
@@ -195,7 +195,7 @@ impl RowReader<'_> {
 /// When `value` is not a branch that keeps the `old` one, and what it is then. `None` if never.
 pub(super) fn changed(value: &Expr, old: &Expr) -> Option<(Expr, Expr)> {
     let ExprKind::If(test, then, otherwise) = &value.kind else {
-        return (!value.same_as(old)).then(|| (Expr::bool(true), value.clone()));
+        return (!value.is_identical_to(old)).then(|| (Expr::bool(true), value.clone()));
     };
     Some(match (changed(then, old), changed(otherwise, old)) {
         (None, None) => return None,

@@ -3,7 +3,7 @@
 use super::rows::{OwnRow, RowReader, RowWrite, changed, with_rows_in_view};
 use super::{Assignment, GuardedEffect, Place, Region, Written};
 use crate::spec::rewrite::substitute;
-use crate::spec::{Expr, ExprKind, Local, Member, Operation, Spec, Time};
+use crate::spec::{Expr, ExprKind, Local, Member, Operation, Spec, Time, VariableId};
 use crate::text::source::Span;
 
 #[derive(Clone, Debug)]
@@ -25,8 +25,13 @@ pub struct LocalRead {
 /// The error is the clause that cannot be read so.
 pub fn statements(spec: &Spec, operation: &Operation) -> Result<Vec<Statement>, Span> {
     let Some(body) = &operation.body else { return of_relation(spec, operation) };
-    let mut reader =
-        BodyReader { spec, locals: Vec::new(), when: Vec::new(), statements: Vec::new() };
+    let mut reader = BodyReader {
+        spec,
+        modifies: &operation.modifies,
+        locals: Vec::new(),
+        when: Vec::new(),
+        statements: Vec::new(),
+    };
     reader.block(&body.statements)?;
     Ok(reader.statements)
 }
@@ -61,6 +66,7 @@ fn of_relation(spec: &Spec, operation: &Operation) -> Result<Vec<Statement>, Spa
 
 struct BodyReader<'a> {
     spec: &'a Spec,
+    modifies: &'a [VariableId],
     /// What each `var` holds, over the locals of reads.
     locals: Vec<(Local, Expr)>,
     /// The conditions of the enclosing `if`s.
@@ -89,7 +95,14 @@ impl BodyReader<'_> {
     }
 
     fn resolved(&self, expr: &Expr) -> Expr {
-        with_rows_in_view(self.spec, &substitute(expr, &[], &self.locals))
+        let in_view = with_rows_in_view(self.spec, &substitute(expr, &[], &self.locals));
+        // So that `old(m[owner])` and `m[owner]` are seen to be one row.
+        in_view.replace(&mut |part| match part.kind {
+            ExprKind::Variable(id, Time::Old) if !self.modifies.contains(&id) => {
+                Some(part.read_at(Time::Now))
+            }
+            _ => None,
+        })
     }
 
     /// The value of `expr` at this point, in a form that reads no state.
