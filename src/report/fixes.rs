@@ -47,7 +47,7 @@ pub fn all(spec: &Spec, advice: &Advice) -> Vec<FixText> {
             let sql = constraint::of(spec, clause)
                 .iter()
                 .flatten()
-                .map(|it| sql::constraint(spec, it))
+                .flat_map(|it| sql::constraint(spec, it))
                 .collect();
             FixText {
                 kind: FixKind::Constraint,
@@ -161,17 +161,27 @@ fn remarks(spec: &Spec, advice: &Advice, kind: FixKind) -> Vec<String> {
                 .filter_map(|fix| if let Fix::Enforced(at) = fix { Some(*at) } else { None });
             let constraints = enforced
                 .filter_map(|at| constraint::of(spec, &spec.invariant_clauses[at]))
-                .flatten();
-            let codes = constraints.map(|it| match it.rule {
-                Rule::Check(_) => "23514",
-                Rule::Unique(_) => "23505",
-                Rule::ForeignKey { .. } => "23503",
-                Rule::Exclusion { .. } => "23P01",
+                .flatten()
+                .collect_vec();
+            let codes = constraints.iter().flat_map(|it| match it.rule {
+                Rule::Check(_) => &["23514"][..],
+                Rule::Unique(_) => &["23505"],
+                Rule::ForeignKey { .. } => &["23503"],
+                Rule::Exclusion { includes_end: true, .. } => &["23P01"],
+                Rule::Exclusion { .. } => &["23514", "23P01"],
             });
-            vec![format!(
+            let refusal = format!(
                 "a call that fails with {} is refused, as if its `requires` were false",
                 codes.sorted().dedup().join(" or ")
-            )]
+            );
+            let parents = constraints.iter().filter_map(|it| match &it.rule {
+                Rule::ForeignKey { target, .. } => Some(&spec.variables[target.variable].name),
+                _ => None,
+            });
+            let deletions = parents.unique().map(|name| {
+                format!("clearing `{name}` must be a DELETE: a foreign key does not see a flag")
+            });
+            deletions.chain([refusal]).collect()
         }
         FixKind::AdvisoryLock => {
             let wide = model

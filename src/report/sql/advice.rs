@@ -12,7 +12,7 @@ use crate::spec::{
     BinaryOp, Expr, ExprKind, Member, OperationId, Precondition, Primitive, Spec, Time, UnaryOp,
     World, print,
 };
-use crate::verify::stores::database::constraint::{Constraint, Rule};
+use crate::verify::stores::database::constraint::{Constraint, Rule, may_be_null};
 
 /// Expressions as seen from one row.
 struct RowScope<'a> {
@@ -144,7 +144,10 @@ impl RowScope<'_> {
             .ty
             .as_datatype()?
             .layout;
-        let is_option = layout.fields.len() == 1;
+        let has_fields = |at: usize| !layout.fields_of(at).is_empty();
+        // Otherwise a column holds the constructor's name.
+        let is_nullable = layout.constructors.len() == 2 && has_fields(0) != has_fields(1);
+        let is_option = is_nullable && layout.fields.len() == 1;
         match (member, args) {
             (Member::Primitive(Primitive::Construct(_)), []) if is_option => Some("NULL".into()),
             (Member::Primitive(Primitive::Construct(_)) | Member::Read(_), [inner])
@@ -159,9 +162,10 @@ impl RowScope<'_> {
                 };
                 Some(self.column(&Place::read_by(row)?.0, &layout.fields[field].name))
             }
-            (Member::Primitive(Primitive::Test(at)), [inner])
-                if !layout.fields_of(at).is_empty() =>
-            {
+            (Member::Primitive(Primitive::Test(at)), [inner]) if !is_nullable => {
+                Some(format!("{} = {}", self.inner(inner)?, string(&layout.constructors[at])))
+            }
+            (Member::Primitive(Primitive::Test(at)), [inner]) if has_fields(at) => {
                 let own = self.row.filter(|row| {
                     (!is_option || holds_a_record(inner))
                         && Place::read_by(inner).is_some_and(|(it, _)| it.has_keys_of(row))
@@ -169,9 +173,7 @@ impl RowScope<'_> {
                 own.map(|_| "true".into())
                     .or_else(|| Some(format!("{} IS NOT NULL", self.inner(inner)?)))
             }
-            (Member::Primitive(Primitive::Test(_)), [inner])
-                if is_option && layout.constructors.len() == 2 =>
-            {
+            (Member::Primitive(Primitive::Test(_)), [inner]) if is_option => {
                 Some(format!("{} IS NULL", self.inner(inner)?))
             }
             _ => None,
@@ -229,7 +231,7 @@ pub fn row_lock(spec: &Spec, id: OperationId, at: usize) -> Vec<String> {
     update().map_or_else(|| selects.collect(), |it| vec![it])
 }
 
-pub fn constraint(spec: &Spec, Constraint { row, when, rule }: &Constraint) -> String {
+pub fn constraint(spec: &Spec, Constraint { row, when, rule }: &Constraint) -> Vec<String> {
     let scope = RowScope { spec, operation: None, row: Some(row) };
     let list = |columns: &[Expr], suffix: &str| {
         let column = |it: &Expr| scope.inner(it).unwrap_or_else(|| scope.text(it)) + suffix;
@@ -237,13 +239,15 @@ pub fn constraint(spec: &Spec, Constraint { row, when, rule }: &Constraint) -> S
     };
     let partial = Some(scope.text(when)).filter(|it| it != "true");
     let alter = format!("ALTER TABLE {} ADD", table(row));
-    match rule {
+    let mut statements = vec![match rule {
         Rule::Check(condition) => format!("{alter} CHECK ({});", scope.text(condition)),
         Rule::Unique(columns) => {
+            let has_nulls = columns.iter().any(|it| may_be_null(spec, it, when));
+            let nulls = if has_nulls { " NULLS NOT DISTINCT" } else { "" };
             let columns =
                 if columns.is_empty() { "(true)".into() } else { list(columns, "").join(", ") };
             format!(
-                "CREATE UNIQUE INDEX ON {} ({columns}){};",
+                "CREATE UNIQUE INDEX ON {} ({columns}){nulls}{};",
                 table(row),
                 partial.map(|it| format!(" WHERE {it}")).unwrap_or_default()
             )
@@ -270,7 +274,14 @@ pub fn constraint(spec: &Spec, Constraint { row, when, rule }: &Constraint) -> S
                 partial.map(|it| format!(" WHERE ({it})")).unwrap_or_default()
             )
         }
+    }];
+    if let Rule::Exclusion { range: [start, end], includes_end: false, .. } = rule {
+        let is_filled = Expr::binary(BinaryOp::Lt, start.clone(), end.clone());
+        let condition = scope.text(&Expr::any(vec![when.opposite(), is_filled]));
+        statements
+            .push(format!("{alter} CHECK ({condition}); -- an empty range would overlap nothing"));
     }
+    statements
 }
 
 pub fn advisory_lock(spec: &Spec, model: &LockModel, hold: &Hold) -> String {

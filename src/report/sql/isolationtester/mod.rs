@@ -10,7 +10,7 @@ use super::string;
 pub use super::tables::Unsayable;
 use super::tables::{Sql, Tables};
 use crate::report::{history, interleaving};
-use crate::spec::eval::{Env, Evaluator};
+use crate::spec::eval::{Cell, Env, Evaluator};
 use crate::spec::history::Call;
 use crate::spec::history::database::{Interleaving, SessionId, StepOutcome};
 use crate::spec::{BinaryOp, Expr, Side, Spec, State, Value, VariableId};
@@ -134,8 +134,29 @@ pub fn ends_like(translator: &Translator, told: &Interleaving) -> Sql {
 }
 
 impl Script<'_> {
+    /// Whether a call with a snapshot writes a row that another has written since. The tables here
+    /// keep absent rows, so the server would refuse that.
+    pub fn writes_over_a_deletion(&self) -> bool {
+        let actions = self.run.actions().collect_vec();
+        let writes = |session: SessionId, cell: &Cell| {
+            let own = actions.iter().filter(|it| it.session == session);
+            own.flat_map(|it| &it.written).any(|it| it.cell == *cell)
+        };
+        actions.iter().enumerate().any(|(at, action)| {
+            let since = actions[..at].iter().skip_while(|it| it.session != action.session);
+            let commits = since.filter(|it| it.outcome == StepOutcome::Committed);
+            self.transactions[action.call.operation].level.has_snapshot()
+                && commits
+                    .cartesian_product(&action.written)
+                    .any(|(by, it)| writes(by.session, &it.cell))
+        })
+    }
+
     /// `last` gives the query that runs once all calls have ended.
     pub fn file(&self, last: impl FnOnce(&Translator) -> Sql) -> Sql {
+        if self.writes_over_a_deletion() {
+            return Err(Unsayable("an insert of a row that others have inserted and deleted"));
+        }
         let tables = &Tables { spec: self.spec, evaluator: self.evaluator, run: self.run };
         let (translator, calls) = (Translator::new(tables, None), calls(self.run));
         let written = calls

@@ -73,6 +73,9 @@ fn postgresql_runs_random_schedules_as_the_interpreter_does() {
                     run,
                     turns: &sent.turns,
                 };
+                if script.writes_over_a_deletion() {
+                    continue;
+                }
                 let file = script.file(|it| ends_like(it, run)).expect("a race that SQL can say");
                 let output = server.isolationtester(&file);
                 let waits =

@@ -4,6 +4,7 @@ use itertools::Itertools;
 
 use crate::spec::effect::Place;
 use crate::spec::rewrite::{Aliasing, inline, simplified, substitute};
+use crate::spec::transaction::absent_values;
 use crate::spec::{
     BinaryOp, Binder, Expr, ExprKind, InvariantClause, Local, Member, Primitive, Spec, UnaryOp,
 };
@@ -110,19 +111,19 @@ fn constraint(spec: &Spec, literals: &[Expr]) -> Option<Constraint> {
         ([_, other], _)
             if types(other) == types(&row) && foreign.iter().all(|it| it.has_keys_of(other)) =>
         {
-            of_two_rows(&row, other, literals)
+            of_two_rows(spec, &row, other, literals)
         }
         (_, Some(&target)) => {
             let (refers, rest): (Vec<_>, Vec<_>) = literals
                 .iter()
                 .cloned()
-                .partition(|it| it.contains(&|part| part.same_as(&target.expr)));
+                .partition(|it| it.contains(&|part| part.is_identical_to(&target.expr)));
             let exists = refers
                 .into_iter()
                 .exactly_one()
                 .ok()
                 .filter(|it| says_it_exists(spec, it, &target.expr))?;
-            foreign.iter().all(|it| it.expr.same_as(&target.expr)).then_some(())?;
+            foreign.iter().all(|it| it.expr.is_identical_to(&target.expr)).then_some(())?;
             Some(Constraint {
                 row,
                 when: unless(&rest),
@@ -132,26 +133,43 @@ fn constraint(spec: &Spec, literals: &[Expr]) -> Option<Constraint> {
     }
 }
 
+/// Whether `literal` is true exactly if the row is there, or the column is not null.
 fn says_it_exists(spec: &Spec, literal: &Expr, row: &Expr) -> bool {
-    let is_marker = |it: &Expr| {
-        it.children().is_empty() && matches!(it.kind, ExprKind::Constant(_) | ExprKind::Call { .. })
-    };
-    let has_fields = |value: &Expr, at: usize| {
-        value.ty.as_datatype().is_some_and(|it| !it.layout.fields_of(at).is_empty())
-    };
-    match (&literal.kind, spec.as_member(literal)) {
-        (ExprKind::Binary(BinaryOp::Ne, left, right), _) => left.same_as(row) && is_marker(right),
-        (_, Some((Member::Primitive(Primitive::Test(at)), [value]))) => {
-            value.same_as(row) && has_fields(value, at)
+    let [absent] = &absent_values(&row.ty)[..] else { return false };
+    match &literal.kind {
+        ExprKind::Binary(BinaryOp::Ne, left, right) => {
+            left.is_identical_to(row) && right.same_as(absent)
         }
-        _ => literal.same_as(row),
+        ExprKind::Unary(UnaryOp::Not, inner) => {
+            tested_constructor(spec, inner, row).is_some_and(|(has_fields, _)| !has_fields)
+        }
+        _ => {
+            literal.is_identical_to(row)
+                || tested_constructor(spec, literal, row) == Some((true, 2))
+        }
     }
 }
 
+/// For `row is C`, whether `C` has fields, and how many constructors there are.
+fn tested_constructor(spec: &Spec, test: &Expr, row: &Expr) -> Option<(bool, usize)> {
+    let (Member::Primitive(Primitive::Test(at)), [value]) = spec.as_member(test)? else {
+        return None;
+    };
+    let layout = &value.ty.as_datatype().filter(|_| value.is_identical_to(row))?.layout;
+    Some((!layout.fields_of(at).is_empty(), layout.constructors.len()))
+}
+
+/// Whether a column may be null in a row that meets `when`. In SQL, two nulls are not equal.
+pub fn may_be_null(spec: &Spec, column: &Expr, when: &Expr) -> bool {
+    column.ty.as_datatype().is_some()
+        && !absent_values(&column.ty).is_empty()
+        && !when.conjuncts().iter().any(|it| says_it_exists(spec, it, column))
+}
+
 /// A unique index or an exclusion constraint, which treats the two rows alike.
-fn of_two_rows(row: &Place, other: &Place, literals: &[Expr]) -> Option<Constraint> {
+fn of_two_rows(spec: &Spec, row: &Place, other: &Place, literals: &[Expr]) -> Option<Constraint> {
     let (shared, differing): (Vec<_>, Vec<_>) =
-        row.keys().zip(other.keys()).partition(|(a, b)| a.same_as(b));
+        row.keys().zip(other.keys()).partition(|(a, b)| a.is_identical_to(b));
     let (first, second): (Vec<Local>, Vec<Local>) =
         differing.iter().filter_map(|(a, b)| as_local(a).zip(as_local(b))).unzip();
     let renamed = second.iter().cloned().zip(first.iter().map(Local::expr)).collect_vec();
@@ -164,11 +182,11 @@ fn of_two_rows(row: &Place, other: &Place, literals: &[Expr]) -> Option<Constrai
             _ if !literal.mentions(&second) => own.push(literal.clone()),
             _ if !literal.mentions(&first) => theirs.push(as_first(literal)),
             ExprKind::Binary(BinaryOp::Eq, a, b)
-                if as_local(a).is_some() && as_first(a).same_as(&as_first(b)) =>
+                if as_local(a).is_some() && as_first(a).is_identical_to(&as_first(b)) =>
             {
                 are_distinct = true
             }
-            ExprKind::Binary(BinaryOp::Ne, a, b) if as_first(a).same_as(&as_first(b)) => {
+            ExprKind::Binary(BinaryOp::Ne, a, b) if as_first(a).is_identical_to(&as_first(b)) => {
                 columns.push(as_first(a))
             }
             ExprKind::Binary(op @ (BinaryOp::Le | BinaryOp::Lt), end, start)
@@ -180,7 +198,7 @@ fn of_two_rows(row: &Place, other: &Place, literals: &[Expr]) -> Option<Constrai
             _ => return None,
         }
     }
-    let has = |list: &[Expr], expr: &Expr| list.iter().any(|it| it.same_as(expr));
+    let has = |list: &[Expr], expr: &Expr| list.iter().any(|it| it.is_identical_to(expr));
     let follows_from_columns =
         |literal: &Expr| rows_in(literal).iter().all(|it| has(&columns, &it.expr));
     let is_symmetric = |one: &[Expr], other: &[Expr]| {
@@ -188,12 +206,18 @@ fn of_two_rows(row: &Place, other: &Place, literals: &[Expr]) -> Option<Constrai
     };
     (are_distinct && is_symmetric(&own, &theirs) && is_symmetric(&theirs, &own)).then_some(())?;
     own.extend(theirs.into_iter().filter(|it| !has(&own, it)).collect_vec());
+    let when = unless(&own);
     let rule = match &ends[..] {
         [] => Rule::Unique(columns),
-        [one, other] if one.0.same_as(&other.0) && one.1.same_as(&other.1) && one.2 == other.2 => {
+        _ if columns.iter().any(|it| may_be_null(spec, it, &when)) => return None,
+        [one, other]
+            if one.0.is_identical_to(&other.0)
+                && one.1.is_identical_to(&other.1)
+                && one.2 == other.2 =>
+        {
             Rule::Exclusion { columns, range: [one.0.clone(), one.1.clone()], includes_end: one.2 }
         }
         _ => return None,
     };
-    Some(Constraint { row: row.clone(), when: unless(&own), rule })
+    Some(Constraint { row: row.clone(), when, rule })
 }

@@ -7,10 +7,10 @@ use super::Transactions;
 use super::outline::{Outline, Point};
 use super::overlay::{Rows, all, equal, implies};
 use crate::spec::coordination::restriction::mirrored;
-use crate::spec::effect::{Place, RowWrite, with_rows_in_view};
+use crate::spec::effect::{Place, RowWrite, unchanged, with_rows_in_view};
 use crate::spec::query::{CallId, Frame, Query};
 use crate::spec::transaction::{Transaction, absent_values, is_present};
-use crate::spec::{Expr, ExprKind, Member, OperationId, Primitive, Spec, Time};
+use crate::spec::{Expr, ExprKind, Member, OperationId, Primitive, Spec, Time, VariableId};
 use crate::verify::check::START;
 use crate::verify::check::obligation::{assume_concurrent, enabled};
 
@@ -32,14 +32,10 @@ impl Certain {
         });
         // A row that nobody removes is still there when it is written, if a test has found it.
         let was_found = |row: &Place| {
-            let mut writes = all_calls
-                .iter()
-                .flat_map(Transaction::writes)
-                .filter(|it| it.row.variable == row.variable);
             let clauses = tests.iter().flat_map(|test| test.clause.conjuncts.iter().cloned());
             let found =
                 needs_presence(&with_rows_in_view(spec, &Expr::all(clauses.collect())), &row.expr);
-            if writes.all(|it| keeps_presence(spec, it)) { found } else { Expr::bool(false) }
+            if may_lose_rows(spec, all_calls, row.variable) { Expr::bool(false) } else { found }
         };
         let written = transaction.writes().filter_map(|write| {
             let is_there = match is_known(&write.value) {
@@ -77,6 +73,15 @@ fn needs_presence(condition: &Expr, row: &Expr) -> Expr {
 
 fn is_built(spec: &Spec, value: &Expr) -> bool {
     matches!(spec.as_member(value), Some((Member::Primitive(Primitive::Construct(_)), [_, ..])))
+}
+
+/// Whether some call may delete a row of the variable.
+pub fn may_lose_rows(spec: &Spec, all_calls: &Transactions, variable: VariableId) -> bool {
+    all_calls.iter().flat_map(Transaction::writes).any(|write| {
+        write.row.variable == variable
+            && !absent_values(&write.value.ty).is_empty()
+            && !keeps_presence(spec, write)
+    })
 }
 
 fn keeps_presence(spec: &Spec, write: &RowWrite) -> bool {
@@ -139,7 +144,8 @@ pub fn knowing(spec: &Spec, outline: &Outline, known: &[Expr]) -> Query {
 }
 
 /// That the facts make the commit what the call would have done alone. The effect has a query of
-/// its own, since it may have no outcome where a precondition is false.
+/// its own, since it may have no outcome where a precondition is false. `@equals` would not do:
+/// [`step`] takes the rows that a call has written from its effect.
 pub fn commit(
     spec: &Spec,
     outline: &Outline,
@@ -169,7 +175,7 @@ pub fn commit(
     for &id in outline.committed.keys() {
         let same = match outline.samples.get(&id) {
             Some(sample) => equal(&sample.expr, &sample.expr.read_at(Time::Old)),
-            None => spec.variables[id].equality.clone(),
+            None => unchanged(spec, id),
         };
         effect.prove(as_committed(&same), Frame::between(alone, START));
     }

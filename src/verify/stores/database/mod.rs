@@ -59,8 +59,9 @@ impl Model {
         for group in groups(spec).into_iter().filter(|group| group.iter().all(is_serializable)) {
             group.into_iter().for_each(|id| is_serial[id] = true);
         }
+        let may_lose_rows = |id| interference::may_lose_rows(spec, &transactions, id);
         Ok(Model {
-            outlines: transactions.iter().map(|it| Outline::of(spec, it)).collect(),
+            outlines: transactions.iter().map(|it| Outline::of(spec, it, may_lose_rows)).collect(),
             certain: transactions.iter().map(|it| Certain::of(spec, &transactions, it)).collect(),
             is_serial,
             transactions,

@@ -72,10 +72,16 @@ struct Builder<'a> {
     values: Vec<(Local, Expr)>,
     /// What each test says of the state, with the number of points up to its own.
     tested: Vec<(usize, Expr)>,
+    /// For each write, its place among the outline's rows, and the value that it finds there.
+    found: Vec<(usize, Expr)>,
 }
 
 impl Outline {
-    pub fn of(spec: &Spec, transaction: &Transaction) -> Outline {
+    pub fn of(
+        spec: &Spec,
+        transaction: &Transaction,
+        may_lose_rows: impl Fn(VariableId) -> bool,
+    ) -> Outline {
         let (ghosts, throughout, points, rows, locks, committed, samples) = Default::default();
         let outline = Outline {
             operation: transaction.operation,
@@ -94,6 +100,7 @@ impl Outline {
             seen: 0,
             values: Vec::new(),
             tested: Vec::new(),
+            found: Vec::new(),
         };
         for step in &transaction.steps {
             if !matches!(step, Step::Write(write) if write.joins_previous) {
@@ -118,13 +125,41 @@ impl Outline {
             builder.outline.committed.insert(id, written);
         }
         builder.weaken_by_later_tests();
-        let mut outline = builder.outline;
+        let Builder { mut outline, mut found, .. } = builder;
         if transaction.level.has_snapshot() {
-            // All is read at once, before any lock. Nobody writes, since then, a row that it gets.
-            let facts = outline.points.drain(..).flat_map(|point| point.facts).collect();
-            outline.points.push(Point { facts, rows: outline.rows.len(), locks: 0 });
+            found.retain(|(at, _)| may_lose_rows(outline.rows[*at].row.variable));
+            outline.read_at_once(spec, &found);
         }
         outline
+    }
+
+    /// All is read from one snapshot, before any lock. Nobody writes, since then, a row that it gets.
+    /// But one that it inserts may have come and gone meanwhile, if it is among the `fleeting`: that
+    /// is only known to be as it was `found` again at the commit.
+    fn read_at_once(&mut self, spec: &Spec, fleeting: &[(usize, Expr)]) {
+        let mut facts = self.points.drain(..).flat_map(|point| point.facts).collect_vec();
+        let primary = facts.iter().filter(|it| it.rank == Rank::Primary);
+        let primary = primary.map(|it| with_rows_in_view(spec, &it.expr)).collect_vec();
+        let mut at_commit = Vec::new();
+        for (at, found) in fleeting {
+            let Rows { when, row, .. } = &mut self.rows[*at];
+            let as_found = implies(when, equal(found, &row.expr));
+            facts.retain(|it| it.rank != Rank::Held || !it.expr.is_identical_to(&as_found));
+            for read in &primary {
+                let of_found =
+                    read.replace(&mut |it| it.is_identical_to(&row.expr).then(|| found.clone()));
+                let weaker = [implies(&as_found, read.clone())]
+                    .into_iter()
+                    .chain((!of_found.is_identical_to(read)).then(|| implies(when, of_found)));
+                facts.extend(weaker.map(|it| fact(Rank::Weaker, it)));
+            }
+            *when = all([when.clone(), is_present(found)]);
+            facts.push(fact(Rank::Held, implies(when, equal(found, &row.expr))));
+            at_commit.push(fact(Rank::Held, as_found));
+        }
+        let point = |facts| Point { facts, rows: self.rows.len(), locks: 0 };
+        let last = (!at_commit.is_empty()).then(|| point(at_commit));
+        self.points = [point(facts)].into_iter().chain(last).collect();
     }
 }
 
@@ -317,6 +352,7 @@ impl Builder<'_> {
         let sample = self.outline.samples.get(&row.variable).filter(|_| follows_many);
         let is_held =
             all([is_written.clone()].into_iter().chain(sample.map(|it| it.coincides_with(&row))));
+        self.found.push((self.outline.rows.len(), found.clone()));
         self.outline.rows.push(Rows::one(row.clone(), is_held.clone()));
         let same = equal(&found, &row.expr);
         let is_missed = all([is_picked.clone(), all([is_written.negated()])]);

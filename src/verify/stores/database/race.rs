@@ -6,14 +6,16 @@
 use itertools::Itertools;
 
 use super::Model;
-use super::overlay::{all, variable_after};
+use super::interference::may_lose_rows;
+use super::overlay::{all, equal, implies, variable_after};
 use super::replay::{Replayed, replay};
 use super::split::{Gap, Split};
 use crate::prover::engine::{Effort, Engine, Found, Search};
 use crate::spec::coordination::restriction::mirrored;
+use crate::spec::effect::unchanged;
 use crate::spec::query::{CallId, Frame, Query, StateId};
-use crate::spec::transaction::{Step, Transaction, absent_values};
-use crate::spec::{Expr, ExprKind, Isolation, OperationId, Time};
+use crate::spec::transaction::{Step, Transaction, absent_values, is_present};
+use crate::spec::{Binder, Expr, ExprKind, Isolation, OperationId, Time};
 use crate::verify::check::obligation::{assume_concurrent, enabled};
 use crate::verify::check::{Footprints, START};
 
@@ -159,6 +161,16 @@ impl RaceSearch<'_> {
         let all_calls = calls.iter().zip(&cast.others).chain([(&victim, &cast.victim)]);
         query.calls = all_calls.sorted().map(|(_, &id)| id).collect();
         let split = Split::at(spec, &transactions[cast.victim], gap)?;
+        // Under a snapshot, a row that it inserts may come and go in the gap.
+        let (mut guarded, mut fleeting) = (split.rows.clone(), Vec::new());
+        for rows in guarded.iter_mut().filter(|_| gap == Gap::AfterSnapshot) {
+            let found = rows.row.expr.read_at(Time::Old);
+            if may_lose_rows(spec, transactions, rows.row.variable) {
+                let as_found = implies(&rows.when, equal(&rows.row.expr, &found));
+                fleeting.push(as_found.closed_by(Binder::Forall, &rows.bound));
+                rows.when = all([rows.when.clone(), is_present(&found)]);
+            }
+        }
         let mut state: StateId = START;
         for (&call, &id) in calls.iter().zip(&cast.others) {
             query.assume_made_at(spec, call, state);
@@ -170,11 +182,8 @@ impl RaceSearch<'_> {
                 }
                 _ => other.rows.iter().map(|it| it.map(mirrored)).collect(),
             };
-            let rows = split
-                .rows
-                .iter()
-                .cartesian_product(&theirs)
-                .map(|(mine, theirs)| mine.avoid(theirs));
+            let rows =
+                guarded.iter().cartesian_product(&theirs).map(|(mine, theirs)| mine.avoid(theirs));
             let rivals = split
                 .locks
                 .iter()
@@ -189,14 +198,14 @@ impl RaceSearch<'_> {
         }
         let (frame, operation) =
             (Frame::between(START, state).with_call(victim), &spec.operations[cast.victim]);
-        query.assumptions.extend(frame.claims(&split.conditions));
+        query.assumptions.extend(frame.claims(split.conditions.iter().chain(&fleeting)));
         let enforced =
             spec.invariant_clauses.iter().filter(|it| it.is_enforced).flat_map(|it| &it.conjuncts);
         enforced.for_each(|conjunct| query.assume(split.after_commit(conjunct), frame));
 
         let alone = Split::alone(spec, &transactions[cast.victim])?;
         let results = operation.modifies.iter().map(|&id| {
-            spec.variables[id].equality.replace(&mut |part| {
+            unchanged(spec, id).replace(&mut |part| {
                 let ExprKind::Variable(_, time) = part.kind else { return None };
                 let writes = if time == Time::Now { &split.writes } else { &alone.writes };
                 Some(variable_after(writes, &part.read_at(Time::Now)))

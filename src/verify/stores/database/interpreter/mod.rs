@@ -7,6 +7,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use super::Transactions;
 use crate::spec::coordination::lock::Mode;
+use crate::spec::effect::unchanged;
 use crate::spec::eval::{Cell, Effect, Env, Evaluator, Ran, Undecided};
 use crate::spec::history::database::{
     DatabaseAction, Interleaving, Rollback, SessionId, StepOutcome,
@@ -252,8 +253,8 @@ impl<'a> Database<'a> {
             return Err(Undecided::IllFormed);
         }
         for &variable in &operation.modifies {
-            let equality = &self.spec.variables[variable].equality;
-            if !self.evaluator.holds(equality, Env { old: &alone, ..Env::at(after) })? {
+            let same = unchanged(self.spec, variable);
+            if !self.evaluator.holds(&same, Env { old: &alone, ..Env::at(after) })? {
                 return Ok(Some(Anomaly::Effect(alone)));
             }
         }

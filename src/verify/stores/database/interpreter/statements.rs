@@ -139,9 +139,13 @@ impl Database<'_> {
 
     /// Why the transaction cannot lock a row now.
     fn hindrance(&self, id: SessionId, row: &Cell) -> Option<StepOutcome> {
-        let since =
-            self.sessions[id.0].snapshot.as_ref().map_or(usize::MAX, |(_, commits)| *commits);
-        if self.versions.get(row).is_some_and(|&version| version > since) {
+        let is_stale = |(snapshot, commits): &(State, usize)| {
+            let [then, now] = [snapshot, &self.committed].map(|it| self.evaluator.read(it, row));
+            // A row that has come and gone leaves nothing for an insert to meet.
+            self.versions.get(row).is_some_and(|version| version > commits)
+                && !(may_be_absent(&then) && then == now)
+        };
+        if self.sessions[id.0].snapshot.as_ref().is_some_and(is_stale) {
             return Some(StepOutcome::RolledBack(Rollback::Serialization));
         }
         self.other(id, |it| it.rows.contains(row)).map(StepOutcome::WaitsFor)
