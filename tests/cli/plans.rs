@@ -162,6 +162,30 @@ fn a_set_of_keys_and_a_keyword_survive_writing_and_formatting() {
 }
 
 #[test]
+fn no_key_names_a_constant_that_a_parameter_hides() {
+    let text = "@import Table; @init const base: int;
+        function left(m: [int]int, x: int): int { m[x + base] }
+        function taken(m: [int]int, x: int): [int]int { m[x + base := m[x + base] - 1] }
+        @variables var free: Table int int; @invariant forall k: int :: free[k] >= 0;
+        @operations procedure take(x: int, base: int) requires base > 0 && left(free, x) > 0;
+        { free := taken(free, x); }";
+    let folder = Folder::with(&[("a.spec", text)]);
+    folder.cec(&["locks", "a.spec", "--write"]).exits(0);
+    folder.cec(&["check", "a.spec"]).exits(0);
+}
+
+#[test]
+fn a_lock_and_the_restriction_that_repeats_it_are_not_both_called_needless() {
+    let text = "@import Table; @init type K; @variables var n: Table K int;
+        @operations procedure take(k: K) acquires key(k); requires n[k] > 0; { n[k] := n[k] - 1; }";
+    let entry = r#"[{"operation1": "take", "operation2": "take", "restrictions": ["@1 != @2"]}]"#;
+    let folder = Folder::with(&[("a.spec", text), ("r.json", entry)]);
+    let report = folder.cec(&["check", "a.spec", "--restrictions", "r.json"]).exits(0).stdout;
+    assert!(report.contains("do not need this restriction"), "{report}");
+    assert!(!report.contains("does not need the lock"), "{report}");
+}
+
+#[test]
 fn a_plan_that_is_not_proved_is_not_written() {
     let faulty = CLINICS.replace("free[d] > 0", "true");
     let folder = Folder::with(&[("a.spec", &faulty)]);

@@ -46,10 +46,14 @@ pub fn audit(engine: &Engine, verdict: &Verdict, coordination: &Coordination) ->
         .enumerate()
         .filter(|(_, stated)| is_proved(&stated.pair))
         .collect_vec();
-    found.extend(
-        bare.map(&stated, |(at, stated)| auditor.restriction(*at, stated)).into_iter().flatten(),
-    );
-    found.extend(auditor.locks(&is_proved));
+    let notes = bare.map(&stated, |(at, stated)| auditor.restriction(*at, stated));
+    // A restriction that is advised against may be gone, so no lock is needless for its sake.
+    let mut kept = coordination.clone();
+    for ((at, _), _) in stated.iter().zip(&notes).rev().filter(|(_, note)| note.is_some()) {
+        kept.stated.remove(*at);
+    }
+    found.extend(notes.into_iter().flatten());
+    found.extend(Auditor { coordination: &kept, ..auditor }.locks(&is_proved));
     found
 }
 

@@ -121,8 +121,25 @@ fn is_own_term(expr: &Expr) -> bool {
 }
 
 impl KeySearch<'_> {
+    /// A function may use a global that a parameter hides. In `acquires`, the name would be the
+    /// parameter's.
+    fn can_be_written(&self, key: &Key) -> bool {
+        let is_hidden = |part: &Expr| {
+            let name = match part.kind {
+                ExprKind::Constant(id) => &self.spec.constants[id].name,
+                ExprKind::Variable(id, _) => &self.spec.variables[id].name,
+                _ => return false,
+            };
+            self.spec.operations[self.id].params.iter().any(|param| param.name == *name)
+        };
+        !key.exprs().any(|it| it.contains(&is_hidden))
+    }
+
     fn add(&mut self, key: Key) {
-        if self.keys.len() < MAX_KEYS && !self.keys.iter().any(|known| known.same_as(&key)) {
+        if self.keys.len() < MAX_KEYS
+            && self.can_be_written(&key)
+            && !self.keys.iter().any(|known| known.same_as(&key))
+        {
             self.keys.push(key);
         }
     }
