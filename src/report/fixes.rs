@@ -179,7 +179,7 @@ fn remarks(spec: &Spec, advice: &Advice, kind: FixKind) -> Vec<String> {
                 _ => None,
             });
             let deletions = parents.unique().map(|name| {
-                format!("clearing `{name}` must be a DELETE: a foreign key does not see a flag")
+                format!("clearing `{name}` must DELETE the row that is referred to: a foreign key sees no flag")
             });
             deletions.chain([refusal]).collect()
         }

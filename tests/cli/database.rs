@@ -126,45 +126,6 @@ fn the_field_of_an_optional_record_is_a_column() {
 }
 
 #[test]
-fn a_proposed_constraint_refuses_all_that_its_clause_does() {
-    let fixes = |declarations: &str| {
-        let text =
-            format!("@store read_committed; @import Table, Option; @init type K; {declarations}");
-        on(&text, &["locks", "--format", "json"]).exits(0).json()["fixes"].clone()
-    };
-    let sql = |declarations: &str| fixes(declarations)[0]["sql"].to_string().replace("\\\"", "");
-
-    let of_a_status = fixes(
-        "type Task; datatype Stage { Open, Shut }
-        @variables var stage: Table K Stage; var home: Table Task (Option K);
-        @invariant forall t: Task :: home[t] is Some ==> stage[home[t]->value] != Shut;
-        @operations procedure add({:fresh} t: Task, k: K) requires stage[k] != Shut; { home[t] := Some(k); }
-        procedure shut(k: K) requires forall t: Task :: home[t] != Some(k); { stage[k] := Shut; }",
-    );
-    assert!(
-        of_a_status[0].is_object() && !of_a_status.to_string().contains("FOREIGN"),
-        "{of_a_status}"
-    );
-
-    let with_nulls = sql("@variables var live: Table K bool; var up: Table K (Option K);
-        @invariant forall a, b: K :: live[a] && live[b] && up[a] == up[b] ==> a == b;
-        @operations procedure add({:fresh} k: K, p: Option K)
-        requires forall o: K :: !(live[o] && up[o] == p); { live[k] := true; up[k] := p; }");
-    assert!(with_nulls.contains("(up) NULLS NOT DISTINCT WHERE live"), "{with_nulls}");
-
-    let of_a_constructor = sql("datatype Bill { Due(amount: int), Paid(receipt: int) }
-        @variables var bill: Table K Bill; var sent: Table K bool;
-        @invariant forall k: K :: sent[k] ==> bill[k] is Paid;
-        @operations procedure send(k: K) requires forall o: K :: o == k ==> bill[o] is Paid; { sent[k] := true; }
-        procedure undo(k: K) requires forall o: K :: o == k ==> !sent[o]; { bill[k] := Due(1); }");
-    assert!(of_a_constructor.contains("CHECK (NOT sent OR bill = 'Paid')"), "{of_a_constructor}");
-
-    let args = ["locks", "tests/database/overlapping_stays.spec", "--store", "read_committed"];
-    let of_ranges = cec(&args).exits(0).stdout;
-    assert!(of_ranges.contains(r#"CHECK (NOT "made" OR "from" < "to")"#), "{of_ranges}");
-}
-
-#[test]
 fn under_a_snapshot_an_insert_misses_a_row_that_has_come_and_gone() {
     let text = "@store repeatable_read; @import Table; @init type Job;
         @variables var running, done: Table Job bool;

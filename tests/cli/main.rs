@@ -27,5 +27,6 @@ mod repair;
 mod scale;
 mod simulate;
 mod soundness;
+mod sql;
 mod support;
 mod tooling;

@@ -1,8 +1,9 @@
-//! Each fix as SQL, over the likeliest schema: a table for each type of key, and a column for each
-//! variable or field. What has no plain form there stays in the spec's words, in a comment.
+//! Each fix as SQL. What has no plain form in the likeliest schema stays in the spec's words, in a
+//! comment.
 
 use itertools::Itertools;
 
+use super::schema::{field_column, holds_a_record, is_whole_row, key_columns, parent_table, table};
 use super::{operator, quoted, string};
 use crate::spec::coordination::lock::{Hold, LockModel, Mode};
 use crate::spec::effect::{Place, RowWrite};
@@ -19,30 +20,6 @@ struct RowScope<'a> {
     spec: &'a Spec,
     operation: Option<OperationId>,
     row: Option<&'a Place>,
-}
-
-fn key_words(row: &Place) -> Vec<String> {
-    row.keys().map(|key| key.ty.to_string().to_lowercase().replace(' ', "_")).collect()
-}
-
-fn table(row: &Place) -> String {
-    quoted(&if row.path.is_empty() { "state".into() } else { key_words(row).join("_") })
-}
-
-fn key_columns(row: &Place) -> Vec<String> {
-    match key_words(row) {
-        words if words.len() == 1 => vec![quoted("id")],
-        words if words.iter().all_unique() => {
-            words.iter().map(|it| quoted(&format!("{it}_id"))).collect()
-        }
-        words => (1..=words.len()).map(|at| quoted(&format!("id{at}"))).collect(),
-    }
-}
-
-/// Whether it is an option that stands for a whole row, and not for one column.
-fn holds_a_record(option: &Expr) -> bool {
-    let fields = option.ty.as_datatype().map(|it| it.field_types());
-    matches!(fields, Some([only]) if only.as_datatype().is_some_and(|it| it.field_types().len() > 1))
 }
 
 impl RowScope<'_> {
@@ -67,9 +44,15 @@ impl RowScope<'_> {
         })
     }
 
+    /// Whether its SQL binds more tightly than `AND`, and yet has an operator.
+    fn is_comparison(&self, expr: &Expr) -> bool {
+        matches!(expr.kind, ExprKind::Binary(..) | ExprKind::Unary(UnaryOp::Not, _))
+            || matches!(self.spec.as_member(expr), Some((Member::Primitive(Primitive::Test(_)), _)))
+    }
+
     fn inner(&self, expr: &Expr) -> Option<String> {
         let is_compound =
-            matches!(expr.kind, ExprKind::Binary(..) | ExprKind::And(_) | ExprKind::Or(_));
+            self.is_comparison(expr) || matches!(expr.kind, ExprKind::And(_) | ExprKind::Or(_));
         self.sql(expr).map(|it| if is_compound { format!("({it})") } else { it })
     }
 
@@ -131,7 +114,7 @@ impl RowScope<'_> {
     }
 
     fn joined(&self, expr: &Expr) -> Option<String> {
-        if matches!(expr.kind, ExprKind::Binary(..)) { self.sql(expr) } else { self.inner(expr) }
+        if self.is_comparison(expr) { self.sql(expr) } else { self.inner(expr) }
     }
 
     /// An option is a column that may be null, and a record's fields are columns.
@@ -160,21 +143,22 @@ impl RowScope<'_> {
                     Some((Member::Read(_), [option])) if holds_a_record(option) => option,
                     _ => record,
                 };
-                Some(self.column(&Place::read_by(row)?.0, &layout.fields[field].name))
+                let (row, _) = Place::read_by(row)?;
+                Some(self.column(&row, &field_column(self.spec, &row, &layout.fields[field].name)))
             }
             (Member::Primitive(Primitive::Test(at)), [inner]) if !is_nullable => {
                 Some(format!("{} = {}", self.inner(inner)?, string(&layout.constructors[at])))
             }
-            (Member::Primitive(Primitive::Test(at)), [inner]) if has_fields(at) => {
-                let own = self.row.filter(|row| {
-                    (!is_option || holds_a_record(inner))
-                        && Place::read_by(inner).is_some_and(|(it, _)| it.has_keys_of(row))
-                });
-                own.map(|_| "true".into())
-                    .or_else(|| Some(format!("{} IS NOT NULL", self.inner(inner)?)))
-            }
-            (Member::Primitive(Primitive::Test(_)), [inner]) if is_option => {
-                Some(format!("{} IS NULL", self.inner(inner)?))
+            (Member::Primitive(Primitive::Test(at)), [inner]) => {
+                let is_own_row =
+                    Place::read_by(inner).zip(self.row).is_some_and(|((it, _), row)| {
+                        it.has_keys_of(row) && is_whole_row(self.spec, &it)
+                    });
+                Some(match (is_own_row, has_fields(at)) {
+                    (true, is_present) => is_present.to_string(),
+                    (false, true) => format!("{} IS NOT NULL", self.inner(inner)?),
+                    (false, false) => format!("{} IS NULL", self.inner(inner)?),
+                })
             }
             _ => None,
         }
@@ -207,6 +191,7 @@ pub fn row_lock(spec: &Spec, id: OperationId, at: usize) -> Vec<String> {
             |write: &RowWrite| write.row.variable == row.variable && write.row.has_keys_of(row);
         let Step::Write(write) = { after }.find(|it| it.touches_state())? else { return None };
         let is_plain = is_own(write)
+            && !is_whole_row(spec, row)
             && [&write.when, &write.guard].iter().all(|it| it.as_bool() == Some(true));
         let in_place = write
             .own
@@ -260,7 +245,10 @@ pub fn constraint(spec: &Spec, Constraint { row, when, rule }: &Constraint) -> V
             let partial = partial.filter(|it| *it != format!("{columns} IS NOT NULL"));
             let nulls =
                 partial.map(|it| format!(" -- null, or no row, unless {it}")).unwrap_or_default();
-            format!("{alter} FOREIGN KEY ({columns}) REFERENCES {} ({keys});{nulls}", table(target))
+            format!(
+                "{alter} FOREIGN KEY ({columns}) REFERENCES {} ({keys});{nulls}",
+                parent_table(spec, target)
+            )
         }
         Rule::Exclusion { columns, range, includes_end } => {
             let range = format!(

@@ -3,6 +3,7 @@
 pub(super) mod advice;
 mod expression;
 pub mod isolationtester;
+mod schema;
 mod tables;
 
 use crate::spec::BinaryOp;

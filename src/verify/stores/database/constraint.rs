@@ -2,6 +2,7 @@
 
 use itertools::Itertools;
 
+use super::overlay::equal;
 use crate::spec::effect::Place;
 use crate::spec::rewrite::{Aliasing, inline, simplified, substitute};
 use crate::spec::transaction::absent_values;
@@ -47,7 +48,7 @@ pub fn of(spec: &Spec, clause: &InvariantClause) -> Option<Vec<Constraint>> {
     let whole = inline(spec, &Expr::all(clause.conjuncts.clone()), &|_| true);
     let mut disjunctions = Vec::new();
     split(&simplified(spec, &whole, Aliasing::Possible), &[], &mut disjunctions);
-    disjunctions.iter().map(|literals| constraint(spec, literals)).collect()
+    disjunctions.iter().map(|literals| constraint(spec, literals, &disjunctions)).collect()
 }
 
 /// Adds the disjunctions that together say that `expr` or one of the `others` holds.
@@ -88,7 +89,8 @@ fn unless(literals: &[Expr]) -> Expr {
     Expr::all(literals.iter().map(Expr::opposite).collect())
 }
 
-fn constraint(spec: &Spec, literals: &[Expr]) -> Option<Constraint> {
+/// `literals` is one of the `all` that make up a clause.
+fn constraint(spec: &Spec, literals: &[Expr], all: &[Vec<Expr>]) -> Option<Constraint> {
     let whole = Expr::any(literals.to_vec());
     let without_rows =
         whole.replace(&mut |part| Place::of(part).filter(Place::is_row).map(|_| Expr::bool(true)));
@@ -111,8 +113,10 @@ fn constraint(spec: &Spec, literals: &[Expr]) -> Option<Constraint> {
         ([_, other], _)
             if types(other) == types(&row) && foreign.iter().all(|it| it.has_keys_of(other)) =>
         {
-            of_two_rows(spec, &row, other, literals)
+            of_two_rows(spec, [&row, other], literals)
+                .filter(|_| says_they_are_one(&row, other, all))
         }
+        (_, Some(target)) if target.path.is_empty() => None,
         (_, Some(&target)) => {
             let (refers, rest): (Vec<_>, Vec<_>) = literals
                 .iter()
@@ -166,8 +170,21 @@ pub fn may_be_null(spec: &Spec, column: &Expr, when: &Expr) -> bool {
         && !when.conjuncts().iter().any(|it| says_it_exists(spec, it, column))
 }
 
+/// Whether each key of the two rows is said to be equal somewhere. An index allows one row, and not
+/// all those that share a part of their key.
+fn says_they_are_one(row: &Place, other: &Place, disjunctions: &[Vec<Expr>]) -> bool {
+    row.keys().zip(other.keys()).all(|(a, b)| {
+        let equates = |literal: &Expr| {
+            [(a, b), (b, a)]
+                .iter()
+                .any(|&(left, right)| literal.is_identical_to(&equal(left, right)))
+        };
+        a.is_identical_to(b) || disjunctions.iter().flatten().any(equates)
+    })
+}
+
 /// A unique index or an exclusion constraint, which treats the two rows alike.
-fn of_two_rows(spec: &Spec, row: &Place, other: &Place, literals: &[Expr]) -> Option<Constraint> {
+fn of_two_rows(spec: &Spec, [row, other]: [&Place; 2], literals: &[Expr]) -> Option<Constraint> {
     let (shared, differing): (Vec<_>, Vec<_>) =
         row.keys().zip(other.keys()).partition(|(a, b)| a.is_identical_to(b));
     let (first, second): (Vec<Local>, Vec<Local>) =
@@ -181,6 +198,13 @@ fn of_two_rows(spec: &Spec, row: &Place, other: &Place, literals: &[Expr]) -> Op
         match &literal.kind {
             _ if !literal.mentions(&second) => own.push(literal.clone()),
             _ if !literal.mentions(&first) => theirs.push(as_first(literal)),
+            _ if literal
+                .children()
+                .iter()
+                .any(|it| it.mentions(&first) && it.mentions(&second)) =>
+            {
+                return None;
+            }
             ExprKind::Binary(BinaryOp::Eq, a, b)
                 if as_local(a).is_some() && as_first(a).is_identical_to(&as_first(b)) =>
             {
@@ -194,13 +218,15 @@ fn of_two_rows(spec: &Spec, row: &Place, other: &Place, literals: &[Expr]) -> Op
                 as_first(start),
                 as_first(end),
                 matches!(op, BinaryOp::Lt | BinaryOp::Gt),
+                start.mentions(&first),
             )),
             _ => return None,
         }
     }
     let has = |list: &[Expr], expr: &Expr| list.iter().any(|it| it.is_identical_to(expr));
-    let follows_from_columns =
-        |literal: &Expr| rows_in(literal).iter().all(|it| has(&columns, &it.expr));
+    let follows_from_columns = |literal: &Expr| {
+        !literal.replace(&mut |part| has(&columns, part).then(|| Expr::bool(true))).mentions(&first)
+    };
     let is_symmetric = |one: &[Expr], other: &[Expr]| {
         one.iter().all(|it| has(other, it) || follows_from_columns(it))
     };
@@ -213,7 +239,8 @@ fn of_two_rows(spec: &Spec, row: &Place, other: &Place, literals: &[Expr]) -> Op
         [one, other]
             if one.0.is_identical_to(&other.0)
                 && one.1.is_identical_to(&other.1)
-                && one.2 == other.2 =>
+                && one.2 == other.2
+                && one.3 != other.3 =>
         {
             Rule::Exclusion { columns, range: [one.0.clone(), one.1.clone()], includes_end: one.2 }
         }
