@@ -1,6 +1,6 @@
 //! `--budget`: the time after which an assistant stops, and answers with what it has.
 
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use super::options::seconds;
 use super::{output, progress};
@@ -15,6 +15,11 @@ pub struct BudgetArgs {
 }
 
 impl BudgetArgs {
+    /// When a search that begins now should stop, to leave time to prove what it has found.
+    pub fn end_of_search(&self) -> Option<Instant> {
+        Instant::now().checked_add(self.budget.mul_f64(0.7))
+    }
+
     /// Does `work` under a progress bar labelled `activity`, and sets `cancel`, which is usually
     /// an engine's, when the time is up. From then on that engine answers nothing, so `work` must
     /// conclude nothing from a model that is not found, and must end its own long loops.

@@ -3,6 +3,7 @@
 use std::io::{self, IsTerminal};
 use std::path::{Path, PathBuf};
 
+use super::budget::BudgetArgs;
 use super::files::UsedFiles;
 use super::input::ValidSpec;
 use super::invocation::{IgnoredFlag, Invocation};
@@ -11,6 +12,7 @@ use super::{Exit, Stop, output};
 use crate::assist::clarify::{self, PossibleOutcome, Question, Questionnaire};
 use crate::assist::variants::{EditableSpec, SpecVersion};
 use crate::prover::engine::Engine;
+use crate::report::OutOfTime;
 use crate::report::clarify as report;
 
 pub(super) const USUAL_QUESTIONS: usize = 5;
@@ -25,6 +27,8 @@ pub struct Args {
     /// Another version of the spec, whose operations count as readings; may be repeated
     #[arg(long = "reading", value_name = "FILE")]
     readings: Vec<PathBuf>,
+    #[command(flatten)]
+    budget: BudgetArgs,
     /// How to print the questions
     #[arg(long, value_enum, default_value_t)]
     format: PlainFormat,
@@ -53,10 +57,17 @@ pub fn run(args: Args) -> Exit {
         alternatives.push(SpecVersion { name, text });
     }
     let engine = Engine::new(&prover, valid.spec.clone());
-    let findings = clarify::clarify(&engine, source, &alternatives, args.questions)?;
+    let deadline = args.budget.end_of_search();
+    let (findings, _) = args.budget.spend("looking for questions", &engine.cancel, || {
+        clarify::clarify_until(&engine, source, &alternatives, args.questions, deadline)
+    });
+    let findings = findings?;
     match args.format {
         PlainFormat::Text => present(&args.spec, source, &findings)?,
         PlainFormat::Json => output::print(&report::json(&findings))?,
+    }
+    if findings.out_of_time && args.format == PlainFormat::Text {
+        output::print(&format!("{}\n", OutOfTime(args.budget.budget)))?;
     }
     Ok(if findings.undecided.is_empty() { 0 } else { 3 })
 }

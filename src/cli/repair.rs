@@ -2,6 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
+use super::budget::BudgetArgs;
 use super::files::UsedFiles;
 use super::input::ValidSpec;
 use super::invocation::{IgnoredFlag, Invocation, ignored};
@@ -9,6 +10,8 @@ use super::options::{CommonArgs, PlainFormat};
 use super::{Exit, Stop, output};
 use crate::assist::repair::{self, Order, RepairOptions, RepairOutcome, Strategy};
 use crate::prover::engine::Engine;
+use crate::prover::solver::Fault;
+use crate::report::OutOfTime;
 use crate::report::repair::{self as report, Measurements};
 
 #[derive(clap::Args)]
@@ -21,6 +24,8 @@ pub struct Args {
     /// Allow edits to the invariant
     #[arg(long)]
     invariant: bool,
+    #[command(flatten)]
+    budget: BudgetArgs,
     /// How to print the repairs
     #[arg(long, value_enum, default_value_t)]
     format: PlainFormat,
@@ -66,25 +71,31 @@ pub fn run(args: Args) -> Exit {
         None | Some(OrderName::Cheapest) => Order::Cheapest,
         Some(OrderName::Random) => Order::Random,
     };
-    let strategy = Strategy { order, stops_at_first: args.count_calls.is_some() };
+    let (budget, deadline) = (args.budget.budget, args.budget.end_of_search());
+    let strategy = Strategy { order, stops_at_first: args.count_calls.is_some(), deadline };
     let options = RepairOptions { may_edit_invariant: args.invariant, strategy };
-    let findings = repair::repair(&engine, source, &options)?;
-    let solver_calls = args.count_calls.map(|_| prover.queries());
-    let changes = repair::conflict_changes(&engine, source, &findings)?;
+    let (result, out_of_time) = args.budget.spend("repairing", &engine.cancel, || {
+        let findings = repair::repair(&engine, source, &options)?;
+        let solver_calls = args.count_calls.map(|_| prover.queries());
+        let changes = repair::conflict_changes(&engine, source, &findings)?;
+        Ok::<_, Fault>((findings, solver_calls, changes))
+    });
+    let (findings, solver_calls, changes) = result?;
+    let out_of_time = out_of_time.or(findings.is_partial.then_some(OutOfTime(budget)));
 
     if args.format == PlainFormat::Text {
-        output::print(&report::text(source, &findings, &changes))?;
+        output::print(&report::text(source, &findings, &changes, out_of_time))?;
     } else {
         let original = args.compare_with.as_ref();
         let original =
             original.map(|path| ValidSpec::load(path, &args.common.libraries, args.format));
         let equivalent = original.transpose()?.map(|original| {
-            let original = engine.for_spec(original.spec);
+            let original = Engine::new(&prover, original.spec);
             let repairs = findings.repairs.iter();
             repairs.map(|it| repair::have_equivalent_operations(&original, &it.spec)).collect()
         });
         let measurements = Measurements { solver_calls, equivalent };
-        output::print(&report::json(source, &findings, &changes, &measurements))?;
+        output::print(&report::json(source, &findings, &changes, out_of_time, &measurements))?;
     }
     if let Some(first) = findings.repairs.first().filter(|_| args.write) {
         output::rewrite(&args.spec, source.text(), &first.text)?;

@@ -22,13 +22,13 @@ fn origin(answer: &PossibleOutcome) -> String {
 
 /// The question with this number, counted from 1, and an empty line.
 pub fn question(number: usize, question: &Question) -> String {
-    let ask = if question.open {
-        "has several outcomes here. Which is meant?"
-    } else {
-        "could be meant in several ways. What should happen here?"
+    let name = &question.operation;
+    let ask = match &question.when {
+        _ if question.open => format!("`{name}` has several outcomes here. Which is meant?"),
+        Some(fact) => format!("What should `{name}` do when `{fact}`?"),
+        None => format!("`{name}` could be meant in several ways. What should happen here?"),
     };
-    let mut lines =
-        vec![format!("Question {number}: `{}` {ask}", question.operation), String::new()];
+    let mut lines = vec![format!("Question {number}: {ask}"), String::new()];
     lines.extend(question.example.lines().map(|line| format!("    {line}")));
     lines.push(String::new());
     for (at, answer) in question.outcomes.iter().enumerate() {
@@ -40,14 +40,15 @@ pub fn question(number: usize, question: &Question) -> String {
 
 /// What is to be said after the questions.
 pub fn closing(findings: &Questionnaire) -> String {
-    let Questionnaire { questions, more, contradicted, faulty, undecided } = findings;
+    let Questionnaire { questions, more, contradicted, faulty, undecided, .. } = findings;
     let broken = contradicted.iter().map(|name| {
         format!("`{name}` breaks an example, so nothing is asked of it; try `cec repair`.\n")
     });
     let faulty = faulty.iter().map(|name| {
         format!("`{name}` fails a check, so questions about it may be missing; try `cec repair`.\n")
     });
-    let open = undecided.iter().map(|name| {
+    // Once the time is up, every check that is left is undecided.
+    let open = undecided.iter().filter(|_| !findings.out_of_time).map(|name| {
         format!("A check of `{name}` is undecided, so there may be more to ask of it.\n")
     });
     let total = match (questions.len(), more) {

@@ -4,9 +4,13 @@ use itertools::Itertools;
 use serde::Serialize;
 use similar::TextDiff;
 
+use super::OutOfTime;
 use super::json::document;
-use crate::assist::repair::{Activity, ConflictChanges, Repair, RepairAttempt, RepairOutcome};
-use crate::assist::variants::EditableSpec;
+use crate::assist::repair::{
+    Activity, ConflictChanges, Harm, Rejected, Repair, RepairAttempt, RepairOutcome,
+};
+use crate::assist::variants::updates::Change;
+use crate::assist::variants::{Edit, EditableSpec};
 use crate::spec::Spec;
 use crate::text::diagnostic::printable;
 use crate::verify::check::Pair;
@@ -21,7 +25,7 @@ fn diff(source: EditableSpec, repair: &Repair) -> String {
 }
 
 /// Edits in several places each name their operation.
-fn summary(source: EditableSpec, Repair { edits, .. }: &Repair) -> String {
+fn summary(source: EditableSpec, edits: &[Edit]) -> String {
     let is_spread = !edits.iter().map(|edit| source.operation_of(edit)).all_equal();
     let mut parts =
         edits.iter().map(|edit| match source.operation_of(edit).filter(|_| is_spread) {
@@ -31,8 +35,8 @@ fn summary(source: EditableSpec, Repair { edits, .. }: &Repair) -> String {
     parts.join(", and ")
 }
 
-fn cautions(Repair { spec, losses, .. }: &Repair) -> Vec<String> {
-    let caution = |activity: &Activity| match *activity {
+fn loss(spec: &Spec, activity: Activity) -> String {
+    match activity {
         Activity::Runs(id) => {
             format!("no simulated run calls `{}` any more", spec.operations[id].name)
         }
@@ -40,21 +44,51 @@ fn cautions(Repair { spec, losses, .. }: &Repair) -> Vec<String> {
             "in simulated runs `{}` no longer changes `{}`",
             spec.operations[id].name, spec.variables[variable].name
         ),
-    };
-    losses.iter().map(caution).collect()
+    }
 }
 
-pub fn text(source: EditableSpec, findings: &RepairAttempt, changes: &[ConflictChanges]) -> String {
+fn cautions(Repair { spec, losses, .. }: &Repair) -> Vec<String> {
+    losses.iter().map(|&activity| loss(spec, activity)).collect()
+}
+
+fn reason(spec: &Spec, harm: &Harm) -> String {
+    match harm {
+        Harm::NegatesGuard => "it negates a guard, and so refuses calls that were right".into(),
+        Harm::Drops((column, change)) => match change {
+            Change::Rises => format!("the operation no longer raises `{}`", column.name),
+            Change::Falls => format!("the operation no longer lowers `{}`", column.name),
+            Change::Becomes(value) => {
+                format!("the operation no longer sets `{}` to `{value}`", column.name)
+            }
+            Change::Other => format!("the operation no longer sets `{}`", column.name),
+        },
+        Harm::Idles(column) => {
+            format!("the operation's update of `{}` then changes nothing", column.name)
+        }
+        Harm::Ignores(argument) => format!("the effect then ignores `{argument}`"),
+        Harm::Stops(activity) => loss(spec, *activity),
+    }
+}
+
+pub fn text(
+    source: EditableSpec,
+    findings: &RepairAttempt,
+    changes: &[ConflictChanges],
+    out_of_time: Option<OutOfTime>,
+) -> String {
     let (spec, faults) = (source.spec, findings.faults(source.spec));
     let mut lines = Vec::new();
     if !faults.is_empty() {
         lines.push(format!("{} fails: {}", source.name(), faults.join(", ")));
     }
     if findings.may_be_weak_invariant {
-        lines.push("No simulated run breaks the invariant. If it is only too weak, `cec mine` may mend it.".into());
+        lines.push("No short history from `@start` breaks the invariant. If it is only too weak, `cec mine` may mend it.".into());
     }
     for (at, (repair, change)) in findings.repairs.iter().zip(changes).enumerate() {
-        lines.extend([String::new(), format!("Repair {}: {}", at + 1, summary(source, repair))]);
+        lines.extend([
+            String::new(),
+            format!("Repair {}: {}", at + 1, summary(source, &repair.edits)),
+        ]);
         lines.extend(diff(source, repair).lines().map(str::to_owned));
         let changes = [
             ("adds", &change.added),
@@ -71,7 +105,12 @@ pub fn text(source: EditableSpec, findings: &RepairAttempt, changes: &[ConflictC
     lines.extend(match (findings.outcome(spec), &findings.stubborn) {
         (RepairOutcome::Repaired, _) => None,
         (RepairOutcome::NotFaulty, _) => Some(format!("{} has no fault to repair.", source.name())),
+        (RepairOutcome::Unknown, _) if findings.is_partial => None,
         (RepairOutcome::Unknown, _) => Some("A check is undecided; `cec check` says which.".into()),
+        (RepairOutcome::NoRepair, Some(fault)) if !findings.rejected.is_empty() => Some(format!(
+            "No good repair mends {}; `cec check` shows what goes wrong.",
+            fault.title(spec)
+        )),
         (RepairOutcome::NoRepair, Some(fault)) => Some(format!(
             "No small edit mends {}; `cec check` shows what goes wrong.",
             fault.title(spec)
@@ -80,6 +119,11 @@ pub fn text(source: EditableSpec, findings: &RepairAttempt, changes: &[ConflictC
             Some("No small edit is proved to pass every check.".into())
         }
     });
+    for Rejected { edits, harm } in &findings.rejected {
+        lines.extend([String::new(), format!("Not a repair: {}", summary(source, edits))]);
+        lines.push(format!("It passes, but {}.", reason(spec, harm)));
+    }
+    lines.extend(out_of_time.map(|it| it.to_string()));
     lines.iter().map(|line| printable(line) + "\n").collect()
 }
 
@@ -95,6 +139,8 @@ struct Document<'a> {
     result: RepairOutcome,
     faults: Vec<String>,
     repairs: Vec<RepairEntry<'a>>,
+    rejected: Vec<RejectedEntry<'a>>,
+    out_of_time: bool,
     #[serde(skip_serializing_if = "Option::is_none")]
     solver_calls: Option<u64>,
 }
@@ -111,6 +157,12 @@ struct RepairEntry<'a> {
 }
 
 #[derive(Serialize)]
+struct RejectedEntry<'a> {
+    edits: Vec<&'a str>,
+    reason: String,
+}
+
+#[derive(Serialize)]
 struct ConflictsEntry<'a> {
     added: Vec<[&'a str; 2]>,
     removed: Vec<[&'a str; 2]>,
@@ -121,6 +173,7 @@ pub fn json(
     source: EditableSpec,
     findings: &RepairAttempt,
     changes: &[ConflictChanges],
+    out_of_time: Option<OutOfTime>,
     measurements: &Measurements,
 ) -> String {
     let spec = source.spec;
@@ -137,10 +190,16 @@ pub fn json(
         },
         equivalent: measurements.equivalent.as_ref().map(|each| each[at]),
     });
+    let rejected = findings.rejected.iter().map(|Rejected { edits, harm }| RejectedEntry {
+        edits: edits.iter().map(|edit| edit.summary.as_str()).collect(),
+        reason: reason(spec, harm),
+    });
     document(&Document {
         result: findings.outcome(spec),
         faults: findings.faults(spec),
         repairs: repairs.collect(),
+        rejected: rejected.collect(),
+        out_of_time: out_of_time.is_some(),
         solver_calls: measurements.solver_calls,
     })
 }

@@ -58,6 +58,55 @@ fn asks_about_boundaries() {
     assert_eq!(folder.read("jar.spec"), JAR);
 }
 
+const RIDES: &str = "@import Table;
+@init
+type Ride, Rider;
+datatype Stage { Unused, Booked, Done, Cancelled }
+@variables
+var stage: Table Ride Stage;
+var rider: Table Ride Rider;
+var fare, stars, tips: Table Ride int;
+@invariant
+forall r: Ride :: stage[r] is Done <==> fare[r] > 0;
+forall r: Ride :: 0 <= stars[r] && stars[r] <= 5;
+@start
+allAre(stage, Unused) && allAre(fare, 0) && allAre(stars, 0);
+@operations
+procedure book(r: Ride, u: Rider) requires stage[r] is Unused; { stage[r], rider[r] := Booked, u; }
+procedure cancel(r: Ride, u: Rider) requires stage[r] is Booked; { stage[r] := Cancelled; }
+procedure finish(r: Ride, n: int) requires stage[r] is Booked && n > 0; { stage[r], fare[r] := Done, n; }
+procedure rate(r: Ride, n: int) requires stage[r] is Done && 1 <= n && n <= 5; { stars[r] := n; }
+procedure tip(r: Ride) requires stage[r] != Unused; { tips[r] := tips[r] + 1; }
+";
+
+#[test]
+fn asks_only_where_the_spec_is_silent_and_states_the_deciding_fact() {
+    let run = Folder::with(&[("rides.spec", RIDES)]).cec(&["clarify", "rides.spec"]).exits(0);
+    snapshot("clarify", "rides", &format!("{RIDES}\n{}", run.stdout));
+}
+
+#[test]
+fn does_not_ask_about_a_situation_that_no_run_meets() {
+    let text =
+        "@variables var live, locked: bool; var edits: int; @start !live && !locked; @operations
+        procedure publish() requires !live && !locked; { live := true; }
+        procedure lock() requires !live && !locked; { locked := true; }
+        procedure draft() requires !locked; { edits := edits + 1; }
+        procedure amend() requires live; { edits := edits + 1; }";
+    let asks = |text: &str| {
+        examples(&findings(text)).iter().any(|it| it.contains("given locked;\n    given live;"))
+    };
+    assert!(asks(&text.replace("@start !live && !locked;", "")));
+    assert!(!asks(text));
+}
+
+#[test]
+fn says_when_the_time_is_up() {
+    let folder = Folder::with(&[("a.spec", JAR)]);
+    let run = folder.cec(&["clarify", "a.spec", "--budget", "0.001"]);
+    assert!(run.stdout.contains("this answer is partial"), "{run:?}");
+}
+
 #[test]
 fn asks_first_about_an_effect_with_several_outcomes() {
     let text = format!("{JAR} procedure tip() modifies coins; ensures coins > old(coins);");
@@ -78,9 +127,9 @@ fn asks_about_the_same_key_twice() {
 #[test]
 fn asks_who_may_call_and_whether_a_number_adds_up() {
     let text = "@init type User; @variables var owner: User; var limit: int;
-        @operations procedure set(u: User, n: int) modifies limit; ensures limit == n;";
+        @operations procedure grant(u: User, n: int) modifies limit; ensures limit == n;";
     let found = findings(text).to_string();
-    for reading in ["add `requires owner == u;`", "add `n` to `old(limit)`"] {
+    for reading in ["add `requires owner == u;`", "add `n` to `limit`"] {
         assert!(found.contains(reading), "{found}");
     }
 }

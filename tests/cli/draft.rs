@@ -36,11 +36,14 @@ fn the_worked_examples_pass() {
 
 #[test]
 fn takes_a_fenced_spec_with_a_conflict_and_asks_about_it() {
-    let reply = format!("<think>```\n@operations\n```</think>Here:\n```boogie\n{GOOD}```\nEnjoy!");
+    let spec = format!(
+        "{GOOD}\nprocedure bake(n: int)\n    requires loaves + n >= 0;\n{{ loaves := loaves + n; }}\n"
+    );
+    let reply = format!("<think>```\n@operations\n```</think>Here:\n```boogie\n{spec}```\nEnjoy!");
     let (folder, run, requests) =
         draft(vec![says(&reply)], &["--source", "shop.py", "--output", "out.spec"]);
-    assert!(run.exits(0).stdout.starts_with("Question 1: `sell`"));
-    assert_eq!(folder.read("out.spec"), GOOD);
+    assert!(run.exits(0).stdout.starts_with("Question 1: What should `bake` do"));
+    assert_eq!(folder.read("out.spec"), spec);
     let [request] = &requests[..] else { panic!("{} requests", requests.len()) };
     assert!(request.head.starts_with("post /v1/chat/completions "));
     assert!(request.head.contains(&format!("authorization: bearer {KEY}\r")));
@@ -152,7 +155,7 @@ fn mutates_the_best_draft_after_ten_rounds() {
     let document = run.exits(0).json();
     assert_eq!((requests.len(), &document["spec"]), (10, &json!(GOOD)));
     assert_eq!(document["edits"], json!(["change `loaves >= 0` to `loaves > 0`"]));
-    assert_eq!(document["questions"][0]["operation"], "sell");
+    assert_eq!(document["questions"], json!([]));
 }
 
 #[test]

@@ -197,13 +197,95 @@ fn says_when_the_invariant_may_only_be_weak() {
     let weak = DOCK.lines().filter(|line| !line.starts_with("forall a")).collect::<Vec<_>>();
     let broken = DOCK.replace(" && berth[b] == p;", ";");
     let folder = Folder::with(&[("weak.spec", &weak.join("\n")), ("broken.spec", &broken)]);
-    let said = folder.cec(&["repair", "weak.spec"]).exits(0).stdout;
-    assert!(said.contains("`cec mine` may mend it"), "{said}");
-    assert!(
-        said.contains("Caution: in simulated runs `leave` no longer changes `taken`."),
-        "{said}"
-    );
+    let said = folder.cec(&["repair", "weak.spec"]).exits(1).stdout;
+    assert!(said.contains("`cec mine` may mend it") && said.contains("No good repair"), "{said}");
     assert!(!folder.cec(&["repair", "broken.spec"]).exits(0).stdout.contains("cec mine"));
+}
+
+#[test]
+fn does_not_blame_the_invariant_for_a_fault_that_only_simulation_misses() {
+    let text = "@variables var n: int; @invariant n >= 0; @start n == 0; @operations
+        procedure enter(code: int) { if (7 * code == 7000007) { n := n - 1; } else { n := n + 1; } }";
+    let folder = Folder::with(&[("a.spec", text)]);
+    assert!(folder.cec(&["check", "a.spec"]).stdout.contains("note: reachable from `@start`"));
+    assert!(!folder.cec(&["repair", "a.spec"]).stdout.contains("cec mine"));
+}
+
+const HIRE: &str = "@import Table, Option, Aggregates;
+@init type Van, Firm; datatype Row { Row(firm: Option Firm, deposit: int) }
+@variables var vans: Table Van Row; var hired: Table Firm int; var held: int;
+@invariant
+forall f: Firm :: hired[f] == countOf((lambda v: Van :: vans[v]->firm == Some(f)));
+held == sumOf((lambda v: Van :: if vans[v]->firm is Some then vans[v]->deposit else 0));
+@operations
+procedure hire(v: Van, f: Firm, amount: int)
+    requires vans[v]->firm is None;
+{
+    vans[v] := Row(Some(f), amount);
+    hired[f] := hired[f] + 1;
+    held := held + amount;
+}
+procedure giveBack(v: Van)
+    requires vans[v]->firm is Some;
+{
+    hired[vans[v]->firm->value] := hired[vans[v]->firm->value] - 1;
+    vans[v]->firm := None;
+    held := held - vans[v]->deposit;
+}
+";
+
+#[track_caller]
+fn mends(original: &str, right: &str, wrong: &str) {
+    assert!(original.contains(right), "{right}");
+    let found = repairs(&original.replacen(right, wrong, 1), &[], 0);
+    assert_eq!(found["repairs"][0]["spec"].as_str(), Some(original));
+}
+
+#[test]
+fn writes_a_forgotten_statement_where_it_belongs() {
+    mends(HIRE, "    held := held - vans[v]->deposit;\n", "");
+    mends(HIRE, "    hired[vans[v]->firm->value] := hired[vans[v]->firm->value] - 1;\n", "");
+}
+
+const TILLS: &str = "@import Table; @init type Till;
+@variables var cash: Table Till int; @invariant forall t: Till :: cash[t] >= 0;
+@operations procedure shift(from: Till, to: Till, n: int) requires 0 < n && n <= cash[from];
+{ cash[from] := cash[from] - n; cash[to] := cash[to] + n; }";
+
+#[test]
+fn writes_a_forgotten_ensures_and_lists_its_variable() {
+    let text = "@variables var stock, sold: int; @invariant stock + sold == 9; @operations
+        procedure sell() modifies stock, sold; ensures stock == old(stock) - 1; ensures sold == old(sold) + 1;";
+    let forgetful =
+        text.replace("stock, sold; ", "stock; ").replace(" ensures sold == old(sold) + 1;", "");
+    assert_eq!(repairs(&forgetful, &[], 0)["repairs"][0]["spec"], text);
+}
+
+#[test]
+fn changes_a_name_in_several_places_at_once() {
+    mends(
+        TILLS,
+        "cash[from] := cash[from] - n; cash[to] := cash[to]",
+        "cash[to] := cash[to] - n; cash[from] := cash[from]",
+    );
+}
+
+#[test]
+fn adds_a_guard_and_does_not_change_what_an_operation_is_for() {
+    let text = "@init datatype State { Open, Merged, Closed } @variables var state: State; var green: bool;
+        @invariant state is Merged ==> green; @operations
+        procedure close() requires state is Open; { state := Closed; }
+        procedure merge() requires state is Open; requires green; { state := Merged; }";
+    mends(text, " requires green;", "");
+    let hopeless = text.replace("==> green", "==> green && !green").replace(" requires green;", "");
+    let run = Folder::with(&[("a.spec", &hopeless)]).cec(&["repair", "a.spec", "--write"]).exits(1);
+    snapshot("repair", "no_good_repair", &format!("{hopeless}\n\n{}", run.stdout));
+}
+
+#[test]
+fn is_unknown_when_the_time_is_up() {
+    let found = repairs(&HIRE.replace("+ amount", "- amount"), &["--budget", "0.001"], 3);
+    assert_eq!((&found["result"], &found["out_of_time"]), (&"unknown".into(), &true.into()));
 }
 
 #[test]

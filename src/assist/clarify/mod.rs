@@ -1,49 +1,25 @@
 //! Finds what the author of a spec may not have decided, and asks about it with examples.
 
+mod doubts;
 mod probes;
+mod question;
 mod readings;
+mod selection;
 
-use std::cmp::Reverse;
 use std::collections::BTreeSet;
+use std::time::Instant;
 
 use itertools::Itertools;
 use serde::Serialize;
 
-use crate::assist::variants::{EditableSpec, SpecVersion};
+pub use question::{PossibleOutcome, Question};
+
+use crate::assist::variants::{EditableSpec, SpecVersion, Variants};
 use crate::language::syntax::tree::Section;
 use crate::prover::engine::Engine;
 use crate::prover::solver::Fault;
-use crate::spec::{OperationId, Outcome};
-use crate::verify::check::{self, Check, Kind, Results, Subject};
-use crate::verify::examples::{Behaviour, Sketch};
-use probes::Probe;
-use readings::Reading;
-
-const MOST_OUTCOMES: usize = 4;
-/// An example states what this many of the readings need to give their outcomes.
-const MOST_SERVED: usize = 8;
-
-#[derive(Serialize)]
-pub struct Question {
-    pub operation: String,
-    /// Whether the spec itself allows several of the outcomes.
-    pub open: bool,
-    /// With `expect ?;` for its outcome.
-    pub example: String,
-    pub outcomes: Vec<PossibleOutcome>,
-}
-
-#[derive(Serialize)]
-pub struct PossibleOutcome {
-    /// `refused;`, or some `expect` clauses.
-    pub outcome: String,
-    /// Whether the spec allows it.
-    pub as_written: bool,
-    /// The other readings that give it, the likeliest first.
-    pub readings: Vec<String>,
-    /// The whole example with this outcome.
-    pub example: String,
-}
+use crate::spec::OperationId;
+use crate::verify::check::{self, Check, Kind};
 
 #[derive(Serialize)]
 pub struct Questionnaire {
@@ -56,22 +32,27 @@ pub struct Questionnaire {
     pub faulty: Vec<String>,
     /// The operations with an undecided check, of which there may be more to ask.
     pub undecided: Vec<String>,
+    /// Whether the time ran out, so that there may be more to ask.
+    pub out_of_time: bool,
 }
 
-/// The readings of one operation, and where they part.
-struct OperationReadings<'p> {
-    id: OperationId,
-    is_complete: bool,
-    readings: Vec<Reading<'p>>,
-    probes: Vec<Probe>,
-}
-
-/// At most `most` questions: open effects first, then those that rule out the most.
+/// At most `most` questions: open effects first, then the likeliest oversights.
 pub fn clarify(
     engine: &Engine,
     source: EditableSpec,
     alternatives: &[SpecVersion],
     most: usize,
+) -> Result<Questionnaire, Fault> {
+    clarify_until(engine, source, alternatives, most, None)
+}
+
+/// The same, of the operations that are looked at before the deadline.
+pub fn clarify_until(
+    engine: &Engine,
+    source: EditableSpec,
+    alternatives: &[SpecVersion],
+    most: usize,
+    deadline: Option<Instant>,
 ) -> Result<Questionnaire, Fault> {
     let (spec, verdict) =
         (source.spec, check::run_without_pairs(engine, &check::Options::default())?);
@@ -87,100 +68,49 @@ pub fn clarify(
     let name = |&id: &OperationId| spec.operations[id].name.clone();
 
     let ids = spec.operations.keys().filter(|id| !contradicted.contains(id)).collect_vec();
-    let surveys = engine.map(&ids, |&id| survey(engine, source, &verdict, id, alternatives));
-    let ranked = surveys.iter().flat_map(|it| it.by_worth().map(move |ranked| (ranked, it)));
-    let ranked = ranked.sorted_by_key(|((worth, probe), _)| Reverse((probe.is_open(), *worth)));
-    let mut ranked = ranked.map(|((_, probe), survey)| (survey, probe));
-    let questions = ranked.by_ref().filter_map(|(survey, probe)| survey.question(engine, probe));
+    let surveys = engine.map(&ids, |&id| {
+        let is_in_time = deadline.is_none_or(|deadline| Instant::now() < deadline);
+        is_in_time.then(|| readings::ambiguities(engine, source, &verdict, id, alternatives))
+    });
+    let is_cut_short = surveys.iter().any(Option::is_none);
+    let ambiguities =
+        selection::that_arise(engine, surveys.into_iter().flatten().flatten().collect());
+
+    let incomplete = verdict.checks.iter().filter(|check| {
+        check.subject.kind == Kind::Completeness
+            && !contradicted.contains(&check.subject.operations[0])
+    });
+    let (mut questions, mut more) = (Vec::new(), 0);
+    for failure in incomplete.filter_map(Check::failure) {
+        if questions.len() == most {
+            more += 1;
+        } else if let Some(probe) = probes::open_probe(engine, failure) {
+            questions.extend(question::question(engine, &probe, None));
+        }
+    }
+    for ambiguity in selection::ranked(ambiguities) {
+        let (id, situation) = (ambiguity.id, &ambiguity.situation);
+        if !selection::is_wanted(&ambiguity, questions.len() + more) || engine.cancel.is_cancelled()
+        {
+            break;
+        } else if questions.len() == most {
+            more += 1;
+        } else if let Some(probe) =
+            probes::probe(engine, &ambiguity, readings::is_complete(&verdict, id))
+        {
+            let when =
+                situation.as_bool().is_none().then(|| Variants::of(source, id).show(situation));
+            questions.extend(question::question(engine, &probe, when));
+        }
+    }
     Ok(Questionnaire {
-        questions: questions.take(most).collect(),
-        more: ranked.count(),
+        questions,
+        more,
         contradicted: contradicted.iter().map(name).collect(),
         faulty: faulty.unique().map(name).collect(),
         undecided: undecided.unique().map(name).collect(),
+        out_of_time: is_cut_short || engine.cancel.is_cancelled(),
     })
-}
-
-fn survey<'p>(
-    engine: &Engine<'p>,
-    source: EditableSpec,
-    verdict: &Results,
-    id: OperationId,
-    alternatives: &[SpecVersion],
-) -> OperationReadings<'p> {
-    let subject = Subject::new(Kind::Completeness, &[id]);
-    let check = verdict.checks.iter().find(|check| check.subject == subject);
-    let incomplete = check.and_then(|check| check.failure());
-    let readings = readings::readings(engine, source, verdict, id, alternatives);
-    let probes = probes::probes(engine, id, incomplete, &readings);
-    OperationReadings { id, is_complete: incomplete.is_none(), readings, probes }
-}
-
-impl OperationReadings<'_> {
-    /// Each time, the probe whose answer rules out the most among the readings that are left.
-    fn by_worth(&self) -> impl Iterator<Item = (u32, &Probe)> {
-        let mut left = BTreeSet::from_iter(0..self.readings.len());
-        let mut probes = self.probes.iter().collect_vec();
-        std::iter::from_fn(move || {
-            let worth = |probe: &Probe| -> u32 {
-                let split = probe.dissent.keys().filter(|at| left.contains(at));
-                split.map(|&at| self.readings[at].worth).sum()
-            };
-            let best =
-                probes.iter().position_min_by_key(|it| Reverse((it.is_open(), worth(it))))?;
-            let probe = probes.remove(best);
-            let worth = worth(probe);
-            left.retain(|at| !probe.dissent.contains_key(at));
-            (worth > 0 || probe.is_open()).then_some((worth, probe))
-        })
-    }
-
-    /// `None` if the example cannot be written so that the spec is proved to keep it.
-    fn question(&self, engine: &Engine, probe: &Probe) -> Option<Question> {
-        let mut groups: Vec<(&Behaviour, Vec<&Reading>)> =
-            probe.as_written.iter().map(|behaviour| (behaviour, Vec::new())).collect();
-        for (&at, behaviour) in &probe.dissent {
-            match groups.iter_mut().find(|(known, _)| probe.are_alike(engine, known, behaviour)) {
-                Some((_, readings)) => readings.push(&self.readings[at]),
-                None => groups.push((behaviour, vec![&self.readings[at]])),
-            }
-        }
-        // All the entries that any reading changes, so that one answer rules out all the others.
-        let states = groups.iter().filter_map(|(behaviour, _)| behaviour.state());
-        let cells = engine.evaluate(&probe.scene.world, |it| probe.scene.changes(&it, states));
-        let mut sketch = Sketch::new(engine, &probe.scene, &cells)?;
-        let outcomes = groups.iter().map(|(it, _)| sketch.outcome(it, &cells)).collect_vec();
-
-        let allowed = Outcome::Expect(Vec::new());
-        let others = groups.iter().zip(&outcomes).flat_map(|((_, readings), outcome)| {
-            readings.iter().map(move |reading| (Reverse(reading.worth), &reading.engine, outcome))
-        });
-        let others = others.sorted_by_key(|it| it.0).take(MOST_SERVED).map(|it| (it.1, it.2));
-        let cases = [(engine, &outcomes[0])].into_iter().chain(others).map(|(engine, outcome)| {
-            let is_certain = self.is_complete || matches!(outcome, Outcome::Refused);
-            (engine, if is_certain { outcome } else { &allowed })
-        });
-        let cases = cases.collect_vec();
-        if !sketch.holds(engine, cases[0].1) {
-            return None;
-        }
-        sketch.trim(&cases);
-
-        let answers = groups.iter().zip(&outcomes).enumerate();
-        let answers = answers.map(|(at, ((_, readings), outcome))| PossibleOutcome {
-            outcome: sketch.clauses(outcome).join(" "),
-            as_written: at < probe.as_written.len(),
-            readings: readings.iter().map(|reading| reading.summary.clone()).unique().collect(),
-            example: sketch.text(outcome),
-        });
-        let outcomes = answers.unique_by(|it| it.outcome.clone()).take(MOST_OUTCOMES).collect_vec();
-        (outcomes.len() > 1).then(|| Question {
-            operation: engine.spec.operations[self.id].name.clone(),
-            open: probe.is_open(),
-            example: sketch.text(&Outcome::Blank),
-            outcomes,
-        })
-    }
 }
 
 /// The spec's text with more entries in `@examples`.

@@ -1,29 +1,42 @@
 //! Inputs on which the readings of one operation part.
 
-use std::collections::BTreeMap;
+use itertools::Itertools;
 
-use super::readings::Reading;
-use crate::assist::variants::OperationDiff;
+use super::readings::{Ambiguity, Reading};
+use crate::assist::variants::guards::zero;
+use crate::assist::variants::{OperationDiff, with_operation};
 use crate::prover::engine::{Effort, Engine, Search};
-use crate::spec::OperationId;
-use crate::spec::query::{CallId, Model, Query, StateOrigin};
+use crate::spec::query::{CallId, Frame, Model, Query, StateOrigin};
+use crate::spec::{BinaryOp, Expr, Operation, Side};
 use crate::verify::check::{Failure, START};
 use crate::verify::examples::{Behaviour, ExampleCall, Scenario};
 
 /// One call in one state.
-pub struct Probe {
+pub struct Probe<'p> {
     pub scene: Scenario,
+    /// The deciding fact, or `true`.
+    pub situation: Expr,
+    /// Whether the operation has one outcome in every state.
+    pub is_complete: bool,
     /// What the spec allows here: several outcomes if its effect is open.
     pub as_written: Vec<Behaviour>,
-    /// The readings that do something else, by their place in the list.
-    pub dissent: BTreeMap<usize, Behaviour>,
+    pub dissent: Vec<Dissent<'p>>,
 }
 
-impl Probe {
-    fn at(engine: &Engine, query: &Query, model: &Model, as_written: Vec<Behaviour>) -> Probe {
+/// A reading that does something else than the spec.
+pub struct Dissent<'p> {
+    /// For the spec with this reading of the operation.
+    pub engine: Engine<'p>,
+    pub summary: String,
+    pub behaviour: Behaviour,
+}
+
+impl Probe<'_> {
+    fn at(engine: &Engine, query: &Query, model: &Model, as_written: Vec<Behaviour>) -> Self {
         let (world, state) = (model.world.clone(), model.states[START].clone());
         let calls = vec![ExampleCall::of(&engine.spec, query, model, CallId::FIRST)];
-        Probe { scene: Scenario { world, state, calls }, as_written, dissent: BTreeMap::new() }
+        let (scene, situation) = (Scenario { world, state, calls }, Expr::bool(true));
+        Probe { scene, situation, is_complete: false, as_written, dissent: Vec::new() }
     }
 
     pub fn is_open(&self) -> bool {
@@ -44,38 +57,6 @@ impl Probe {
             (one, other) => one.is_none() && other.is_none(),
         }
     }
-
-    /// Notes what a reading does here, if that differs from the spec.
-    fn consult(&mut self, engine: &Engine, at: usize, reading: &Reading) {
-        if !self.dissent.contains_key(&at)
-            && let Some(behaviour) = self.run(&reading.engine)
-            && !self.are_alike(engine, &behaviour, &self.as_written[0])
-        {
-            self.dissent.insert(at, behaviour);
-        }
-    }
-}
-
-/// The smallest input with two outcomes, if the operation is `incomplete`; then for each reading
-/// that no earlier input tells from the spec, the smallest one that does.
-pub fn probes(
-    engine: &Engine,
-    id: OperationId,
-    incomplete: Option<&Failure>,
-    readings: &[Reading],
-) -> Vec<Probe> {
-    let mut probes = Vec::from_iter(incomplete.and_then(|failure| open_probe(engine, failure)));
-    for (at, reading) in readings.iter().enumerate() {
-        probes.iter_mut().for_each(|probe| probe.consult(engine, at, reading));
-        if probes.iter().any(|probe| probe.dissent.contains_key(&at)) {
-            continue;
-        }
-        if let Some(mut probe) = parting(engine, id, (at, reading), incomplete.is_none()) {
-            readings[..at].iter().enumerate().for_each(|(at, it)| probe.consult(engine, at, it));
-            probes.push(probe);
-        }
-    }
-    probes
 }
 
 fn outcomes(query: &Query, model: &Model) -> Vec<Behaviour> {
@@ -84,7 +65,8 @@ fn outcomes(query: &Query, model: &Model) -> Vec<Behaviour> {
     after.map(|(_, state)| Behaviour::Ends(state.clone())).collect()
 }
 
-fn open_probe(engine: &Engine, failure: &Failure) -> Option<Probe> {
+/// The smallest input with two outcomes, of an operation that fails completeness.
+pub fn open_probe<'p>(engine: &Engine<'p>, failure: &Failure) -> Option<Probe<'p>> {
     let mut query = failure.obligation.query.clone();
     query.assume_made_at(&engine.spec, CallId::FIRST, START);
     let model = engine.find(&query, &Search::SMALLEST)?.into_model();
@@ -98,23 +80,53 @@ fn open_probe(engine: &Engine, failure: &Failure) -> Option<Probe> {
     probe.is_open().then_some(probe)
 }
 
-/// An open effect differs even from itself, so only a complete one is compared by its outcome.
-fn parting(
-    engine: &Engine,
-    id: OperationId,
-    (at, reading): (usize, &Reading),
+/// The smallest plain input on which the first reading parts from the spec, and what all do there.
+pub fn probe<'p>(
+    engine: &Engine<'p>,
+    ambiguity: &Ambiguity,
     is_complete: bool,
-) -> Option<Probe> {
-    let diff = OperationDiff::new(engine, id, &reading.engine.spec.operations[id]);
-    let refusals = CallId::PAIR.map(|call| {
-        let mut query = diff.allowed_only_by(call);
-        query.apply(call, START);
-        (query, Some(call.other()))
-    });
-    let changes = is_complete.then(|| (diff.outcomes_differ(), None));
-    refusals.into_iter().chain(changes).find_map(|(query, refuser)| {
-        let is_possible = diff.engine.ask(&query, Effort::Moderate).is_possible();
-        let model = is_possible.then(|| diff.engine.find(&query, &Search::SMALLEST))??.into_model();
+) -> Option<Probe<'p>> {
+    let (mut probe, first) = parting(engine, ambiguity, is_complete)?;
+    for (at, Reading { operation, summary }) in ambiguity.readings.iter().enumerate() {
+        let variant =
+            engine.for_spec(with_operation(&engine.spec, ambiguity.id, operation.clone()));
+        let behaviour = if at == 0 { Some(first.clone()) } else { probe.run(&variant) };
+        if let Some(behaviour) =
+            behaviour.filter(|it| !probe.are_alike(engine, it, &probe.as_written[0]))
+        {
+            probe.dissent.push(Dissent { engine: variant, summary: summary.clone(), behaviour });
+        }
+    }
+    Some(Probe { situation: ambiguity.situation.clone(), is_complete, ..probe })
+}
+
+/// With what the first reading does there.
+fn parting<'p>(
+    engine: &Engine<'p>,
+    ambiguity: &Ambiguity,
+    is_complete: bool,
+) -> Option<(Probe<'p>, Behaviour)> {
+    let Ambiguity { id, situation, readings, .. } = ambiguity;
+    let (own, other) = (&engine.spec.operations[*id], &readings.first()?.operation);
+    let diff = OperationDiff::new(engine, *id, other);
+    let mut refused_by_reading = diff.allowed_only_by(CallId::FIRST);
+    refused_by_reading.apply(CallId::FIRST, START);
+    let queries = [
+        Some((diff.acts_alone(CallId::FIRST), Some(CallId::SECOND))),
+        Some((refused_by_reading, Some(CallId::SECOND))),
+        // To allow a call that does nothing is no other design.
+        Some((diff.acts_alone(CallId::SECOND), Some(CallId::FIRST))),
+        // An open effect differs even from itself.
+        is_complete.then(|| (diff.outcomes_differ(), None)),
+    ];
+    queries.into_iter().flatten().find_map(|(mut query, refuser)| {
+        query.assume(situation.clone(), Frame::at(START));
+        diff.engine.ask(&query, Effort::Moderate).is_possible().then_some(())?;
+        let mut plain = query.clone();
+        plain.assume(are_plain(own, situation), Frame::at(START));
+        let is_possible = diff.engine.ask(&plain, Effort::Minimal).is_possible();
+        let query = if is_possible { plain } else { query };
+        let model = diff.engine.find(&query, &Search::SMALLEST)?.into_model();
         let mut both = outcomes(&query, &model);
         refuser.into_iter().for_each(|call| both.insert(call.index(), Behaviour::Refused));
         let dissent = both.pop()?;
@@ -122,7 +134,21 @@ fn parting(
         if let Some(plain) = probe.run(engine).filter(|_| !is_complete) {
             probe.as_written = vec![plain];
         }
-        probe.dissent.insert(at, dissent);
-        Some(probe)
+        Some((probe, dissent))
     })
+}
+
+/// That nothing is odd about the arguments but `situation`: numbers are positive, and keys differ.
+fn are_plain(operation: &Operation, situation: &Expr) -> Expr {
+    let is_decided = |param: &Expr| {
+        situation.variables().is_empty() && situation.contains(&|it| it.same_as(param))
+    };
+    let params = (0..operation.declared_params().len()).map(|at| operation.param(Side::First, at));
+    let numbers = params.clone().filter(|it| it.ty.is_number() && !is_decided(it));
+    let signs = numbers.map(|it| Expr::binary(BinaryOp::Gt, it.clone(), zero(&it.ty)));
+    let keys = params.filter(|it| it.ty.is_opaque() && !is_decided(it)).tuple_windows();
+    let apart = keys.filter(|(one, other)| one.ty == other.ty);
+    Expr::all(
+        signs.chain(apart.map(|(one, other)| Expr::binary(BinaryOp::Ne, one, other))).collect(),
+    )
 }

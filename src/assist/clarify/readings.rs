@@ -2,95 +2,106 @@
 
 use itertools::Itertools;
 
-use crate::assist::variants::usefulness::still_acts;
+use super::doubts::{Doubt, doubts, worth};
+use crate::assist::variants::usefulness::{changes, made};
 use crate::assist::variants::{
-    Edit, EditableSpec, OperationDiff, SpecVersion, VariantChecker, Variants, weight,
+    Edit, EditableSpec, Nature, OperationDiff, SpecVersion, VariantChecker, Variants,
 };
 use crate::prover::engine::{Effort, Engine};
+use crate::spec::query::Frame;
 use crate::spec::{Expr, Operation, OperationId};
-use crate::verify::check::{Kind, Results, Status, Subject};
+use crate::verify::check::{Kind, Results, START, Status, Subject};
 
-/// How much it is worth to rule out a reading.
-mod worth {
-    /// Zero, a negative number, the same key twice, `<` for `<=`; and what somebody did write.
-    pub const LIKELY: u32 = 16;
-    /// Who may call, and whether a number replaces another or adds to it.
-    pub const DESIGN: u32 = 8;
-    /// A call that finds a flag already set, or not yet.
-    pub const FLAG: u32 = 4;
-    pub const LOGICAL: u32 = 2;
-    pub const REMOTE: u32 = 1;
-}
-
-/// Of one operation. The likeliest are tried first.
-const MOST_TRIED: usize = 200;
-
-pub struct Reading<'p> {
-    /// For the spec with this reading of the operation.
-    pub engine: Engine<'p>,
+pub struct Reading {
+    pub operation: Operation,
     pub summary: String,
-    pub worth: u32,
 }
 
-/// The readings that pass every check and example that the operation passes, the likeliest first.
-pub fn readings<'p>(
-    engine: &Engine<'p>,
+/// A situation in which some readings may part from the spec.
+pub struct Ambiguity {
+    pub id: OperationId,
+    /// `true` if only the prover can say where.
+    pub situation: Expr,
+    /// Each passes every check and example that the operation passes.
+    pub readings: Vec<Reading>,
+    pub worth: u32,
+    pub topic: String,
+}
+
+pub fn is_complete(verdict: &Results, id: OperationId) -> bool {
+    let completeness = Subject::new(Kind::Completeness, &[id]);
+    !verdict.checks.iter().any(|check| check.subject == completeness && check.is_fault())
+}
+
+pub fn ambiguities(
+    engine: &Engine,
     source: EditableSpec,
     verdict: &Results,
     id: OperationId,
     alternatives: &[SpecVersion],
-) -> Vec<Reading<'p>> {
+) -> Vec<Ambiguity> {
     let (spec, variants) = (source.spec, Variants::of(source, id));
-    // An open effect is a question of its own, and its variants would only be open too.
-    let completeness = Subject::new(Kind::Completeness, &[id]);
-    let is_complete = !verdict.checks.iter().any(|it| it.subject == completeness && it.is_fault());
-    let edits = (variants.boundary_guards().into_iter())
-        .map(|(edit, guard)| (worth_of_guard(&guard), edit))
-        .chain(variants.redesigns().into_iter().map(|edit| (worth::DESIGN, edit)))
-        .chain(variants.mutations().into_iter().map(|edit| (worth_of_mutation(&edit), edit)))
-        .filter(|(_, edit)| is_complete || edit.is_to_precondition)
-        .sorted_by_key(|(worth, _)| std::cmp::Reverse(*worth))
-        .take(MOST_TRIED)
-        .filter_map(|(worth, edit)| Some((worth, variants.edited([&edit])?, edit.summary)));
-    let written = alternatives.iter().filter_map(|it| {
-        Some((worth::LIKELY, as_written_in(&it.text, source, id)?, format!("as in {}", it.name)))
-    });
-
     let passed = verdict.checks.iter().filter(|check| {
         let is_called = |at: usize| spec.examples[at].calls.iter().any(|(called, _)| *called == id);
         check.status() == Status::Proved
             && check.subject.example.map_or(check.subject.operations == [id], is_called)
     });
-    let mut checker = VariantChecker::new(
-        engine,
-        id,
-        passed.map(|it| it.subject.clone()).collect(),
-        Effort::Moderate,
-    );
-    let mut readings = Vec::new();
-    for (worth, operation, summary) in written.chain(edits) {
-        if checker.has_given_up() {
-            break;
+    let subjects = passed.map(|check| check.subject.clone()).collect_vec();
+    let examples = subjects.iter().filter(|it| it.example.is_some()).cloned().collect_vec();
+    let has_examples = !examples.is_empty();
+    let [mut all_checks, mut examples] =
+        [subjects, examples].map(|it| VariantChecker::new(engine, id, it, Effort::Moderate));
+
+    let differs =
+        |it: &Operation| !OperationDiff::new(engine, id, it).are_equivalent(Effort::Quick);
+    let mut found = Vec::new();
+    for SpecVersion { name, text } in alternatives {
+        let written = as_written_in(text, source, id).filter(differs);
+        let admitted = written.filter(|it| all_checks.admit(it.clone()).is_some());
+        found.extend(admitted.map(|operation| Ambiguity {
+            id,
+            situation: Expr::bool(true),
+            readings: vec![Reading { operation, summary: format!("as in {name}") }],
+            worth: worth::LIKELY,
+            topic: format!("{} in {name}", spec.operations[id].name),
+        }));
+    }
+    // An open effect is a question of its own, and its variants would only be open too.
+    let is_complete = is_complete(verdict, id);
+    for Doubt { situation, edits, worth, topic } in doubts(&variants) {
+        let read = |edit: Edit| {
+            let operation =
+                variants.edited(&[&edit]).filter(|_| is_complete || edit.is_to_precondition)?;
+            let passes = match &edit.nature {
+                // To refuse more calls can break nothing but an example.
+                Nature::Guard(guard) => {
+                    can_refuse(engine, id, &situation, guard)
+                        && (!has_examples || examples.admit(operation.clone()).is_some())
+                }
+                _ => {
+                    !all_checks.has_given_up()
+                        && all_checks.admit(operation.clone()).is_some()
+                        && differs(&operation)
+                }
+            };
+            passes.then_some(Reading { operation, summary: edit.summary })
+        };
+        let readings = edits.into_iter().filter_map(read).collect_vec();
+        if !readings.is_empty() {
+            found.push(Ambiguity { id, situation, readings, worth, topic });
         }
-        let admitted = checker.admit(operation);
-        let admitted =
-            admitted.filter(|it| still_acts(it, id, &spec.operations[id], Effort::Moderate));
-        readings.extend(admitted.map(|engine| Reading { engine, summary, worth }));
     }
-    readings
+    found
 }
 
-fn worth_of_guard(guard: &Expr) -> u32 {
-    if guard.variables().is_empty() { worth::LIKELY } else { worth::FLAG }
-}
-
-fn worth_of_mutation(edit: &Edit) -> u32 {
-    let moves_boundary = edit.splices.iter().all(|(_, new)| new.starts_with(['<', '>']));
-    match edit.weight {
-        weight::COMPARATIVE if moves_boundary => worth::LIKELY,
-        weight::LOGICAL => worth::LOGICAL,
-        _ => worth::REMOTE,
-    }
+/// Whether calls are allowed in `situation`, and the operation still acts under `guard`.
+fn can_refuse(engine: &Engine, id: OperationId, situation: &Expr, guard: &Expr) -> bool {
+    let (spec, modifies) = (&*engine.spec, &engine.spec.operations[id].modifies);
+    let acts = if modifies.is_empty() { made(spec, id) } else { changes(spec, id, modifies) };
+    [(made(spec, id), situation), (acts, guard)].into_iter().all(|(mut query, fact)| {
+        query.assume(fact.clone(), Frame::at(START));
+        engine.ask(&query, Effort::Quick).is_possible()
+    })
 }
 
 /// The procedure of the same name in another text, if it fits this spec's declarations.

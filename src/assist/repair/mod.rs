@@ -4,25 +4,34 @@
 
 mod activity;
 mod conflicts;
+mod guesses;
+mod habits;
 mod outcome;
 mod places;
+mod purpose;
 mod rank;
 mod search;
+
+use std::cell::Cell;
 
 use itertools::Itertools;
 
 pub use activity::Activity;
 pub use conflicts::{ConflictChanges, conflict_changes};
 pub use outcome::RepairOutcome;
-pub use search::{Order, Strategy};
+pub use purpose::Harm;
+pub use search::{Order, Rejected, Strategy};
 
 use crate::assist::variants::{Edit, EditableSpec, OperationDiff, edit};
 use crate::prover::engine::{Effort, Engine};
 use crate::prover::solver::Fault;
 use crate::spec::{Expr, Spec};
+use crate::verify::analysis::DEFAULT_DEPTH;
 use crate::verify::check::{self, Check, Kind, Results, Subject};
+use crate::verify::reach::{self, KnownRuns, Reach};
 use activity::ActivityProfile;
 use places::{EditSite, RepairTask};
+use search::MOST_REJECTED;
 
 const MOST_REPAIRS: usize = 3;
 
@@ -49,8 +58,12 @@ pub struct RepairAttempt {
     pub repairs: Vec<Repair>,
     /// The first fault for which no edit was found.
     pub stubborn: Option<Subject>,
-    /// Whether only safety fails, and no simulated run shows it.
+    /// What passes the checks of that fault, and is no repair.
+    pub rejected: Vec<Rejected>,
+    /// Whether only safety fails, and neither a short history nor a simulated run shows it.
     pub may_be_weak_invariant: bool,
+    /// Whether the time ran out.
+    pub is_partial: bool,
 }
 
 /// The ways to mend one fault, best first, each with its score.
@@ -61,26 +74,36 @@ pub fn repair(
     source: EditableSpec,
     options: &RepairOptions,
 ) -> Result<RepairAttempt, Fault> {
-    let verdict = find_faults(engine)?;
+    let verdict = find_faults(engine, None)?;
     let faults = verdict.checks.iter().filter(|check| check.is_fault()).collect_vec();
     let needs_ranking = !faults.is_empty() && !options.strategy.stops_at_first;
     let activity =
         if needs_ranking { ActivityProfile::of(engine) } else { ActivityProfile::default() };
-    let is_unseen = |Check { subject, .. }: &&Check| {
-        subject.kind == Kind::Safety && activity.keeps_invariant(engine, subject.operations[0])
+    let is_to_hint = needs_ranking && faults.iter().all(|it| it.subject.kind == Kind::Safety);
+    let mender =
+        Mender { engine, source, options, verdict: &verdict, activity, is_partial: false.into() };
+    let (repairs, stubborn, rejected) = match mender.mend_in_turn()? {
+        Progress::Done(best, stages) => (mender.offers(best, &stages)?, None, Vec::new()),
+        Progress::Stuck(fault, rejected) => (Vec::new(), Some(fault), rejected),
     };
-    let may_be_weak_invariant = !faults.is_empty() && faults.iter().all(is_unseen);
-    let mender = Mender { engine, source, options, activity };
-    let (repairs, stubborn) = match mender.mend_in_turn(&verdict)? {
-        Progress::Done(best, stages) => (mender.offers(best, &stages)?, None),
-        Progress::Stuck(fault) => (Vec::new(), Some(fault)),
-    };
-    Ok(RepairAttempt { verdict, repairs, stubborn, may_be_weak_invariant })
+    let may_be_weak_invariant =
+        is_to_hint && !mender.activity.shows_fault(engine) && are_out_of_reach(engine, &faults);
+    let is_partial = mender.is_partial.get() || engine.cancel.is_cancelled();
+    Ok(RepairAttempt { verdict, repairs, stubborn, rejected, may_be_weak_invariant, is_partial })
+}
+
+/// Whether `cec check` says of each fault that no short history leads to it.
+fn are_out_of_reach(engine: &Engine, faults: &[&Check]) -> bool {
+    let runs = KnownRuns::default();
+    let mut queries = faults.iter().filter_map(|it| Some(&it.failure()?.obligation.query));
+    queries
+        .all(|it| matches!(reach::history(engine, &runs, it, DEFAULT_DEPTH), Reach::NotWithin(_)))
+        && !engine.cancel.is_cancelled()
 }
 
 /// The checks but those of pairs. A hard one is given its time only if no other fails.
-fn find_faults(engine: &Engine) -> Result<Results, Fault> {
-    let options = check::Options { effort: Effort::Moderate, ..Default::default() };
+fn find_faults(engine: &Engine, earlier: Option<&Results>) -> Result<Results, Fault> {
+    let options = check::Options { effort: Effort::Moderate, earlier, ..Default::default() };
     let quick = check::run_without_pairs(engine, &options)?;
     if quick.checks.iter().any(Check::is_fault) {
         return Ok(quick);
@@ -94,19 +117,22 @@ fn find_faults(engine: &Engine) -> Result<Results, Fault> {
 enum Progress {
     /// With the best repair, unless there was no fault.
     Done(Option<Box<Repair>>, Vec<Choices>),
-    Stuck(Subject),
+    Stuck(Subject, Vec<Rejected>),
 }
 
 struct Mender<'a> {
     engine: &'a Engine<'a>,
     source: EditableSpec<'a>,
     options: &'a RepairOptions,
+    /// Of the faulty spec. Its proofs are kept where an edit leaves them standing.
+    verdict: &'a Results,
     activity: ActivityProfile,
+    is_partial: Cell<bool>,
 }
 
 impl Mender<'_> {
-    fn mend_in_turn(&self, verdict: &Results) -> Result<Progress, Fault> {
-        let Mender { source, options, ref activity, .. } = *self;
+    fn mend_in_turn(&self) -> Result<Progress, Fault> {
+        let Mender { source, options, verdict, ref activity, .. } = *self;
         let (mut stages, mut edited) = (Vec::<Choices>::new(), Vec::new());
         let mut best: Option<Repair> = None;
         loop {
@@ -121,17 +147,22 @@ impl Mender<'_> {
             let task = RepairTask { source, settled, engine, verdict, fault, options, activity };
             let invariant = options.may_edit_invariant.then_some(EditSite::Invariant);
             let places = places::blamed_for(fault, spec).into_iter().chain(invariant);
-            let mends = places
-                .filter(|place| !edited.contains(place))
-                .flat_map(|place| task.mends(place).into_iter().map(move |mend| (place, mend)))
-                .sorted_by_key(|(_, mend)| mend.score)
-                .collect_vec();
+            let (mut mends, mut rejected) = (Vec::new(), Vec::<Rejected>::new());
+            for place in places.filter(|place| !edited.contains(place)) {
+                let found = task.mends(place);
+                mends.extend(found.mends.into_iter().map(|mend| (place, mend)));
+                rejected.extend(found.rejected);
+                self.is_partial.set(self.is_partial.get() || found.is_partial);
+            }
+            mends.sort_by_key(|(_, mend)| mend.score);
             let next = match mends.first() {
                 Some((_, mend)) => self.try_edits([settled, &mend.edits].concat())?,
                 None => None,
             };
             if next.is_none() {
-                return Ok(Progress::Stuck(fault.subject.clone()));
+                let rejected =
+                    rejected.into_iter().unique_by(|it| it.harm.clone()).take(MOST_REJECTED);
+                return Ok(Progress::Stuck(fault.subject.clone(), rejected.collect()));
             }
             edited.push(mends[0].0);
             stages.push(mends.into_iter().map(|(_, mend)| (mend.score, mend.edits)).collect());
@@ -162,7 +193,8 @@ impl Mender<'_> {
         let overlaps = edits.iter().array_combinations().any(|[one, other]| one.overlaps(other));
         let Some(spec) = self.source.load(&text).filter(|_| !overlaps) else { return Ok(None) };
         let engine = self.engine.for_spec(spec.clone());
-        let (verdict, losses) = (find_faults(&engine)?, self.activity.lost_in(&engine));
+        let (verdict, losses) =
+            (find_faults(&engine, Some(self.verdict))?, self.activity.lost_in(&engine));
         Ok(Some(Repair { text, spec, edits, verdict, losses }))
     }
 }

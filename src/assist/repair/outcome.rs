@@ -9,7 +9,7 @@ pub enum RepairOutcome {
     Repaired,
     NotFaulty,
     NoRepair,
-    /// A check of a single operation is undecided, so nothing can be vouched for.
+    /// A check of a single operation is undecided or the time ran out, so nothing can be vouched for.
     Unknown,
 }
 
@@ -17,6 +17,8 @@ impl RepairAttempt {
     pub fn outcome(&self, spec: &Spec) -> RepairOutcome {
         if !self.repairs.is_empty() {
             RepairOutcome::Repaired
+        } else if self.is_partial {
+            RepairOutcome::Unknown
         } else if self.stubborn.is_some() {
             RepairOutcome::NoRepair
         } else if self.verdict.checks.iter().any(|check| check.leaves_verdict_open(spec)) {

@@ -2,15 +2,21 @@
 
 use itertools::Itertools;
 
-use super::activity::ActivityProfile;
-use super::search::{GRAVE, Mend, Ruling, search};
-use super::{RepairOptions, rank};
+use super::activity::{Activity, ActivityProfile};
+use super::purpose::{Harm, Purpose};
+use super::search::{Findings, GRAVE, MOST_REJECTED, Ruling, search};
+use super::{RepairOptions, guesses, rank};
 use crate::assist::variants::usefulness::still_acts;
 use crate::assist::variants::{Edit, EditableSpec, Mutator, VariantChecker, Variants, edit};
 use crate::language::syntax::tree::{self, DeclarationKind};
 use crate::prover::engine::{Effort, Engine};
-use crate::spec::{Function, OperationId, Outcome, Spec};
-use crate::verify::check::{self, Check, Checker, Kind, OPERATION_KINDS, Part, Results, Status};
+use crate::spec::{Expr, Function, OperationId, Outcome, Spec};
+use crate::verify::check::{
+    self, Check, Checker, Failure, Kind, OPERATION_KINDS, Part, Results, Status,
+};
+
+/// The penalty for a loss in simulated runs that may be chance.
+const CAUTION: u32 = 3;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum EditSite {
@@ -54,14 +60,14 @@ pub struct RepairTask<'a, 'p> {
 }
 
 impl<'p> RepairTask<'_, 'p> {
-    pub fn mends(&self, place: EditSite) -> Vec<Mend<Engine<'p>>> {
+    pub fn mends(&self, place: EditSite) -> Findings<Engine<'p>> {
         match place {
             EditSite::Operation(id) if self.fault.subject.kind != Kind::Equals => {
-                let (mends, had_doubts) = self.in_operation(id, Effort::Moderate);
-                if mends.is_empty() && had_doubts {
+                let (found, had_doubts) = self.in_operation(id, Effort::Moderate);
+                if found.mends.is_empty() && had_doubts && !found.is_partial {
                     self.in_operation(id, Effort::Full).0
                 } else {
-                    mends
+                    found
                 }
             }
             _ => self.in_whole_text(place),
@@ -69,7 +75,7 @@ impl<'p> RepairTask<'_, 'p> {
     }
 
     /// Also says whether a variant was lost to an undecided check.
-    fn in_operation(&self, id: OperationId, effort: Effort) -> (Vec<Mend<Engine<'p>>>, bool) {
+    fn in_operation(&self, id: OperationId, effort: Effort) -> (Findings<Engine<'p>>, bool) {
         let spec = &self.engine.spec;
         let is_due = |check: &&Check| {
             let Some(example) = check.subject.example else {
@@ -88,38 +94,93 @@ impl<'p> RepairTask<'_, 'p> {
         );
         due.clone().for_each(|check| checker.learn(spec, check));
 
+        let faults = due.filter(|check| check.is_fault()).collect_vec();
+        let fails = |kind| faults.iter().any(|check| check.subject.kind == kind);
         // No precondition says which of two outcomes was meant.
-        let is_open = { due }.any(|it| it.is_fault() && it.subject.kind == Kind::Completeness);
+        let is_open = fails(Kind::Completeness);
         let is_suspect = |edit: &Edit| !(is_open && edit.is_to_precondition);
         let variants = Variants::of(self.source, id);
-        let mends = search(all_edits(&variants), self.options.strategy, is_suspect, |edits| {
-            if checker.has_given_up() {
+        let broken = faults.iter().filter(|check| check.subject.kind != Kind::Completeness);
+        let broken = broken.flat_map(|check| self.broken_goals(check)).collect_vec();
+        let demands = guesses::demands(&variants.vocabulary);
+        let edits = guesses::edits(&variants, &broken, &demands);
+        // An example says what the operation is for, better than any guess.
+        let is_guessed = !fails(Kind::Example) && !self.options.strategy.stops_at_first;
+        let purpose = is_guessed.then(|| Purpose::of(self.engine, id, demands));
+        let mut harmful = 0;
+        let mut found = search(edits, self.options.strategy, is_suspect, |edits| {
+            if checker.has_given_up() || self.engine.cancel.is_cancelled() {
                 return Ruling::GiveUp;
             }
-            let Some(edited) = variants.edited(edits.iter().copied()) else {
-                return Ruling::Invalid;
-            };
-            checker.admit(edited).map_or(Ruling::Fails, |engine| self.rule(engine, id, effort))
+            let Some(edited) = variants.edited(edits) else { return Ruling::Invalid };
+            let does_harm = |purpose: &Purpose| purpose.plain_harm(&edited).is_some();
+            if harmful >= MOST_REJECTED && purpose.as_ref().is_some_and(does_harm) {
+                return Ruling::Fails;
+            }
+            let admitted = checker.admit(edited).filter(|_| variants.as_read(edits).is_some());
+            let Some(engine) = admitted else { return Ruling::Fails };
+            let ruling = self.rule(engine, id, effort, purpose.as_ref().map(|it| (it, edits)));
+            harmful += usize::from(matches!(ruling, Ruling::Harms(_)));
+            ruling
         });
-        (rank::distinct_in_order(mends, id, &spec.operations[id]), checker.has_doubts())
+        found.mends = rank::distinct_in_order(found.mends, id, &spec.operations[id]);
+        (found, checker.has_doubts())
     }
 
-    fn rule(&self, engine: Engine<'p>, id: OperationId, effort: Effort) -> Ruling<Engine<'p>> {
-        if !still_acts(&engine, id, &self.source.spec.operations[id], effort) {
+    /// The goals of a check that are false in its counterexample.
+    fn broken_goals(&self, check: &Check) -> Vec<Expr> {
+        let Some(Failure { obligation, found: Some(found) }) = check.failure() else {
+            return Vec::new();
+        };
+        let (query, model) = (&obligation.query, found.model());
+        self.engine.evaluate(&model.world, |evaluator| {
+            let goals = query.goals.iter();
+            let broken = goals.filter(|goal| evaluator.claim(query, model, goal) != Ok(true));
+            broken.map(|goal| goal.expr.clone()).collect()
+        })
+    }
+
+    /// Of a variant that passes its checks.
+    fn rule(
+        &self,
+        engine: Engine<'p>,
+        id: OperationId,
+        effort: Effort,
+        purpose: Option<(&Purpose, &[&Edit])>,
+    ) -> Ruling<Engine<'p>> {
+        let before = &self.source.spec.operations[id];
+        if !still_acts(&engine, id, before, effort) {
             return Ruling::Fails;
         }
         if self.options.strategy.stops_at_first {
             return Ruling::Works(0, engine);
         }
+        let drift = match purpose.map_or(Ok(0), |(purpose, edits)| purpose.judge(&engine, edits)) {
+            Ok(drift) => drift,
+            Err(harm) => return Ruling::Harms(harm),
+        };
+        let (losses, variant) = (self.activity.lost_in(&engine), &engine.spec.operations[id]);
+        let is_needed = |it: &&Activity| {
+            purpose.is_some_and(|(purpose, _)| purpose.needs(**it, &losses, variant))
+        };
+        if let Some(&activity) = losses.iter().find(is_needed) {
+            return Ruling::Harms(Harm::Stops(activity));
+        }
         let example = self.fault.subject.example.map(|at| &self.source.spec.examples[at]);
         let is_to_refuse = example.is_some_and(|it| matches!(it.outcome, Outcome::Refused));
-        let change = rank::harm(&engine, id, &self.source.spec.operations[id], is_to_refuse);
-        let losses = GRAVE * self.activity.lost_in(&engine).len() as u32;
-        Ruling::Works(rank::oddness(&engine, id) + change + losses, engine)
+        let change = rank::strictness(&engine, id, before, is_to_refuse);
+        let lost = if purpose.is_some() {
+            CAUTION * losses.len().min(1) as u32
+        } else {
+            GRAVE * losses.len() as u32
+        };
+        let penalty = rank::oddness(&engine, id) + change + drift + lost;
+        // Once the time is up, harm goes unseen.
+        if engine.cancel.is_cancelled() { Ruling::GiveUp } else { Ruling::Works(penalty, engine) }
     }
 
     /// An edit here can change any check, so each is judged on the whole spec.
-    fn in_whole_text(&self, place: EditSite) -> Vec<Mend<Engine<'p>>> {
+    fn in_whole_text(&self, place: EditSite) -> Findings<Engine<'p>> {
         let text = self.source.text();
         let judge = |edits: &[&Edit]| {
             let edits = self.settled.iter().chain(edits.iter().copied());
@@ -131,14 +192,14 @@ impl<'p> RepairTask<'_, 'p> {
                 (Status::Unknown, _) => Ruling::GiveUp,
                 (Status::Refuted, _) => Ruling::Fails,
                 _ if !self.leaves_all_else(&engine) => Ruling::Fails,
-                (_, EditSite::Operation(id)) => self.rule(engine, id, Effort::Full),
+                (_, EditSite::Operation(id)) => self.rule(engine, id, Effort::Full, None),
                 (_, EditSite::Axioms) if !all_still_act(&engine) => Ruling::Fails,
                 _ => Ruling::Works(0, engine),
             }
         };
-        let mut mends = search(self.edits_in(place), self.options.strategy, |_| true, judge);
-        mends.truncate(rank::MOST_KEPT);
-        mends
+        let mut found = search(self.edits_in(place), self.options.strategy, |_| true, judge);
+        found.mends.truncate(rank::MOST_KEPT);
+        found
     }
 
     /// Whether the fault is gone, and no other is new.
@@ -160,7 +221,10 @@ impl<'p> RepairTask<'_, 'p> {
     fn edits_in(&self, place: EditSite) -> Vec<Edit> {
         let EditableSpec { spec, syntax, .. } = self.source;
         let written: Vec<&tree::Expr> = match place {
-            EditSite::Operation(id) => return all_edits(&Variants::of(self.source, id)),
+            EditSite::Operation(id) => {
+                let variants = Variants::of(self.source, id);
+                return guesses::edits(&variants, &[], &guesses::demands(&variants.vocabulary));
+            }
             EditSite::Axioms => (syntax.init.iter())
                 .flat_map(|declaration| match &declaration.kind {
                     DeclarationKind::Axiom(axiom) if !defines_function(spec, axiom) => vec![axiom],
@@ -191,16 +255,4 @@ fn defines_function(spec: &Spec, axiom: &tree::Expr) -> bool {
 fn all_still_act(engine: &Engine) -> bool {
     let mut operations = engine.spec.operations.iter_enumerated();
     operations.all(|(id, operation)| still_acts(engine, id, operation, Effort::Full))
-}
-
-fn all_edits(variants: &Variants) -> Vec<Edit> {
-    let boundaries = variants.boundary_guards().into_iter().map(|(edit, _)| edit).collect();
-    [
-        variants.mutations(),
-        variants.omissions(),
-        variants.derived_guards(),
-        boundaries,
-        variants.matching_guards(),
-    ]
-    .concat()
 }

@@ -4,6 +4,7 @@ use itertools::Itertools;
 
 use super::search::Mend;
 use crate::assist::variants::OperationDiff;
+use crate::assist::variants::updates::{Change, Update, keys_of};
 use crate::assist::variants::usefulness::{capped, changes};
 use crate::prover::engine::{Effort, Engine};
 use crate::spec::query::{CallId, Frame};
@@ -21,6 +22,7 @@ mod penalty {
     pub const SELF_COMPARISON: u32 = 5;
     pub const ALLOWS_MORE_TO_REFUSE: u32 = 7;
     pub const UNLISTED_VARIABLE: u32 = 5;
+    pub const BACKWARD_FLOW: u32 = 2;
     pub const IDLE_VARIABLE: u32 = 5;
     pub const ANOTHER_OPERATIONS_EFFECT: u32 = 5;
 }
@@ -38,6 +40,7 @@ pub fn oddness(engine: &Engine, id: OperationId) -> u32 {
         (penalty::UNUSED_PARAMETER, unused_parameters(operation)),
         (penalty::NO_POSITIVE_ARGUMENT, capped(engine, id).count()),
         (penalty::SELF_COMPARISON, guards_like(operation, |_, left, right| left.same_as(right))),
+        (penalty::BACKWARD_FLOW, usize::from(flows_backward(spec, operation))),
         (penalty::UNLISTED_VARIABLE, unlisted_variables(spec, operation)),
         (penalty::IDLE_VARIABLE, operation.modifies.iter().filter(is_idle).count()),
         (
@@ -50,7 +53,7 @@ pub fn oddness(engine: &Engine, id: OperationId) -> u32 {
 
 /// What speaks against the change from `before` to the operation of `engine`. `is_to_refuse` says
 /// that the fault is a call that an example refuses.
-pub fn harm(engine: &Engine, id: OperationId, before: &Operation, is_to_refuse: bool) -> u32 {
+pub fn strictness(engine: &Engine, id: OperationId, before: &Operation, is_to_refuse: bool) -> u32 {
     let pinned = |operation| {
         guards_like(operation, |op, left, right| {
             op == BinaryOp::Eq && [left, right].into_iter().any(is_numeric_argument)
@@ -126,6 +129,23 @@ fn unlisted_variables(spec: &Spec, operation: &Operation) -> usize {
         operation.ensures.iter().any(|it| reads(it, Time::Now) && reads(it, Time::Old))
     };
     spec.variables.keys().filter(|id| !operation.modifies.contains(id)).filter(is_related).count()
+}
+
+/// Whether an amount moves from a later parameter to an earlier one, which is not named as a target.
+fn flows_backward(spec: &Spec, operation: &Operation) -> bool {
+    let updates = Update::all_of(spec, operation);
+    let key = |update: &Update| match keys_of(spec, &update.target).first()?.kind {
+        ExprKind::Param(_, at) => Some(at),
+        _ => None,
+    };
+    updates.iter().cartesian_product(&updates).any(|(source, target)| {
+        let is_backward = |(from, to): (usize, usize)| {
+            to < from && !["to", "dst", "dest", "target"].contains(&&*operation.params[to].name)
+        };
+        (source.change(spec), target.change(spec)) == (Change::Falls, Change::Rises)
+            && source.column(spec) == target.column(spec)
+            && key(source).zip(key(target)).is_some_and(is_backward)
+    })
 }
 
 fn unused_parameters(operation: &Operation) -> usize {

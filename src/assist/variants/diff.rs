@@ -74,6 +74,14 @@ impl<'p> OperationDiff<'p> {
         query
     }
 
+    /// Those of [`Self::acts_alone`] on which the call also keeps the invariant.
+    pub fn acts_safely_alone(&self, call: CallId) -> Query {
+        let mut query = self.acts_alone(call);
+        let after = Frame::at(query.states.last_key().unwrap_or(START));
+        query.assumptions.extend(after.claims(&self.engine.spec.invariant));
+        query
+    }
+
     /// Its models are the inputs that both allow, with outcomes that differ in states 1 and 2.
     pub fn outcomes_differ(&self) -> Query {
         let (spec, mut query) = (&self.engine.spec, self.made_alike(CallId::FIRST));

@@ -7,13 +7,14 @@ use itertools::Itertools;
 use num_bigint::BigInt;
 use num_traits::Zero;
 
-use super::edit::{Edit, Splice, apply, insertion, weight};
+use super::edit::{Edit, Nature, Splice, apply, insertion, weight};
 use crate::language::syntax::tree::{BinaryOp, Binder, Expr, ExprKind, UnaryOp};
-use crate::spec::{self, Parameter, Spec, Time, Type};
+use crate::spec::{self, Parameter, Spec, Time, Type, VariableId};
 use crate::text::source::{FileId, Span};
 
 /// A summary quotes the expression around a change, if that is no longer than this.
 const MOST_QUOTED: usize = 44;
+const MOST_REPLACEMENTS: usize = 8;
 
 pub struct Mutator<'a> {
     spec: &'a Spec,
@@ -22,6 +23,10 @@ pub struct Mutator<'a> {
     typed: BTreeMap<Span, &'a spec::Expr>,
     /// The parameters, then the bound variables, that can be named here.
     scope: Vec<(&'a str, &'a Type)>,
+    /// The variables that may replace another.
+    pub variables: Vec<VariableId>,
+    /// What may replace an operand of its type, each with its text.
+    pub terms: Vec<(&'a spec::Expr, String)>,
     /// Whether `old` may be written here.
     has_old: bool,
     /// The innermost operation or call around what is being mutated.
@@ -77,6 +82,8 @@ impl<'a> Mutator<'a> {
             text,
             typed: by_span,
             scope,
+            variables: spec.variables.keys().collect(),
+            terms: Vec::new(),
             has_old: false,
             context: 0..0,
             edits: Vec::new(),
@@ -89,9 +96,9 @@ impl<'a> Mutator<'a> {
         std::mem::take(&mut self.edits)
     }
 
-    /// The edits that each take one conjunct out of a chain.
+    /// The edits that each take one conjunct or disjunct out of a chain.
     pub fn deletions_in(&self, expr: &Expr) -> Vec<Edit> {
-        let ExprKind::And(parts) = &expr.kind else { return Vec::new() };
+        let (ExprKind::And(parts) | ExprKind::Or(parts)) = &expr.kind else { return Vec::new() };
         let operators = self.operators(parts);
         let after =
             |range: &Range<usize>| self.text.len() - self.text[range.end..].trim_start().len();
@@ -111,6 +118,10 @@ impl<'a> Mutator<'a> {
 
     fn add(&mut self, weight: u32, summary: String, splices: Vec<Splice>) {
         self.edits.push(Edit::new(weight, summary, splices));
+    }
+
+    fn note_negations(&mut self, from: usize) {
+        self.edits[from..].iter_mut().for_each(|edit| edit.nature = Nature::Negation);
     }
 
     /// Writes `new` in each of the `places`, which hold the same word.
@@ -205,6 +216,7 @@ impl<'a> Mutator<'a> {
                     _ => format!("drop the `{}`", &self.text[sign.clone()]),
                 };
                 self.add(weight, summary, vec![(sign, String::new())]);
+                self.note_negations(self.edits.len() - 1);
                 self.operand(operand, false);
             }
             ExprKind::Unary(_, inner) | ExprKind::Ascribe(inner, _) => self.visit(inner),
@@ -212,7 +224,12 @@ impl<'a> Mutator<'a> {
                 let operator = Vec::from_iter(self.operator(left, right));
                 let is_of_numbers = self.type_of(left).or(self.type_of(right));
                 for (new, weight) in alternatives(*op, is_of_numbers.is_none_or(Type::is_number)) {
+                    let known = self.edits.len();
                     self.change(&operator, new, weight);
+                    let is_equality = matches!(op, BinaryOp::Eq | BinaryOp::Ne);
+                    if weight == if is_equality { weight::COMPARATIVE } else { weight::SLIP } {
+                        self.note_negations(known);
+                    }
                 }
                 [left, right].into_iter().for_each(|side| self.visit(side));
             }
@@ -235,6 +252,9 @@ impl<'a> Mutator<'a> {
         for near in below.into_iter().chain([number + 1]) {
             let near: BigInt = near;
             self.change(&[expr.span.range()], &near.to_string(), weight::NUMBER);
+        }
+        if let Some(&typed) = self.typed.get(&expr.span) {
+            self.replace(expr, typed);
         }
     }
 
@@ -284,10 +304,12 @@ impl<'a> Mutator<'a> {
         if let Some(&typed) = self.typed.get(&expr.span) {
             if may_negate && typed.ty == Type::Bool {
                 self.prefix(expr, "!", weight::LOGICAL);
+                self.note_negations(self.edits.len() - 1);
             }
             self.add_old(expr, typed);
             self.rename(expr, typed);
             self.rename_member(expr);
+            self.replace(expr, typed);
         }
         if let ExprKind::Call(_, arguments) = &expr.kind {
             self.arguments(arguments);
@@ -342,6 +364,22 @@ impl<'a> Mutator<'a> {
         }
     }
 
+    /// Another term of the same type, such as a look-up in place of a parameter.
+    fn replace(&mut self, expr: &Expr, typed: &spec::Expr) {
+        let fits =
+            |term: &spec::Expr| term.ty == typed.ty && !term.same_as(&typed.read_at(Time::Now));
+        let terms = self.terms.iter().filter(|(term, _)| fits(term)).take(MOST_REPLACEMENTS);
+        let texts = terms.map(|(term, text)| match self.has_old && !term.variables().is_empty() {
+            true => format!("old({text})"),
+            false => text.clone(),
+        });
+        for text in texts.collect_vec() {
+            let summary = format!("change `{}` to `{text}`", self.written(expr));
+            let edit = Edit::new(weight::INVENTION, summary, vec![(expr.span.range(), text)]);
+            self.edits.push(Edit { nature: Nature::Addition, ..edit });
+        }
+    }
+
     /// Another constructor after `is`, or another field of the same type.
     fn rename_member(&mut self, expr: &Expr) {
         let (ExprKind::Is(value, name) | ExprKind::Field(value, name)) = &expr.kind else { return };
@@ -366,7 +404,8 @@ impl<'a> Mutator<'a> {
         let of_type = |(name, ty): (&'a str, &Type)| (*ty == typed.ty).then_some(name);
         let names: Vec<&str> = match &typed.kind {
             spec::ExprKind::Variable(..) => {
-                self.spec.variables.iter().filter_map(|it| of_type((&it.name, &it.ty))).collect()
+                let variables = self.variables.iter().map(|&id| &self.spec.variables[id]);
+                variables.filter_map(|it| of_type((&it.name, &it.ty))).collect()
             }
             spec::ExprKind::Constant(_) => {
                 self.spec.constants.iter().filter_map(|it| of_type((&it.name, &it.ty))).collect()

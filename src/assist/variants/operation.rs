@@ -1,37 +1,80 @@
 //! The edits that one operation admits, and what each makes of it.
 
+use std::cell::RefCell;
 use std::iter::{repeat, repeat_n};
+use std::ops::Range;
 
-use itertools::Itertools;
+use itertools::{Either, Itertools};
+use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::edit::{self, Edit, insertion, removal, weight};
-use super::guards;
+use super::edit::{self, Edit, Nature, insertion, removal, weight};
 use super::mutations::Mutator;
 use super::source::EditableSpec;
+use super::vocabulary::Vocabulary;
 use crate::language::syntax::splice;
 use crate::language::syntax::tree::{
     Clause, ClauseKind, Name, Procedure, Statement, StatementKind,
 };
 use crate::spec::effect::{GuardedEffect, frame_condition};
-use crate::spec::{BinaryOp, Expr, ExprKind, Operation, OperationId, Time, print};
+use crate::spec::{
+    BinaryOp, Expr, ExprKind, Local, Operation, OperationId, Precondition, Time, print,
+};
+
+/// A summary quotes no more of a statement than this.
+const MOST_QUOTED: usize = 60;
 
 pub struct Variants<'a> {
-    source: EditableSpec<'a>,
+    pub vocabulary: Vocabulary<'a>,
+    pub(super) source: EditableSpec<'a>,
+    pub(super) operation: &'a Operation,
+    pub(super) procedure: &'a Procedure,
     id: OperationId,
-    operation: &'a Operation,
-    procedure: &'a Procedure,
+    /// The words that follow `is` somewhere in the spec.
+    tested: FxHashSet<&'a str>,
+    /// What each text of the procedure was read as.
+    read: RefCell<FxHashMap<String, Option<Operation>>>,
 }
 
 impl<'a> Variants<'a> {
     pub fn of(source: EditableSpec<'a>, id: OperationId) -> Variants<'a> {
         let (operation, procedure) =
             (&source.spec.operations[id], &source.syntax.operations[id.index()]);
-        Variants { source, id, operation, procedure }
+        let (vocabulary, read) = (Vocabulary::of(source.spec, id), RefCell::default());
+        let tested = source.text().split(" is ").skip(1).map(first_word).collect();
+        Variants { vocabulary, source, operation, procedure, id, tested, read }
     }
 
-    /// The operation after the edits, if it is still valid.
-    pub fn edited<'e>(&self, edits: impl IntoIterator<Item = &'e Edit>) -> Option<Operation> {
-        self.source.operation(&edit::apply(self.source.text(), self.procedure.span.range(), edits))
+    /// The operation after the edits, if it is still valid. New guards are not read from their
+    /// text, which is much quicker.
+    pub fn edited(&self, edits: &[&Edit]) -> Option<Operation> {
+        let (guards, others): (Vec<_>, Vec<_>) =
+            edits.iter().partition_map(|&edit| match &edit.nature {
+                Nature::Guard(guard) => Either::Left(guard),
+                _ => Either::Right(edit),
+            });
+        let mut operation =
+            if others.is_empty() { self.operation.clone() } else { self.as_read(&others)? };
+        for guard in guards {
+            let (conjuncts, span) = (guard.conjuncts(), operation.span);
+            operation.requires.extend(conjuncts.clone());
+            let (defines, is_origin, is_locked) = Default::default();
+            operation.preconditions.push(Precondition {
+                conjuncts,
+                defines,
+                is_origin,
+                is_locked,
+                span,
+            });
+        }
+        Some(operation)
+    }
+
+    /// The operation that the edited text says, if that is valid.
+    pub fn as_read(&self, edits: &[&Edit]) -> Option<Operation> {
+        let text =
+            edit::apply(self.source.text(), self.procedure.span.range(), edits.iter().copied());
+        let mut read = self.read.borrow_mut();
+        read.entry(text).or_insert_with_key(|text| self.source.operation(text)).clone()
     }
 
     /// The edits to the clauses that are there.
@@ -40,6 +83,10 @@ impl<'a> Variants<'a> {
         let written = body.iter().flat_map(|body| &body.expressions);
         let typed = self.operation.conditions().chain(written);
         let mut mutator = Mutator::new(self.source.spec, params, typed);
+        mutator.variables = self.vocabulary.variables.iter().copied().sorted().collect();
+        let terms =
+            self.vocabulary.terms.iter().filter(|it| it.ty.is_number() || it.ty.is_opaque());
+        mutator.terms = terms.map(|term| (term, self.show(term))).collect();
         let mut edits = Vec::new();
         for clause in &self.procedure.clauses {
             match &clause.kind {
@@ -73,17 +120,10 @@ impl<'a> Variants<'a> {
         }
         let (spec, modifies) = (self.source.spec, &self.operation.modifies);
         let mentioned = self.operation.ensures.iter().flat_map(Expr::variables).unique();
-        let listings = mentioned.filter(|id| !modifies.contains(id)).map(|id| {
-            let name = self.show(&spec.variable(id, Time::Now));
-            let last = self.procedure.clauses.iter().rev().find_map(|clause| match &clause.kind {
-                ClauseKind::Modifies(names) => names.last(),
-                _ => None,
-            });
-            let splice = match last {
-                Some(last) => insertion(last.span.range().end, format!(", {name}")),
-                None => self.new_clause(None, &format!("modifies {name};")),
-            };
-            Edit::new(weight::OMISSION, format!("add `{name}` to `modifies`"), vec![splice])
+        let listings = mentioned.filter_map(|id| {
+            let summary =
+                format!("add `{}` to `modifies`", self.show(&spec.variable(id, Time::Now)));
+            Some(Edit::new(weight::OMISSION, summary, vec![self.listing(id)?]))
         });
         let effect = GuardedEffect::of(spec, self.operation);
         let frames = modifies.iter().filter_map(|&id| {
@@ -99,63 +139,28 @@ impl<'a> Variants<'a> {
         listings.chain(frames).collect()
     }
 
-    /// The edits that add a precondition which the invariant suggests.
-    pub fn derived_guards(&self) -> Vec<Edit> {
-        let guards = guards::from_invariant(self.source.spec, self.operation);
-        guards.iter().map(|guard| self.requiring(guard)).collect()
+    /// The edit that adds the parameter `value` to `target`, where the effect stores it there.
+    pub fn accumulating(&self, target: &Expr, value: &Expr) -> Option<Edit> {
+        let (before, at) = (self.show(target), self.span_of(value)?.start);
+        let read =
+            if self.procedure.body.is_some() { before.clone() } else { format!("old({before})") };
+        let summary = format!("add `{}` to `{before}`", self.show(value));
+        Some(Edit::new(weight::ARITHMETIC, summary, vec![insertion(at, format!("{read} + "))]))
     }
 
-    /// The edits that add one of the usual bounds, each with its condition.
-    pub fn boundary_guards(&self) -> Vec<(Edit, Expr)> {
-        let guards = guards::boundaries(self.source.spec, self.operation);
-        guards.into_iter().map(|guard| (self.requiring(&guard), guard)).collect()
+    /// Where a part of the operation is written, unless it comes from a function's body.
+    pub fn span_of(&self, part: &Expr) -> Option<Range<usize>> {
+        let (whole, range) = (self.procedure.span, part.span.range());
+        (part.span.file == whole.file && whole.range().contains(&range.start)).then_some(range)
     }
 
-    /// The edits that require an argument to be the one on record, or not to be.
-    pub fn matching_guards(&self) -> Vec<Edit> {
-        let guards = guards::matches_with_state(self.source.spec, self.operation);
-        guards.iter().flat_map(|it| [self.requiring(it), self.requiring(&it.opposite())]).collect()
-    }
-
-    /// Other designs: an argument must be the one on record, a case that the effect handles is
-    /// refused, or a stored number is added instead.
-    pub fn redesigns(&self) -> Vec<Edit> {
-        let mut guards = guards::matches_with_state(self.source.spec, self.operation);
-        guards.extend(guards::branches(self.operation));
-        let mut edits = guards.iter().map(|guard| self.requiring(guard)).collect_vec();
-        Expr::all(self.operation.ensures.clone()).walk(&mut |part| {
-            let (before, value) = match &part.kind {
-                ExprKind::Update { map, type_args, keys, value } => {
-                    (map.select(type_args.clone(), keys.clone()), value)
-                }
-                ExprKind::Binary(BinaryOp::Eq, place, value) if !place.variables().is_empty() => {
-                    (Some(place.read_at(Time::Old)), value)
-                }
-                _ => return,
-            };
-            let is_stored = matches!(value.kind, ExprKind::Param(..)) && value.ty.is_number();
-            if let Some(before) = before.filter(|_| is_stored).map(|it| self.show(&it)) {
-                let summary = format!("add `{}` to `{before}`", self.show(value));
-                let splice = insertion(value.span.range().start, format!("{before} + "));
-                edits.push(Edit::new(weight::ARITHMETIC, summary, vec![splice]));
-            }
-        });
-        edits
-    }
-
-    fn requiring(&self, guard: &Expr) -> Edit {
+    pub fn requiring(&self, guard: &Expr, weight: u32) -> Edit {
         let clause = format!("requires {};", self.show(guard));
         let is_before_effect = |clause: &&Clause| !matches!(clause.kind, ClauseKind::Ensures(_));
         let after = self.procedure.clauses.iter().take_while(is_before_effect).last();
         let splices = vec![self.new_clause(after, &clause)];
-        // One that restates the effect is hard to read.
-        let builds_map = |part: &Expr| {
-            part.ty.as_map().is_some()
-                && matches!(part.kind, ExprKind::Update { .. } | ExprKind::Call { .. })
-        };
-        let weight = weight::PRECONDITION + u32::from(guard.contains(&builds_map));
         let edit = Edit::new(weight, format!("add `{clause}`"), splices);
-        Edit { is_to_precondition: true, ..edit }
+        Edit { is_to_precondition: true, nature: Nature::Guard(guard.clone()), ..edit }
     }
 
     /// Takes out of `modifies` a variable that the effect does not mention.
@@ -177,13 +182,53 @@ impl<'a> Variants<'a> {
         names.iter().positions(is_idle).map(unlisting).collect()
     }
 
-    fn new_clause(&self, after: Option<&Clause>, clause: &str) -> edit::Splice {
+    /// A part of the text on one line, cut short if it is long.
+    pub(super) fn quote(&self, range: Range<usize>) -> String {
+        let line = self.source.text()[range].split_whitespace().join(" ");
+        match line.char_indices().nth(MOST_QUOTED) {
+            Some((end, _)) => format!("{} …", line[..end].trim_end()),
+            None => line,
+        }
+    }
+
+    pub(super) fn new_clause(&self, after: Option<&Clause>, clause: &str) -> edit::Splice {
         splice::new_clause(self.source.text(), self.procedure, after, clause)
     }
 
-    fn show(&self, expr: &Expr) -> String {
-        print::clause(self.source.spec, self.id, expr)
+    /// As the author would write it: `None` without its type, and `is` if the spec has it.
+    pub fn show(&self, expr: &Expr) -> String {
+        let (spec, mut tests) = (self.source.spec, Vec::new());
+        expr.walk(&mut |part| {
+            if let ExprKind::Binary(BinaryOp::Eq, _, right) = &part.kind
+                && let ExprKind::Constant(id) = right.kind
+                && right.ty.is_opaque()
+                && spec
+                    .constants
+                    .iter()
+                    .any(|it| it.ty == right.ty && self.tested.contains(&*it.name))
+                && spec.constants[id].unique
+            {
+                tests.push(&spec.constants[id].name);
+            }
+        });
+        let bare = expr.replace(&mut |part| match (&part.kind, spec.as_member(part)) {
+            (&ExprKind::Call { function, .. }, Some((_, []))) => {
+                Some(Local::new(&*spec.functions[function].name, part.ty.clone(), part.span).expr())
+            }
+            _ => None,
+        });
+        let text = print::clause(spec, self.id, &bare);
+        let mut parts = text.split(" == ");
+        let first = parts.next().unwrap_or_default().to_owned();
+        parts.fold(first, |text, rest| {
+            let is_test = tests.iter().any(|name| *name == first_word(rest));
+            format!("{text} {} {rest}", if is_test { "is" } else { "==" })
+        })
     }
+}
+
+fn first_word(text: &str) -> &str {
+    text.split(|it: char| !it.is_alphanumeric() && it != '_').next().unwrap_or_default()
 }
 
 fn edits_of_statements(mutator: &mut Mutator, statements: &[Statement]) -> Vec<Edit> {
@@ -193,9 +238,15 @@ fn edits_of_statements(mutator: &mut Mutator, statements: &[Statement]) -> Vec<E
             StatementKind::Var(_) => {}
             StatementKind::Assign(pairs) => {
                 for (target, value) in pairs {
-                    // Writing elsewhere hides a fault about as easily as a new precondition does.
-                    let dearer = |edit: Edit| Edit { weight: edit.weight + weight::SLIP, ..edit };
-                    edits.extend(mutator.edits_of(target, false).into_iter().map(dearer));
+                    // Writing elsewhere hides a fault more easily than reading elsewhere does.
+                    let dearer =
+                        |edit: Edit| Edit { weight: edit.weight.max(weight::TARGET), ..edit };
+                    let replaces_it = |edit: &Edit| {
+                        edit.is_addition() && edit.splices[0].0 == target.span.range()
+                    };
+                    let elsewhere =
+                        mutator.edits_of(target, false).into_iter().filter(|it| !replaces_it(it));
+                    edits.extend(elsewhere.map(dearer));
                     edits.extend(mutator.edits_of(value, false));
                 }
             }

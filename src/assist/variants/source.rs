@@ -54,7 +54,7 @@ impl<'a> EditableSpec<'a> {
 }
 
 /// The spec with another definition of one operation.
-pub(super) fn with_operation(spec: &Spec, id: OperationId, operation: Operation) -> Spec {
+pub fn with_operation(spec: &Spec, id: OperationId, operation: Operation) -> Spec {
     let mut variant = spec.clone();
     variant.operations[id] = operation;
     variant

@@ -27,7 +27,7 @@ pub fn still_acts(engine: &Engine, id: OperationId, before: &Operation, effort: 
 }
 
 /// Its models are the calls that a valid state allows.
-fn made(spec: &Spec, id: OperationId) -> Query {
+pub fn made(spec: &Spec, id: OperationId) -> Query {
     let mut query = Query::default();
     query.add_valid_state();
     let call = query.add_call(id);

@@ -1,14 +1,18 @@
 //! An example in the making: it starts by saying everything, and drops what it does not need.
 
+use std::collections::BTreeSet;
+
 use itertools::Itertools;
+use num_traits::Signed;
 
 use super::conditions::Conditions;
 use super::{Behaviour, Scenario};
 use crate::prover::engine::{Effort, Engine};
 use crate::spec::KEYWORDS;
 use crate::spec::eval::Cell;
+use crate::spec::rewrite::{folded, is_small};
 use crate::spec::{
-    BinaryOp, Example, Expr, ExprKind, OperationId, Outcome, Spec, State, Time, print,
+    BinaryOp, Example, Expr, ExprKind, OperationId, Outcome, Role, Spec, State, Time, Value, print,
 };
 use crate::text::source::Span;
 use crate::verify::check::{self, Demand, Footprints, Kind, Subject};
@@ -52,6 +56,68 @@ impl<'a> Sketch<'a> {
         let found = sketch.conditions.found.drain(..).sorted_by_key(|(extent, _)| *extent);
         sketch.optional = found.map(|(_, fact)| fact).collect();
         Some(sketch)
+    }
+
+    /// States, ahead of all else, these facts about the first call's parameters and the state.
+    /// Those that the arguments alone decide are left out.
+    pub fn state_first(&mut self, facts: &[Expr]) {
+        let Some((id, arguments)) = self.calls.first() else { return };
+        let mut values = arguments.clone();
+        let filled = |expr: &Expr, values: &[Expr]| {
+            expr.replace(&mut |part| match part.kind {
+                ExprKind::Param(_, at) => values.get(at).cloned(),
+                _ => None,
+            })
+        };
+        for param in &self.engine.spec.operations[*id].params {
+            let Role::Read(read) = &param.role else { continue };
+            if !is_small(read) || !values.iter().all(is_small) {
+                return;
+            }
+            values.push(filled(read, &values));
+        }
+        let is_open = |part: &Expr| {
+            matches!(
+                part.kind,
+                ExprKind::Variable(..) | ExprKind::Constant(_) | ExprKind::Call { .. }
+            )
+        };
+        let facts = facts.iter().map(|fact| filled(fact, &values));
+        let facts = facts.filter(|fact| fact.contains(&is_open)).collect_vec();
+        self.shown.retain(|shown| !facts.iter().any(|fact| fact.same_as(shown)));
+        self.shown.splice(0..0, facts);
+        // Through the invariant, a fact about something else may imply one that matters. It goes first.
+        let operation = &self.engine.spec.operations[*id];
+        let read: BTreeSet<_> = operation.conditions().flat_map(Expr::variables).collect();
+        self.optional.sort_by_cached_key(|fact| fact.variables().is_subset(&read));
+    }
+
+    /// Like [`Self::outcome`], but it says of each number that `is_stepped` by how much it changes.
+    pub fn outcome_by_steps(
+        &mut self,
+        behaviour: &Behaviour,
+        cells: &[Cell],
+        is_stepped: &dyn Fn(&Cell) -> bool,
+    ) -> Outcome {
+        let Some(state) = behaviour.state().filter(|_| !cells.is_empty()) else {
+            return self.outcome(behaviour, cells);
+        };
+        let expected = cells.iter().filter_map(|cell| {
+            let [before, after] = self.engine.evaluate(&self.scenario.world, |evaluator| {
+                [&self.scenario.state, state].map(|it| evaluator.read(it, cell))
+            });
+            let entry = self.conditions.entry(cell, &after)?;
+            let (ExprKind::Binary(_, place, _), Value::Int(before), Value::Int(after), true) =
+                (&entry.kind, before, after, is_stepped(cell))
+            else {
+                return Some(entry);
+            };
+            let op = if after < before { BinaryOp::Sub } else { BinaryOp::Add };
+            let step = Expr::literal(Value::Int((after - before).abs()), place.ty.clone());
+            let value = Expr::binary(op, place.read_at(Time::Old), step);
+            Some(Expr::binary(BinaryOp::Eq, place.clone(), folded(&value).unwrap_or(value)))
+        });
+        Outcome::Expect(expected.collect())
     }
 
     fn entries<'c>(
