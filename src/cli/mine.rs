@@ -2,6 +2,7 @@
 
 use std::path::PathBuf;
 
+use clap::builder::ArgPredicate;
 use itertools::Itertools;
 
 use super::budget::BudgetArgs;
@@ -17,6 +18,8 @@ use crate::prover::engine::Engine;
 use crate::report::mine::MineReport;
 
 #[derive(clap::Args)]
+// Reading a log takes as long as it takes.
+#[command(mut_arg("budget", |it| it.default_value_if("trace", ArgPredicate::IsPresent, "1e6")))]
 pub struct Args {
     /// The spec whose variables and operations to learn about
     spec: PathBuf,

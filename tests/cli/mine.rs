@@ -263,6 +263,39 @@ fn finds_uniqueness_under_a_status_and_a_margin_between_counters() {
 }
 
 #[test]
+fn finds_a_limit_a_filtered_count_and_uniqueness_under_two_statuses() {
+    let spec = "@import Table, Option, Aggregates; @init type Ride, Cab;
+datatype Status { Booked, Riding, Done } datatype Row { Row(status: Status, cab: Cab, seats: int) }
+@variables var rides: Table Ride (Option Row); var busy: Table Cab bool; var open: int;
+function isOpen(r: Ride): bool { rides[r] is Some && rides[r]->value->status != Done }
+@invariant forall r: Ride :: rides[r] is Some ==> rides[r]->value->seats <= 5;
+open == countOf((lambda r: Ride :: isOpen(r)));
+forall r, q: Ride :: r != q && isOpen(r) && isOpen(q) ==> rides[r]->value->cab != rides[q]->value->cab;
+@start allAre(rides, None) && allAre(busy, false) && open == 0;
+@operations
+procedure book(r: Ride, c: Cab, n: int) requires rides[r] is None && !busy[c] && n <= 5;
+{ rides[r], busy[c], open := Some(Row(Booked, c, n)), true, open + 1; }
+procedure board(r: Ride) requires rides[r] is Some && rides[r]->value->status is Booked;
+{ rides[r]->value->status := Riding; }
+procedure arrive(r: Ride) requires rides[r] is Some && rides[r]->value->status is Riding;
+{ rides[r]->value->status, busy[rides[r]->value->cab], open := Done, false, open - 1; }";
+    let (folder, ablation) = (Folder::with(&[]), Ablation::of(spec).unwrap());
+    let mined = ablation.mine(folder.path());
+    assert_eq!(ablation.misses(folder.path(), &mined), [""; 0], "{mined:?}");
+}
+
+#[test]
+fn parts_that_share_no_variable_are_mined_apart() {
+    let spec = "@variables var a, b: int; @invariant b >= 0; @start a == 0 && b == 0; @operations
+        procedure down() { a := a - 1; } procedure up() { b := b + 1; }
+        procedure take() requires b > 0; { b := b - 1; }";
+    let document = mine(spec, None);
+    assert_eq!(with(&document, "status", "proved"), ["b >= 0", "a <= 0"]);
+    assert_eq!(document["invariants"][0]["broken_by"], json!([["take", "take"]]));
+    assert_eq!(document["operations"][2]["requires"][0]["expression"], "b > 0");
+}
+
+#[test]
 fn a_value_that_the_axioms_rule_out_is_malformed() {
     let start = format!("{}\n", json!({ "start": { "constants": { "SLACK": -1 } } }));
     let log = start + &call("begin", json!([1, 1])) + &call("end", json!([1, "DOEN"]));

@@ -6,12 +6,13 @@
 use std::collections::BTreeSet;
 
 use itertools::Itertools;
+use typed_index_collections::TiVec;
 
-use crate::assist::prove;
+use crate::assist::{parts, prove};
 use crate::prover::engine::{Effort, Engine};
 use crate::spec::effect::unchanged;
 use crate::spec::query::{CallId, Frame, Query, StateId};
-use crate::spec::{Expr, ExprKind, Spec, Time, VariableId};
+use crate::spec::{Expr, ExprKind, OperationId, Spec, Time, VariableId};
 use crate::verify::check::obligation::{self, START};
 use crate::verify::check::{self, Checker, Footprints, Kind, Pair, Status, Subject};
 
@@ -31,6 +32,14 @@ pub fn fates(engine: &Engine, facts: &[Expr]) -> Vec<UnderConcurrency> {
     let footprints = Footprints::of(&whole.spec);
     let survivors = survivors(&whole, &footprints);
     let spec = &*whole.spec;
+    let touched: TiVec<OperationId, _> = spec.operations.iter().map(parts::touched_by).collect();
+    let disturbs = |a: OperationId, b: OperationId| {
+        let (one, other) = (&spec.operations[a], &spec.operations[b]);
+        !other.modifies.is_empty() && one.modifies.iter().any(|id| touched[b].contains(id))
+    };
+    // Any other two calls might as well have been made in turn.
+    let meeting =
+        check::pairs(spec).filter(|&(a, b)| disturbs(a, b) || disturbs(b, a)).collect_vec();
     whole.map(facts, |fact| {
         if survivors.contains(fact) {
             return UnderConcurrency::Survives;
@@ -44,11 +53,8 @@ pub fn fates(engine: &Engine, facts: &[Expr]) -> Vec<UnderConcurrency> {
             }
             whole.ask(&query, Effort::Quick).found().is_some()
         };
-        let writes = |&(a, b): &Pair| {
-            [a, b].iter().all(|&op| !spec.operations[op].modifies.is_empty())
-                && [a, b].iter().any(|&op| prove::is_written_by(spec, op, fact))
-        };
-        let pairs = check::pairs(spec).filter(writes).filter(breaks).collect_vec();
+        let writes = |&(a, b): &Pair| [a, b].iter().any(|&op| prove::is_written_by(spec, op, fact));
+        let pairs = meeting.iter().copied().filter(writes).filter(breaks).collect_vec();
         if pairs.is_empty() { UnderConcurrency::Undecided } else { UnderConcurrency::Broken(pairs) }
     })
 }

@@ -221,7 +221,8 @@ impl Contract {
                 clauses.insert(at, clause);
             }
         }
-        clauses
+        // Without the solver, most of them say the same.
+        if engine.cancel.is_cancelled() { Vec::new() } else { clauses }
     }
 
     fn expr(&self, guess: &ClauseTemplate) -> Expr {

@@ -1,14 +1,17 @@
 //! What a stream of states says about the candidates, in bounded memory.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use fastrand::Rng;
 use itertools::Itertools;
 
+use super::constraints::{self, Constraints};
 use super::pool::{Clause, Pool};
 use super::rows::{FalseRows, Rows, Sample};
 use super::shapes::Shapes;
-use super::vocabulary::Vocabulary;
+use super::tables;
+use super::vocabulary::{Test, Vocabulary};
+use crate::assist::interpreter::RunnableSpec;
 use crate::assist::replay::{KnownWorld, PartialEvaluator, is_whole};
 use crate::prover::engine::Engine;
 use crate::spec::eval::{Env, Evaluator};
@@ -125,10 +128,26 @@ impl Evidence {
     }
 
     /// Ends the stream, and adds the candidates whose numbers come from it.
-    pub fn finish(&mut self, engine: &Engine) {
+    pub fn finish(&mut self, runnable: &RunnableSpec) {
         self.flush();
-        for body in self.shapes.candidates(&self.words) {
-            self.pool.insert(Clause::unit(self.words.add_law(&engine.spec, body)));
+        let spec = &*runnable.engine.spec;
+        let whole = self.kept.iter().filter(|(.., known)| known.is_none());
+        let states = whole.map(|(world, state, _)| (world, state)).collect_vec();
+        let tables = tables::all(runnable, &self.words, &states);
+        let Constraints { totals, others } =
+            constraints::candidates(spec, &self.words.keys, &tables);
+        // How such a counter compares with a grand total takes a sum of sums, which no one proves.
+        let counted: BTreeSet<_> = totals.iter().flat_map(Expr::variables).collect();
+        self.pool = self.pool.only(|clause| {
+            !clause.literals(&self.words).any(|it| {
+                it.subjects.len() > 1
+                    && !matches!(it.test, Test::Equal(..))
+                    && self.words.is_total(it)
+                    && !it.expr.variables().is_disjoint(&counted)
+            })
+        });
+        for body in self.shapes.candidates(&self.words).into_iter().chain(others).chain(totals) {
+            self.pool.insert(Clause::unit(self.words.add_law(spec, body)));
         }
     }
 

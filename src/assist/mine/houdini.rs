@@ -11,13 +11,15 @@ use super::vocabulary::Vocabulary;
 use crate::assist::interpreter::RunnableSpec;
 use crate::assist::prove;
 use crate::prover::engine::{Effort, Engine, Found, Search};
-use crate::spec::Expr;
 use crate::spec::query::{Claim, Frame, Query, StateId};
+use crate::spec::{Expr, ExprKind};
 use crate::verify::check::obligation::{self, START};
 
 /// Worlds with up to three elements of each type.
 const SMALL: Search = Search { levels: 2..=2, smallest: false, world: None };
 const MAX_ROUNDS: usize = 16;
+/// A search among more candidates than this may outlast the budget.
+const MANY: usize = 250;
 const MAX_BASIS: usize = 120;
 /// How many candidates one question is about.
 const CHUNK: std::ops::Range<usize> = 16..512;
@@ -38,24 +40,71 @@ impl Houdini<'_> {
     }
 
     /// Proved clauses, of which none but the `stated` ones follows from the others.
-    pub fn run(&self, mut pool: Pool, stated: &[Clause]) -> Vec<Clause> {
+    pub fn run(&self, pool: Pool, stated: &[Clause]) -> Vec<Clause> {
+        // A proof comes only at the end, so a long search first gets something to fall back on.
+        let candidates = pool.sorted(self.words);
+        let mut simple = Vec::new();
+        if candidates.len() > MANY {
+            let is_simple = |it: &Clause| it.ids().len() == 1 && !self.is_costly(it);
+            simple.extend(stated.iter().filter(|it| pool.contains(it)));
+            let others = candidates.into_iter().filter(is_simple).collect_vec();
+            self.cover(&mut simple, &others, MAX_BASIS, |_| true);
+            simple = self.proved_part(simple);
+        }
+        let all = self.inductive(pool, stated);
+        if self.engine().cancel.is_cancelled() && all.is_empty() { simple } else { all }
+    }
+
+    fn is_costly(&self, clause: &Clause) -> bool {
+        let mut subjects = clause.literals(self.words).flat_map(|it| &it.subjects);
+        subjects.any(|&id| self.words.terms[id].needs.is_costly)
+    }
+
+    /// Whether it speaks of numbers, which small worlds keep small.
+    fn counts(&self, clause: &Clause) -> bool {
+        clause.body(self.words).contains(&|part| part.ty.is_number())
+    }
+
+    fn inductive(&self, mut pool: Pool, stated: &[Clause]) -> Vec<Clause> {
         let mut basis = Vec::new();
         for _ in 0..MAX_ROUNDS {
+            if self.engine().cancel.is_cancelled() {
+                return Vec::new();
+            }
             basis = stated.iter().copied().filter(|clause| pool.contains(clause)).collect();
             self.cover(&mut basis, &pool.sorted(self.words), MAX_BASIS, |_| true);
             if self.weed(&mut pool, &mut basis) {
                 continue;
             }
-            // In small worlds a law such as transitivity may follow from the rest, and in no others.
-            let laws = pool.sorted(self.words).into_iter().filter(|it| it.is_law(self.words));
-            basis = basis.iter().copied().chain(laws).unique().collect();
+            basis = self.with_laws(&basis, &pool);
             self.thin(&mut basis, stated, |given, clause| self.provably_follows(given, clause));
             let failed = prove::not_inductive(self.engine(), &self.formulas(&basis));
             if failed.is_empty() {
                 return basis;
             }
-            failed.iter().for_each(|&at| pool.remove(&basis[at]));
+            // The others may fail only for want of what these imply in small worlds.
+            let failed = failed.into_iter().map(|at| basis[at]);
+            let suspects = failed.max_set_by_key(|clause| self.counts(clause));
+            suspects.iter().for_each(|clause| pool.remove(clause));
         }
+        self.proved_part(basis)
+    }
+
+    /// In small worlds a law may follow from the rest, and in no others or not provably: that a
+    /// relation is transitive, say, or that a counter counts some rows.
+    fn with_laws(&self, basis: &[Clause], pool: &Pool) -> Vec<Clause> {
+        let candidates = pool.sorted(self.words);
+        let laws = candidates.iter().filter(|it| {
+            it.law(self.words).is_some_and(|law| matches!(law.kind, ExprKind::Bind { .. }))
+        });
+        let totals = basis.iter().chain(&candidates).filter(|it| it.law(self.words).is_some());
+        let totals = totals.filter(|it| self.is_costly(it) && self.counts(it));
+        let totals = totals.unique_by(|it| it.body(self.words).variables());
+        basis.iter().chain(laws).chain(totals).copied().unique().collect()
+    }
+
+    /// Drops clauses until the rest are proved inductive.
+    fn proved_part(&self, mut basis: Vec<Clause>) -> Vec<Clause> {
         loop {
             let failed = prove::not_inductive(self.engine(), &self.formulas(&basis));
             if failed.is_empty() {
@@ -74,7 +123,7 @@ impl Houdini<'_> {
 
     /// A model of `query` in which one of the clauses is false in `state`, and its index.
     fn refute(&self, query: &Query, state: StateId, clauses: &[Clause]) -> Option<(usize, Found)> {
-        let search = |query| self.engine().find(&query, &SMALL);
+        let search = |query| self.engine().find_unlikely(&query, &SMALL);
         let found =
             (!clauses.is_empty()).then(|| search(self.with_goals(query, state, clauses)))??;
         Some((found.failed_goal()?, found))

@@ -10,6 +10,7 @@ use crate::text::source::Span;
 /// A bit for each of [`Keys::locals`].
 pub type KeySet = u64;
 const FIRSTS: KeySet = 0x5555_5555_5555_5555;
+pub const SECONDS: KeySet = FIRSTS << 1;
 
 #[derive(Clone, Debug, Default)]
 pub struct Keys {

@@ -1,19 +1,26 @@
 //! Learns invariants and call rules from runs and logs. Samples propose, and the prover disposes.
 
 mod concurrency;
+mod constraints;
 mod contracts;
 mod evidence;
 mod houdini;
 mod keys;
+mod likely;
 mod logs;
+mod mentioned;
 mod order;
+mod part;
 mod pool;
 mod rows;
 mod shapes;
+mod swarm;
+mod tables;
 mod terms;
+mod units;
 mod vocabulary;
 
-use std::io::BufRead;
+use std::io::{self, BufRead};
 
 use itertools::Itertools;
 use typed_index_collections::TiVec;
@@ -25,25 +32,24 @@ use contracts::Contract;
 use evidence::{Evidence, LogPosition};
 use houdini::Houdini;
 use logs::LogMiners;
+use part::Part;
 use pool::Clause;
 use rows::Sample;
 use vocabulary::Vocabulary;
 
-use crate::assist::interpreter::RunnableSpec;
+use crate::assist::interpreter::{Interpreter, RunnableSpec};
 use crate::assist::prove;
-use crate::assist::random_runs::{self, RunEvent};
+use crate::assist::random_runs::{self, RunEvent, RunOptions};
 use crate::assist::replay::{Audit, LogReplay};
 use crate::assist::start_state::StartState;
 use crate::assist::trace::Log;
 use crate::prover::engine::Engine;
 use crate::spec::{Expr, OperationId, Spec};
 
-/// Past the first few, what is merely likely is mostly chance.
-const MAX_LIKELY: usize = 10;
-
 /// The large world refutes what is true only of short chains and shallow trees.
 pub const WORLD_SIZES: &[usize] = &[2, 3, 5];
 
+#[derive(Default)]
 pub struct MinedFacts {
     /// What the spec states comes first, and is never left out.
     pub invariants: Vec<Invariant>,
@@ -84,17 +90,79 @@ pub enum CandidateStatus {
 /// comes from the logs, or from the simulation if there are none. `None` if no state can be found.
 pub fn run(
     engine: &Engine,
-    simulation: random_runs::RunOptions,
+    simulation: RunOptions,
     logs: Vec<Log<impl BufRead>>,
 ) -> Option<MinedFacts> {
     let spec = &*engine.spec;
+    let (parts, findings) = if logs.is_empty() {
+        let parts = Part::all(spec);
+        let no_logs = Vec::<Log<io::Empty>>::new;
+        let findings = engine.map(&parts, |part| mine(engine, part, simulation, no_logs()));
+        (parts, findings)
+    } else {
+        let whole = Part::whole(spec);
+        let findings = mine(engine, &whole, simulation, logs);
+        (vec![whole], vec![findings])
+    };
+    let is_late = engine.cancel.is_cancelled() && findings.iter().any(Option::is_some);
+    (is_late || findings.iter().all(Option::is_some)).then_some(())?;
+    let mut all = MinedFacts::default();
+    all.contracts.resize_with(spec.operations.len(), Default::default);
+    for (part, found) in parts.iter().zip(findings) {
+        let Some(found) = found else {
+            all.invariants.extend(part.spec.invariant.iter().map(Invariant::untested));
+            continue;
+        };
+        for (&id, contract) in part.operations.iter().zip(found.contracts) {
+            all.contracts[id] = contract;
+        }
+        all.invariants.extend(found.invariants);
+        all.states += found.states;
+        all.is_cut |= found.is_cut;
+        (all.rules, all.audit) = (found.rules, found.audit);
+    }
+    // A conjunct that reads no variable is in every part.
+    let mut seen = Vec::new();
+    all.invariants.retain(|it| {
+        let is_repeated = seen.iter().any(|known| it.expr.same_as(known));
+        seen.extend(it.expr.variables().is_empty().then(|| it.expr.clone()));
+        !is_repeated
+    });
+    all.invariants.sort_by_key(|it| (!it.is_proved(), !it.is_stated));
+    let proved = all.invariants.iter().filter(|it| it.is_proved());
+    let fates = concurrency::fates(engine, &proved.map(|it| it.expr.clone()).collect_vec());
+    for (invariant, fate) in all.invariants.iter_mut().zip(fates) {
+        invariant.status = CandidateStatus::Proved(fate);
+    }
+    Some(all)
+}
+
+impl Invariant {
+    fn is_proved(&self) -> bool {
+        matches!(self.status, CandidateStatus::Proved(_))
+    }
+
+    fn untested(stated: &Expr) -> Invariant {
+        let (expr, status) = (stated.clone(), CandidateStatus::Untested);
+        Invariant { expr, status, is_stated: true, strengthens: false, broken_at: None }
+    }
+}
+
+/// All but what becomes of the invariants under concurrency.
+fn mine(
+    engine: &Engine,
+    part: &Part,
+    simulation: RunOptions,
+    logs: Vec<Log<impl BufRead>>,
+) -> Option<MinedFacts> {
+    let spec = &part.spec;
     let has_start = spec.start.is_some();
     // Without `@start`, the invariant is all that says where a run may begin.
     let invariant = if has_start { Vec::new() } else { spec.invariant.clone() };
     let bare = engine.for_spec(Spec { invariant, ..spec.clone() });
     let runnable = RunnableSpec::new(&bare);
     let start_state = StartState::least(&bare, 3, 1)?;
-    let mut words = runnable.in_world(&start_state.world, Vocabulary::of);
+    let mut words = runnable.in_world(&start_state.world, |it| Vocabulary::of(it, &part.variables));
     let stated = spec
         .invariant
         .iter()
@@ -118,18 +186,15 @@ pub fn run(
         for log in logs {
             replay.follow(log, &mut |moment, event| miners.observe(moment, event));
         }
-        miners.evidence.finish(&bare);
+        miners.evidence.finish(&runnable);
         (evidence, contracts) = (miners.evidence, miners.contracts);
         (order_rules, audit) = (miners.orders.rules(), Some(replay.audit));
     }
 
     let broken_at = |clause: &Clause| evidence.watched.get(clause).copied().flatten();
     let support = |clause: &Clause| evidence.confirmations(&bare, &clause.formula(&evidence.words));
-    let mut statuses = proved
-        .iter()
-        .copied()
-        .zip(concurrency::fates(&bare, &facts).into_iter().map(CandidateStatus::Proved))
-        .collect_vec();
+    let undecided = CandidateStatus::Proved(UnderConcurrency::Undecided);
+    let mut statuses = proved.iter().map(|&clause| (clause, undecided.clone())).collect_vec();
     for &clause in stated.iter().filter(|clause| !proved.contains(clause)) {
         let status = match simulated[&clause].or(broken_at(&clause)) {
             Some(_) => CandidateStatus::Refuted,
@@ -140,7 +205,11 @@ pub fn run(
     let standing = statuses.iter().filter(|(_, status)| {
         matches!(status, CandidateStatus::Proved(_) | CandidateStatus::Likely(_))
     });
-    let likely = likely(&runnable, &evidence, &standing.map(|(clause, _)| *clause).collect_vec());
+    let standing = standing.map(|(clause, _)| *clause).collect_vec();
+    let mut likely = likely::candidates(&runnable, &evidence, &standing, audit.is_none());
+    if audit.is_none() {
+        likely::challenge(runnable, &evidence, simulation, &mut likely);
+    }
     statuses.extend(
         likely
             .into_iter()
@@ -169,7 +238,7 @@ pub fn run(
 fn sample_runs(
     runnable: &RunnableSpec,
     mut evidence: Evidence,
-    options: random_runs::RunOptions,
+    options: RunOptions,
 ) -> (Evidence, TiVec<OperationId, Contract>) {
     let spec = &runnable.engine.spec;
     let mut contracts = spec
@@ -177,7 +246,7 @@ fn sample_runs(
         .keys()
         .map(|id| Contract::new(spec, &evidence.words, id))
         .collect::<TiVec<_, _>>();
-    random_runs::run(runnable, options, &mut |interpreter, step| match step {
+    let observe = &mut |interpreter: Interpreter, step: RunEvent| match step {
         RunEvent::Start(state) => {
             evidence.add(Sample::whole(interpreter, state), &[], LogPosition::default())
         }
@@ -192,8 +261,12 @@ fn sample_runs(
                 .map(|state| contract.read(&Sample::whole(interpreter, state), &call.arguments));
             contract.add(&before, &after);
         }
-    });
-    evidence.finish(runnable.engine);
+    };
+    // Steering reaches the operations that chance does not, and a swarm the crowded states.
+    let steered = options.steps.div_ceil(3);
+    random_runs::run_steered(runnable, RunOptions { steps: steered, ..options }, None, observe);
+    swarm::run(runnable, RunOptions { steps: options.steps - steered, ..options }, observe);
+    evidence.finish(runnable);
     (evidence, contracts)
 }
 
@@ -215,21 +288,6 @@ fn strengthening(engine: &Engine, facts: &[Expr], stated: usize) -> Vec<usize> {
     {
         needed = fewer;
     }
-    needed
-}
-
-/// The simplest well-supported candidates that do not follow from `known` or from each other.
-fn likely(runnable: &RunnableSpec, evidence: &Evidence, known: &[Clause]) -> Vec<Clause> {
-    let (words, support) = (&evidence.words, evidence.support());
-    let houdini = Houdini { runnable, words };
-    let mut candidates = evidence.pool.sorted(words);
-    candidates.retain(|clause| {
-        support.is_enough_for(clause) && clause.literals(words).any(|l| !l.subjects.is_empty())
-    });
-    let mut basis = known.to_vec();
-    houdini.cover(&mut basis, &candidates, known.len() + MAX_LIKELY, |clause| {
-        evidence.confirmations(runnable.engine, &clause.formula(words)).is_some()
-    });
-    houdini.thin(&mut basis, known, |given, clause| houdini.seems_to_follow(given, clause));
-    basis.split_off(known.len())
+    // A proof that was cut short does not show that anything is needed.
+    if engine.cancel.is_cancelled() { Vec::new() } else { needed }
 }

@@ -4,8 +4,9 @@
 use itertools::Itertools;
 use rustc_hash::FxHashSet;
 
+use super::keys::SECONDS;
 use super::rows::FalseRows;
-use super::terms::TermKind;
+use super::terms::{TermKind, provided};
 use super::vocabulary::{Literal, LiteralId, Rank, Test, Vocabulary};
 use crate::spec::{BinaryOp, Expr, ExprKind, UnaryOp};
 
@@ -39,10 +40,10 @@ impl Clause {
         self.ids().iter().map(|&id| &words.literals[id as usize])
     }
 
-    /// Whether it is a whole candidate, and not made of literals.
-    pub fn is_law(&self, words: &Vocabulary) -> bool {
-        let is_law = |id: usize| words.terms[id].kind == TermKind::Law;
-        self.literals(words).all(|it| matches!(it.test, Test::Holds(term) if is_law(term)))
+    /// Its body, if it is a whole candidate and not made of literals.
+    pub fn law<'w>(&self, words: &'w Vocabulary) -> Option<&'w Expr> {
+        let Test::Holds(id) = self.literals(words).exactly_one().ok()?.test else { return None };
+        (words.terms[id].kind == TermKind::Law).then(|| &words.terms[id].expr)
     }
 
     /// The first row in which it is false.
@@ -60,11 +61,18 @@ impl Clause {
         let at_most = |rank| literals.clone().filter(|literal| literal.rank <= rank).count();
         let keys = literals.clone().fold(0, |keys, literal| keys | literal.keys);
         let overlap = |[a, b]: [&Literal; 2]| {
-            a.test == b.test || a.subjects.iter().any(|term| b.subjects.contains(term))
+            a.test == b.test
+                || a.subjects.iter().any(|term| b.subjects.contains(term))
+                || a.tested & (b.tested | b.assumed) | a.assumed & b.tested != 0
         };
         // With no true guard, numbers of different things are related only by accident.
         let is_about_one_thing = literals.clone().all(|it| it.keys == keys && !words.is_total(it));
+        // What follows from the status of two keys is about both.
+        let is_twice = |it: &Literal| matches!(it.test, Test::Holds(id) if words.terms[id].kind == TermKind::Twice);
+        let is_about_both = |it: &Literal| it.rank == Rank::Guard || it.keys & keys & SECONDS != 0;
         at_most(Rank::Conclusion) == self.ids().len()
+            && (!literals.clone().any(is_twice) || literals.clone().all(is_about_both))
+            && (keys == 0 || !literals.clone().any(|it| words.is_total(it)))
             && if self.length == 2 {
                 at_most(Rank::Guard) >= 1 || at_most(Rank::WeakGuard) >= 1 && is_about_one_thing
             } else {
@@ -76,7 +84,14 @@ impl Clause {
 
     /// With its keys free.
     pub fn body(&self, words: &Vocabulary) -> Expr {
-        Expr::any(self.literals(words).map(|literal| literal.expr.clone()).collect())
+        let options = self.literals(words).map(|literal| literal.expr.clone());
+        provided(self.within(words), Expr::any(options.collect()))
+    }
+
+    /// The constructors whose fields it reads.
+    fn within(&self, words: &Vocabulary) -> Vec<Expr> {
+        let subjects = self.literals(words).flat_map(|literal| &literal.subjects);
+        subjects.flat_map(|&id| &words.terms[id].within).cloned().collect()
     }
 
     /// Quantified, and written as an implication.
@@ -98,13 +113,8 @@ impl Clause {
             _ => 3,
         };
         let (_, then) = options.remove(options.iter().position_max_by_key(promise).unwrap_or(0));
-        let given = options.iter().map(|(_, part)| part.opposite()).collect_vec();
-        let body = if given.is_empty() {
-            then
-        } else {
-            Expr::binary(BinaryOp::Implies, Expr::all(given), then)
-        };
-        words.keys.close(body)
+        let given = options.iter().map(|(_, part)| part.opposite());
+        words.keys.close(provided(self.within(words).into_iter().chain(given).collect(), then))
     }
 }
 
@@ -124,6 +134,10 @@ impl Pool {
 
     pub fn remove(&mut self, clause: &Clause) {
         self.alive.remove(clause);
+    }
+
+    pub fn only(&self, is_wanted: impl Fn(&Clause) -> bool) -> Pool {
+        Pool { alive: self.alive.iter().copied().filter(is_wanted).collect() }
     }
 
     pub fn contains(&self, clause: &Clause) -> bool {

@@ -62,7 +62,7 @@ impl<'a> Sample<'a> {
 
 #[derive(Clone, Default)]
 pub struct Rows {
-    /// `None` where a value is unknown, which refutes nothing.
+    /// `None` where a value is unknown or a field is not there, which refutes nothing.
     pub columns: Vec<Vec<Option<i128>>>,
     pub count: usize,
 }
@@ -146,7 +146,10 @@ impl Rows {
                 let is_wanted = sample.is_thorough || !term.needs.is_costly;
                 let own = choice.iter().enumerate().filter(|(key, _)| term.keys & 1 << key != 0);
                 let place = own.fold(0usize, |place, (_, at)| place << BITS | at);
-                let evaluate = || reader(&term.expr, env);
+                let evaluate = || {
+                    let is_there = term.within.iter().all(|it| reader(it, env) == Some(1));
+                    is_there.then(|| reader(&term.expr, env))?
+                };
                 column.push(
                     is_wanted
                         .then(|| *values.entry((id, place)).or_insert_with(evaluate))

@@ -7,7 +7,7 @@ use num_integer::Integer;
 use num_rational::BigRational;
 
 use super::rows::{PARTS, Rows};
-use super::terms::TermKind;
+use super::terms::{TermKind, provided};
 use super::vocabulary::{TermId, Vocabulary};
 use crate::spec::{BinaryOp, Expr, ExprKind, Type, Value};
 
@@ -36,7 +36,8 @@ impl Shapes {
         let amounts = words.terms.iter().enumerate().filter(|(_, term)| {
             let is_named = matches!(term.expr.kind, ExprKind::Constant(_));
             term.expr.ty.is_number()
-                && (is_named || matches!(term.kind, TermKind::Place | TermKind::Derived))
+                && (is_named
+                    || matches!(term.kind, TermKind::Place | TermKind::Given | TermKind::Derived))
         });
         let scopes = amounts.clone().map(|(_, term)| (term.keys, &term.expr.ty)).unique();
         let spaces = scopes.map(|(keys, ty)| {
@@ -46,9 +47,9 @@ impl Shapes {
             let unit = |at| (0..=terms.len()).map(|column| i128::from(column == at)).collect();
             Space { ty: ty.clone(), equations: (0..=terms.len()).map(unit).collect(), terms }
         });
-        let entries = amounts
-            .clone()
-            .filter(|(_, term)| term.kind == TermKind::Place && term.expr.ty == Type::Int);
+        let entries = amounts.clone().filter(|(_, term)| {
+            term.kind == TermKind::Place && term.expr.ty == Type::Int && !term.unit.adds
+        });
         Shapes {
             spaces: spaces.collect(),
             values: entries.map(|(id, _)| (id, BTreeSet::new())).collect(),
@@ -71,8 +72,12 @@ impl Shapes {
         let equations = self.spaces.iter().flat_map(|space| {
             space.equations.iter().filter_map(move |factors| space.equation(words, factors))
         });
-        let sets =
-            self.values.iter().filter(|(_, values)| (2..=MAX_VALUES).contains(&values.len()));
+        // A number that the spec does not name came from an argument, and any other may.
+        let sets = self.values.iter().filter(|(term, values)| {
+            let is_named =
+                |&it: &i128| words.terms[*term].unit.literals.contains(&Value::Int(it.into()));
+            (2..=MAX_VALUES).contains(&values.len()) && values.iter().all(is_named)
+        });
         let sets = sets.map(|(term, values)| {
             let is = |&value| {
                 Expr::binary(
@@ -81,7 +86,7 @@ impl Shapes {
                     number(value, &Type::Int),
                 )
             };
-            Expr::any(values.iter().map(is).collect())
+            provided(words.terms[*term].within.clone(), Expr::any(values.iter().map(is).collect()))
         });
         equations.chain(sets).collect()
     }
@@ -129,7 +134,7 @@ impl Space {
     fn equation(&self, words: &Vocabulary, factors: &[i128]) -> Option<Expr> {
         let terms = self.terms.iter().map(|&id| &words.terms[id]).zip(&factors[1..]);
         let terms = terms.filter(|(_, factor)| **factor != 0).collect_vec();
-        let leading = terms.iter().find(|(term, _)| term.kind != TermKind::Fixed)?.1.signum();
+        let leading = terms.iter().find(|(term, _)| !term.needs.variables.is_empty())?.1.signum();
         if terms.len() > MAX_TERMS || terms.iter().any(|(_, factor)| factor.abs() > MAX_FACTOR) {
             return None;
         }
@@ -147,6 +152,7 @@ impl Space {
             let sum = parts.chain(constant).reduce(|a, b| Expr::binary(BinaryOp::Add, a, b));
             sum.unwrap_or_else(|| number(0, &self.ty))
         };
-        Some(Expr::binary(BinaryOp::Eq, side(leading), side(-leading)))
+        let within = terms.iter().flat_map(|(term, _)| &term.within).cloned().collect();
+        Some(provided(within, Expr::binary(BinaryOp::Eq, side(leading), side(-leading))))
     }
 }

@@ -4,19 +4,22 @@
 use itertools::Itertools;
 
 use super::keys::{KeySet, Keys};
+use super::mentioned;
+use super::units::{Unit, Units};
 use crate::assist::dependencies::Dependencies;
+use crate::assist::parts::Variables;
 use crate::assist::prove::constant;
 use crate::spec::rewrite::substitute_one;
 use crate::spec::{
-    BinaryOp, Binder, Expr, ExprKind, KeysWhere, Local, Operation, Side, Spec, Substitution, Time,
-    Type, Universe,
+    BinaryOp, Binder, Expr, ExprKind, KeysWhere, Local, Member, Spec, Substitution, Time, Type,
+    Universe,
 };
 use crate::text::source::Span;
 
 /// A record may have a field of its own type.
 const MAX_LEVELS: usize = 5;
-/// The most ways in which one of an operation's terms is generalised.
-const MAX_VARIANTS: usize = 24;
+/// Of more constants of one type, only those are used that an operation or `@start` names.
+const MAX_NAMES: usize = 12;
 
 #[derive(Clone, Debug)]
 pub struct MinedTerm {
@@ -24,6 +27,10 @@ pub struct MinedTerm {
     pub kind: TermKind,
     pub keys: KeySet,
     pub needs: Dependencies,
+    /// The tests for the constructors whose fields it reads. A candidate speaks only of the states
+    /// in which they hold.
+    pub within: Vec<Expr>,
+    pub unit: Unit,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -34,6 +41,8 @@ pub enum TermKind {
     Fixed,
     /// An entry of the state: `stock[i]`.
     Place,
+    /// A function without a body, at keys: `weight(b)`.
+    Given,
     /// A total of a map, or something that an operation mentions: `countOf(enrolled[c])`.
     Derived,
     /// A term at a key that the state holds: `bids[l][winner[l]]`.
@@ -46,7 +55,11 @@ pub enum TermKind {
 
 impl MinedTerm {
     pub fn new(spec: &Spec, keys: &Keys, expr: Expr, kind: TermKind) -> MinedTerm {
-        MinedTerm { keys: keys.of(&expr), needs: Dependencies::of(spec, &expr), expr, kind }
+        let (needs, mut within) = (Dependencies::of(spec, &expr), Vec::new());
+        if kind != TermKind::Law {
+            add_constructors(spec, &expr, &mut within);
+        }
+        MinedTerm { keys: keys.of(&expr), needs, within, unit: Unit::default(), expr, kind }
     }
 
     /// Whether it sums up a whole variable.
@@ -55,32 +68,84 @@ impl MinedTerm {
     }
 }
 
-/// The simplest first.
-pub fn all(spec: &Spec, universe: &Universe, keys: &mut Keys) -> Vec<MinedTerm> {
+/// Adds the tests without which the fields in `expr` mean nothing, the outermost first.
+fn add_constructors(spec: &Spec, expr: &Expr, tests: &mut Vec<Expr>) {
+    if matches!(expr.kind, ExprKind::Bind { .. }) {
+        return;
+    }
+    expr.children().into_iter().for_each(|part| add_constructors(spec, part, tests));
+    if let Some((Member::Read(field), [value])) = spec.as_member(expr)
+        && let Some(datatype) = value.ty.as_datatype()
+    {
+        let layout = &datatype.layout;
+        let alike = layout.fields.iter().filter(|it| it.name == layout.fields[field].name);
+        let holders = alike.map(|it| datatype.test(value, it.constructor)).collect_vec();
+        let is_needed = holders.len() < layout.constructors.len();
+        let test = Expr::any(holders);
+        if is_needed && !tests.iter().any(|it| it.same_as(&test)) {
+            tests.push(test);
+        }
+    }
+}
+
+/// `then`, if all that is `given` holds. Nothing is given twice.
+pub fn provided(given: Vec<Expr>, then: Expr) -> Expr {
+    let mut distinct: Vec<Expr> = Vec::new();
+    for part in given {
+        if !distinct.iter().any(|it| it.same_as(&part)) {
+            distinct.push(part);
+        }
+    }
+    if distinct.is_empty() {
+        then
+    } else {
+        Expr::binary(BinaryOp::Implies, Expr::all(distinct), then)
+    }
+}
+
+/// The terms about some `variables`, the simplest first.
+pub fn all(
+    spec: &Spec,
+    universe: &Universe,
+    variables: &Variables,
+    keys: &mut Keys,
+    units: &mut Units,
+) -> Vec<MinedTerm> {
     let mut found = Vec::new();
-    for id in spec.variables.keys() {
+    for &id in variables {
         descend(spec, universe, keys, spec.variable(id, Time::Now), MAX_LEVELS, &mut found);
     }
     let (maps, places): (Vec<_>, Vec<_>) = found.into_iter().partition(|e| e.ty.as_map().is_some());
     let mut derived = Vec::new();
     let mut composed = Vec::new();
-    for operation in &spec.operations {
-        mentioned(operation, keys, &places, &mut derived, &mut composed);
+    for (index, operation) in spec.operations.iter().enumerate() {
+        derived.extend(mentioned::reads(operation).iter().filter_map(|it| keys.generalise(it)));
+        composed.extend(mentioned::stored(spec, index, keys, units, &places));
     }
+    let (named, given) = mentioned::fixed(spec, keys);
     derived.extend(maps.iter().flat_map(|map| totals(spec, map)));
     let swapped = |terms: &[Expr]| terms.iter().filter_map(|term| keys.swapped(term)).collect_vec();
     let places = [places.clone(), swapped(&places)].concat();
     derived.extend(swapped(&derived));
 
-    let constants = spec.constants.keys().map(|id| constant(spec, id));
+    // Of many accounts that are only declared, none is special.
+    let is_crowd = |ty: &Type| spec.constants.iter().filter(|it| it.ty == *ty).count() > MAX_NAMES;
+    let constants =
+        spec.constants.keys().filter(|id| named.contains(id) || !is_crowd(&spec.constants[*id].ty));
+    let constants = constants.map(|id| constant(spec, id));
     let constants = constants.filter(|c| !c.ty.is_composite()).collect_vec();
-    let basic = places.iter().chain(&derived);
-    let pointers = places.iter().chain(&constants).cloned().chain(keys.firsts().map(Local::expr));
+    let basic = places.iter().chain(&given).chain(&derived);
+    let pointers = places
+        .iter()
+        .chain(&given)
+        .chain(&constants)
+        .cloned()
+        .chain(keys.firsts().map(Local::expr));
     for (pointer, term) in pointers.filter(|p| p.ty.is_opaque()).cartesian_product(basic.clone()) {
         let targets = keys.members(keys.of(term)).filter(|key| key.ty == pointer.ty);
         composed.extend(targets.map(|key| substitute_one(term, key, &pointer)));
     }
-    let conditions = basic.filter(|term| term.ty == Type::Bool);
+    let conditions = basic.filter(|term| term.ty == Type::Bool && !term.variables().is_empty());
     let twice = conditions.flat_map(|term| twice(keys, term)).collect_vec();
     composed.extend(places.iter().filter_map(|place| somewhere(keys, place)));
     let laws = places.iter().flat_map(|place| laws_of_relation(keys, place)).collect_vec();
@@ -88,6 +153,7 @@ pub fn all(spec: &Spec, universe: &Universe, keys: &mut Keys) -> Vec<MinedTerm> 
         (TermKind::Key, keys.locals.iter().map(Local::expr).collect()),
         (TermKind::Fixed, constants),
         (TermKind::Place, places),
+        (TermKind::Given, given),
         (TermKind::Derived, derived),
         (TermKind::Twice, twice),
         (TermKind::Law, laws),
@@ -159,7 +225,7 @@ fn descend(
 }
 
 /// Each function that takes such a map alone to a number, applied to it.
-fn totals<'a>(spec: &'a Spec, map: &'a Expr) -> impl Iterator<Item = Expr> + 'a {
+pub fn totals<'a>(spec: &'a Spec, map: &'a Expr) -> impl Iterator<Item = Expr> + 'a {
     spec.functions.iter_enumerated().filter_map(|(id, function)| {
         let mut types = Substitution::new();
         let ([param], []) = (&function.params[..], &function.state[..]) else { return None };
@@ -183,57 +249,6 @@ fn bind(pattern: &Type, ty: &Type, types: &mut Substitution) {
     match pattern {
         Type::Var(var) => types.push((var.clone(), ty.clone())),
         _ => pattern.parts().zip(ty.parts()).for_each(|(pattern, ty)| bind(pattern, ty, types)),
-    }
-}
-
-/// The calls and quantifiers in which an operation reads the state. Its parameters become keys, or
-/// (in `composed`) the entries in which the operation may store them.
-fn mentioned(
-    operation: &Operation,
-    keys: &mut Keys,
-    places: &[Expr],
-    derived: &mut Vec<Expr>,
-    composed: &mut Vec<Expr>,
-) {
-    let guards =
-        operation.requires.iter().chain(&operation.origin_requires).map(|e| (e, Time::Now));
-    let mut parts = Vec::new();
-    for (clause, time) in guards.chain(operation.ensures.iter().map(|e| (e, Time::Old))) {
-        clause.walk(&mut |part| {
-            let is_out_of_time =
-                |e: &Expr| matches!(e.kind, ExprKind::Variable(_, at) if at != time);
-            let is_generic = |e: &Expr| e.ty.contains(&|ty| matches!(ty, Type::Var(_)));
-            if matches!(part.kind, ExprKind::Call { .. } | ExprKind::Bind { .. })
-                && (part.ty == Type::Bool || part.ty.is_number())
-                && !part.variables().is_empty()
-                && !part.contains(&|e| is_out_of_time(e) || is_generic(e))
-            {
-                parts.push(part.read_at(Time::Now));
-            }
-        });
-    }
-    let stores = places
-        .iter()
-        .filter(|place| place.variables().iter().all(|id| operation.modifies.contains(id)));
-    let stores = stores.flat_map(|place| keys.at_params(place, operation)).collect_vec();
-    for part in parts {
-        derived.extend(keys.generalise(&part));
-        let is_used = |&index: &usize| {
-            part.contains(&|e| matches!(e.kind, ExprKind::Param(_, at) if at == index))
-        };
-        let used = (0..operation.params.len()).filter(is_used).collect_vec();
-        let choices = used.iter().map(|&index| {
-            let param = operation.param(Side::First, index);
-            let fitting = stores.iter().filter(|store| store.ty == param.ty).cloned().collect_vec();
-            if fitting.is_empty() { vec![param] } else { fitting }
-        });
-        let choices = choices.multi_cartesian_product().take(MAX_VARIANTS);
-        for chosen in choices.filter(|chosen| part.ty == Type::Bool && chosen.iter().all_unique()) {
-            composed.extend(keys.generalise(&part.replace(&mut |e| match e.kind {
-                ExprKind::Param(_, index) => Some(chosen[used.binary_search(&index).ok()?].clone()),
-                _ => None,
-            })));
-        }
     }
 }
 

@@ -8,10 +8,10 @@ use itertools::Itertools;
 use super::keys::{KeySet, Keys};
 use super::rows::{Rows, Sample};
 use super::terms::{self, MinedTerm, TermKind};
-use crate::assist::dependencies::Dependencies;
+use super::units::{Unit, Units};
 use crate::assist::interpreter::Interpreter;
-use crate::assist::prove::constant;
-use crate::spec::{BinaryOp, Expr, KeysWhere, Spec, Type, Value};
+use crate::assist::parts::Variables;
+use crate::spec::{BinaryOp, Expr, ExprKind, Member, Primitive, Spec, Type, Value};
 
 /// Past these sizes the simplest are kept.
 const MAX_TERMS: usize = 250;
@@ -53,6 +53,9 @@ pub struct Literal {
     /// Its terms that read the state.
     pub subjects: Vec<TermId>,
     pub expr: Expr,
+    /// A bit for each value whose constructor it tests, and for each whose constructor it assumes.
+    pub tested: u64,
+    pub assumed: u64,
     /// Of two candidates that say the same, the one that costs less is shown.
     pub cost: usize,
 }
@@ -62,22 +65,33 @@ pub struct Vocabulary {
     pub keys: Keys,
     pub terms: Vec<MinedTerm>,
     pub literals: Vec<Literal>,
+    /// The values whose constructor matters to some term, and for each term its two sets of them.
+    unions: Vec<Expr>,
+    constructors: Vec<[u64; 2]>,
     /// Whether some templates were left out for their number.
     pub is_cut: bool,
 }
 
 impl Vocabulary {
-    pub fn of(interpreter: Interpreter) -> Vocabulary {
-        let mut words = Vocabulary::default();
-        words.terms =
-            terms::all(interpreter.spec, &interpreter.runnable.engine.universe, &mut words.keys);
+    pub fn of(interpreter: Interpreter, variables: &Variables) -> Vocabulary {
+        let (spec, universe) = (interpreter.spec, &interpreter.runnable.engine.universe);
+        let (mut words, mut units) = (Vocabulary::default(), Units::of(spec));
+        words.terms = terms::all(spec, universe, variables, &mut words.keys, &mut units);
         words.is_cut = words.terms.len() > 2 * MAX_TERMS;
         words.terms.truncate(2 * MAX_TERMS);
-        words.drop_synonyms(interpreter);
+        words.drop_synonyms(interpreter, variables);
         words.is_cut |= words.terms.len() > MAX_TERMS;
         words.terms.truncate(MAX_TERMS);
+        for term in words.terms.iter_mut().filter(|term| term.expr.ty.is_number()) {
+            term.unit = units.of_term(spec, &term.expr, 0);
+        }
+        for MinedTerm { expr, within, .. } in words.terms.clone() {
+            let tested = words.unions_in(spec, [&expr].into_iter());
+            let assumed = words.unions_in(spec, within.iter());
+            words.constructors.push([tested, assumed]);
+        }
         let ids = (0..words.terms.len()).collect_vec();
-        ids.iter().for_each(|&id| words.add_tests_of(interpreter.spec, id));
+        ids.iter().for_each(|&id| words.add_tests_of(spec, id));
         ids.iter().array_combinations().for_each(|[&a, &b]| words.add_comparison(a, b));
         words.add_sums(&ids);
         words.add_margins();
@@ -85,21 +99,27 @@ impl Vocabulary {
     }
 
     /// Keeps one of the terms that agree in many arbitrary states.
-    fn drop_synonyms(&mut self, interpreter: Interpreter) {
+    fn drop_synonyms(&mut self, interpreter: Interpreter, variables: &Variables) {
         const STATES: usize = 40;
         let (mut rows, rng) = (Rows::default(), &mut Rng::with_seed(0));
         for _ in 0..STATES {
-            let variables = interpreter.spec.variables.iter();
-            let state = variables
-                .map(|variable| interpreter.sampler().value(rng, &variable.ty, &[]))
-                .collect();
+            let state =
+                interpreter.spec.variables.iter_enumerated().map(|(id, variable)| match variables
+                    .contains(&id)
+                {
+                    true => interpreter.sampler().value(rng, &variable.ty, &[]),
+                    false => Value::default_of(&variable.ty),
+                });
+            let state = state.collect();
             rows.add_random(self, &Sample::whole(interpreter, &state), &[], 8, rng);
         }
         let mut seen = BTreeSet::new();
         let terms = std::mem::take(&mut self.terms).into_iter().zip(rows.columns);
         let is_new = |(term, column): &(MinedTerm, Vec<Option<i128>>)| {
             let is_first = seen.insert((term.expr.ty.clone(), term.keys, column.clone()));
+            // The one world at hand may give two functions the same values.
             is_first
+                || term.needs.calls_open_function && term.kind != TermKind::Derived
                 || matches!(
                     term.kind,
                     TermKind::Key | TermKind::Fixed | TermKind::Place | TermKind::Law
@@ -155,12 +175,19 @@ impl Vocabulary {
         let terms = ids.iter().map(|&id| &self.terms[id]);
         let cost = terms.clone().map(|term| match term.kind {
             TermKind::Key | TermKind::Fixed => 1,
-            TermKind::Place => 3,
+            TermKind::Place | TermKind::Given => 3,
             TermKind::Derived => 4,
             TermKind::Twice | TermKind::Composed => 6,
+            // Last, so that nothing plain is left out because a count implies it.
+            TermKind::Law if term.needs.is_costly => 30,
             TermKind::Law => 10,
         });
+        let of_terms = |at: usize| {
+            ids.iter().fold(0, |all, &id| all | self.constructors.get(id).map_or(0, |it| it[at]))
+        };
         self.literals.push(Literal {
+            tested: of_terms(0),
+            assumed: of_terms(1),
             test,
             is_positive,
             rank,
@@ -169,6 +196,34 @@ impl Vocabulary {
             subjects: ids.iter().copied().filter(|&id| self.reads_state(id)).collect(),
             expr: if is_positive { expr } else { expr.opposite() },
         });
+    }
+
+    /// Whether a test compares only numbers that measure one thing.
+    pub fn is_meaningful(&self, test: Test) -> bool {
+        let ids = match test {
+            Test::Holds(_) => return true,
+            Test::Equal(a, b) | Test::AtMost(a, b) => [a, b, b],
+            Test::SumAtMost(a, b, c) | Test::SumAtLeast(a, b, c) => [a, b, c],
+        };
+        let is_measure = |term: &&MinedTerm| {
+            let is_literal = matches!(term.expr.kind, ExprKind::Literal(_));
+            term.expr.ty.is_number() && !is_literal && term.kind != TermKind::Key
+        };
+        let terms = ids.iter().dedup().map(|&id| &self.terms[id]).filter(is_measure);
+        terms.tuple_windows().all(|(a, b)| a.unit.is_like(&b.unit))
+    }
+
+    /// A bit for the value that each constructor test in `tests` is about.
+    fn unions_in<'e>(&mut self, spec: &Spec, tests: impl Iterator<Item = &'e Expr>) -> u64 {
+        let mut bits = 0;
+        for test in tests {
+            if let Some((Member::Primitive(Primitive::Test(_)), [value])) = spec.as_member(test) {
+                let known = self.unions.iter().position(|it| it.same_as(value));
+                bits |= 1u64.unbounded_shl(known.unwrap_or(self.unions.len()) as u32);
+                self.unions.extend(known.is_none().then(|| value.clone()));
+            }
+        }
+        bits
     }
 
     /// Whether a literal takes a total over the whole state.
@@ -182,7 +237,7 @@ impl Vocabulary {
 
     /// Truth, bounds and uniqueness.
     fn add_tests_of(&mut self, spec: &Spec, id: TermId) {
-        let MinedTerm { expr, kind, needs, .. } = self.terms[id].clone();
+        let MinedTerm { expr, kind, unit, .. } = self.terms[id].clone();
         let [guard, conclusion] = [Rank::Guard, Rank::Conclusion].map(Some);
         match (&expr.ty, kind) {
             (Type::Bool, TermKind::Twice) => self.add(Test::Holds(id), [None, guard]),
@@ -195,8 +250,9 @@ impl Vocabulary {
                 self.add(Test::AtMost(zero, id), [guard; 2]);
             }
             (ty, TermKind::Place | TermKind::Derived | TermKind::Composed) if ty.is_number() => {
-                let (numbers, is_counted) = thresholds(spec, &needs, ty);
-                let is_status = kind == TermKind::Place && !is_counted && numbers.len() > 1;
+                let numbers = thresholds(&unit, ty);
+                let is_status =
+                    kind == TermKind::Place && !unit.adds && !unit.is_passed && numbers.len() > 1;
                 for number in numbers {
                     let is_sign = kind != TermKind::Composed && number == Value::default_of(ty);
                     let fixed =
@@ -218,15 +274,18 @@ impl Vocabulary {
         if kind == TermKind::Place && expr.ty != Type::Bool {
             for (_, twin) in self.keys.twins(&expr) {
                 let twin = self.add_term(spec, twin, TermKind::Twice);
+                self.terms[twin].unit = unit.clone();
                 self.add(Test::Equal(id, twin), [conclusion; 2]);
                 if expr.ty.is_number() {
                     self.add(Test::AtMost(id, twin), [conclusion; 2]);
                     self.add(Test::AtMost(twin, id), [conclusion; 2]);
                 }
             }
-            let names = spec.constants.keys_where(|it| it.unique && it.ty == expr.ty);
-            for name in names.take(MAX_THRESHOLDS) {
-                let name = self.add_term(spec, constant(spec, name), TermKind::Fixed);
+            let is_name = |it: &MinedTerm| {
+                matches!(it.expr.kind, ExprKind::Constant(id) if spec.constants[id].unique)
+                    && it.expr.ty == expr.ty
+            };
+            for name in self.terms.iter().positions(is_name).take(MAX_THRESHOLDS).collect_vec() {
                 self.add_twice(spec, id, name);
             }
         }
@@ -256,9 +315,12 @@ impl Vocabulary {
         {
             return;
         }
-        let conclusion = Some(Rank::Conclusion);
+        let is_meaningful = self.is_meaningful(Test::Equal(a, b));
+        let conclusion = Some(if is_meaningful { Rank::Conclusion } else { Rank::Alone });
+        let is_constant = !self.reads_state(a) && !self.reads_state(b);
         match (one.kind, other.kind) {
             (TermKind::Fixed, TermKind::Fixed) | (TermKind::Composed, TermKind::Composed) => {}
+            (_, TermKind::Given | TermKind::Composed) if is_constant && ty.is_number() => {}
             // What holds of two equal keys is better said of one.
             (TermKind::Key, TermKind::Key) if ty.is_opaque() => {
                 self.add(Test::Equal(a, b), [Some(Rank::Guard), None]);
@@ -285,7 +347,10 @@ impl Vocabulary {
         let is_amount = |&&id: &&TermId| {
             let term = &self.terms[id];
             term.expr.ty.is_number()
-                && matches!(term.kind, TermKind::Place | TermKind::Derived | TermKind::Fixed)
+                && matches!(
+                    term.kind,
+                    TermKind::Place | TermKind::Given | TermKind::Derived | TermKind::Fixed
+                )
         };
         let amounts = ids.iter().filter(is_amount).copied().collect_vec();
         for ([&a, &b], &c) in amounts.iter().array_combinations().cartesian_product(&amounts) {
@@ -296,6 +361,7 @@ impl Vocabulary {
                 && one.keys == other.keys
                 && bound.keys & !one.keys == 0
                 && (one.keys == 0 || !bound.is_total())
+                && self.is_meaningful(Test::SumAtMost(a, b, c))
             {
                 self.add(Test::SumAtMost(a, b, c), [Some(Rank::Alone), None]);
             }
@@ -317,6 +383,7 @@ impl Vocabulary {
             if a != c
                 && [one, other].iter().all(|it| it.expr.ty == *ty)
                 && [one.keys, other.keys].contains(&(one.keys | other.keys))
+                && self.is_meaningful(Test::SumAtLeast(a, b, c))
                 && !margin.expr.same_as(&Expr::literal(Value::default_of(ty), ty.clone()))
             {
                 self.add(Test::SumAtLeast(a, b, c), [Some(Rank::Alone), None]);
@@ -325,19 +392,11 @@ impl Vocabulary {
     }
 }
 
-/// Zero and the numbers in the clauses about a term's variables; and whether those clauses add.
-fn thresholds(spec: &Spec, term: &Dependencies, ty: &Type) -> (Vec<Value>, bool) {
-    let operations = spec.operations.iter();
-    let clauses = operations.flat_map(|op| [&op.requires, &op.origin_requires, &op.ensures]);
-    let about = clauses
-        .chain(&spec.start)
-        .flatten()
-        .filter(|c| !c.variables().is_disjoint(&term.variables));
-    let about = about.map(|clause| Dependencies::of(spec, clause)).collect_vec();
+/// Zero, and the numbers that a term's unit meets. Of too many, the extremes stay.
+fn thresholds(unit: &Unit, ty: &Type) -> Vec<Value> {
     let zero = Value::default_of(ty);
-    let numbers = about.iter().flat_map(|needs| &needs.numbers).sorted();
-    let numbers =
-        numbers.filter(|number| std::mem::discriminant(*number) == std::mem::discriminant(&zero));
-    let numbers = [&zero].into_iter().chain(numbers).unique().take(MAX_THRESHOLDS);
-    (numbers.cloned().collect(), about.iter().any(|needs| needs.adds))
+    let fits = |number: &&Value| std::mem::discriminant(*number) == std::mem::discriminant(&zero);
+    let numbers = unit.literals.iter().filter(fits);
+    let inwards = numbers.clone().interleave(numbers.rev());
+    [&zero].into_iter().chain(inwards).unique().take(MAX_THRESHOLDS).cloned().collect()
 }

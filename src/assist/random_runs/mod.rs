@@ -81,17 +81,9 @@ impl RunSummary {
 }
 
 /// Runs until the steps are used up or something fails. With no start state there are no runs.
-pub fn run(
-    runnable: &RunnableSpec,
-    options: RunOptions,
-    observe: &mut dyn FnMut(Interpreter, RunEvent),
-) -> RunSummary {
-    let (starts, rng) = start_states(runnable, options);
-    run_from(runnable, options, starts, rng, observe)
-}
-
-/// Like [`run`], but it steers towards what has seldom run, and begins no run after the deadline.
-/// On a database it lets as many transactions race as there would be replicas.
+///
+/// It steers towards what has seldom run, and begins no run after the deadline. On a database it
+/// lets as many transactions race as there would be replicas.
 pub fn run_steered(
     runnable: &RunnableSpec,
     options: RunOptions,
@@ -108,7 +100,7 @@ pub fn run_steered(
     Runner { options, rng, summary, observe, steering, races }.run(runnable, starts)
 }
 
-/// Like [`run`], with start states that are at hand.
+/// Like [`run_steered`], but left to chance, and with start states that are at hand.
 pub fn run_from(
     runnable: &RunnableSpec,
     options: RunOptions,

@@ -11,6 +11,7 @@ use itertools::Itertools;
 use rustc_hash::FxHashMap;
 
 use super::proof::Solved;
+use super::search::Preference;
 use super::worker::{Worker, decide_arithmetic};
 use super::{Answer, Effort, Engine, Search};
 use crate::prover::logic::lemmas::Depth;
@@ -145,7 +146,8 @@ impl Worker<'_> {
     fn standing(&mut self) -> Standing {
         let query = Query::default();
         let Ok(problem) = self.problem(&query) else { return Standing::Undecided };
-        if self.find(&query, &Search { levels: 2..=2, smallest: false, world: None }).is_some() {
+        let search = Search { levels: 2..=2, smallest: false, world: None };
+        if self.find(&query, &search, Preference::thorough(false)).is_some() {
             return Standing::SmallModel;
         }
         let (axioms, clock) = (problem.whole(), self.clock());

@@ -35,6 +35,7 @@ use crate::spec::eval::Evaluator;
 use crate::spec::query::Query;
 use crate::spec::{Expr, Reduction, Spec, Universe, World};
 use axioms::HardAxioms;
+use search::Preference;
 use worker::{Caches, Worker};
 
 /// Enough for the deepest expression that the type checker lets through.
@@ -79,12 +80,21 @@ impl<'p> Engine<'p> {
 
     /// A replayed model, looked for among small ones only. That there is none proves nothing.
     pub fn find(&self, query: &Query, search: &Search) -> Option<Found> {
+        self.find_with(query, search, Preference::thorough(search.smallest))
+    }
+
+    /// Like [`Engine::find`], where there is often no model. Z3 shows that sooner than the SAT solver.
+    pub fn find_unlikely(&self, query: &Query, search: &Search) -> Option<Found> {
+        self.find_with(query, search, Preference::impatient(search.smallest))
+    }
+
+    fn find_with(&self, query: &Query, search: &Search, wanted: Preference) -> Option<Found> {
         // A bare state is there to make any call in.
         let is_bare = query.calls.is_empty() && !query.has_goals();
         match search.world.is_none().then(|| self.reduction((!is_bare).then_some(query))).flatten()
         {
-            Some(reduction) => self.with_reduction(&reduction, |it| it.find(query, search)),
-            None => self.with_worker(search.world, |worker| worker.find(query, search)),
+            Some(reduction) => self.with_reduction(&reduction, |it| it.find(query, search, wanted)),
+            None => self.with_worker(search.world, |worker| worker.find(query, search, wanted)),
         }
     }
 

@@ -108,6 +108,10 @@ impl Preference {
         Preference { smallest, conflicts: 4_000, persists: true }
     }
 
+    pub fn impatient(smallest: bool) -> Preference {
+        Preference { smallest, conflicts: 100, persists: true }
+    }
+
     pub fn from_z3(smallest: bool) -> Preference {
         Preference { smallest, conflicts: 0, persists: true }
     }

@@ -208,7 +208,7 @@ impl Worker<'_> {
         Ok(if is_void { Answer::Unknown(Reason::UnnamedTypes.into()) } else { answer })
     }
 
-    pub fn find(&mut self, query: &Query, search: &Search) -> Option<Found> {
+    pub fn find(&mut self, query: &Query, search: &Search, wanted: Preference) -> Option<Found> {
         if self.has_outcome(query).ok()?.is_some_and(|outcome| !outcome.can_refute) {
             return None;
         }
@@ -217,7 +217,7 @@ impl Worker<'_> {
             LEVELS.into_iter().filter(|level| search.levels.contains(level)).collect();
         let (clock, misses) = (self.clock(), &mut Misses::default());
         let (few, many) = levels.split_at(levels.partition_point(|&level| level <= 4));
-        let (smallest, wanted) = (search.smallest, Preference::thorough(search.smallest));
+        let smallest = search.smallest;
         let mut found = self.search(&mut problem, few, wanted, &clock, misses).ok()?;
         if found.is_none() {
             found = self.search_any_numbers(&mut problem, 4, smallest, &clock, misses).ok()?;

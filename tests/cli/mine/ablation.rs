@@ -75,6 +75,8 @@ fn run(folder: &Path, command: &str, spec: &str) -> Value {
     let path = folder.join("ablated.spec");
     std::fs::write(&path, spec).unwrap();
     let mut cec = Command::new(env!("CARGO_BIN_EXE_cec"));
-    let output = cec.args([command, "--format", "json"]).arg(path).output().unwrap();
+    // A busy machine is to find as much as an idle one.
+    let budget = (command == "mine").then_some("--budget=600");
+    let output = cec.args([command, "--format", "json"]).args(budget).arg(path).output().unwrap();
     serde_json::from_slice(&output.stdout).unwrap_or_else(|_| panic!("{output:?}"))
 }
