@@ -27,7 +27,7 @@ fn main() -> ExitCode {
         ("speed", speed),
         ("memory", memory),
         ("recall", |folder| recall(folder, SPECIFICATIONS, 80)),
-        ("unseen", |folder| recall(folder, UNSEEN, 50)),
+        ("unseen", |folder| recall(folder, UNSEEN, 80)),
     ];
     let mut code = ExitCode::SUCCESS;
     for (name, part) in parts {

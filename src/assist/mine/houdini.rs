@@ -11,6 +11,7 @@ use super::vocabulary::Vocabulary;
 use crate::assist::interpreter::RunnableSpec;
 use crate::assist::prove;
 use crate::prover::engine::{Effort, Engine, Found, Search};
+use crate::spec::eval::Env;
 use crate::spec::query::{Claim, Frame, Query, StateId};
 use crate::spec::{Expr, ExprKind};
 use crate::verify::check::obligation::{self, START};
@@ -131,7 +132,8 @@ impl Houdini<'_> {
 
     /// The index of a clause that does not follow. A bound on a total may fail only in a large world.
     fn independent(&self, given: &Query, clauses: &[Clause]) -> Option<usize> {
-        self.refute(given, START, clauses).map(|(at, _)| at).or_else(|| {
+        let refuted = self.refute(given, START, clauses).map(|(at, _)| at);
+        refuted.or_else(|| self.unproved_of_all_numbers(given, clauses)).or_else(|| {
             let is_bound = |clause: &Clause| {
                 let subjects = clause.literals(self.words).flat_map(|literal| &literal.subjects);
                 let total = subjects.exactly_one().ok().map(|&id| &self.words.terms[id]);
@@ -144,6 +146,24 @@ impl Houdini<'_> {
             };
             Some(places[(!bounds.is_empty()).then(ask)??.failed_goal()?])
         })
+    }
+
+    /// A small model has few keys in a map over numbers, so only a proof says that these follow.
+    fn unproved_of_all_numbers(&self, given: &Query, clauses: &[Clause]) -> Option<usize> {
+        let follow = |places: &[usize]| {
+            let chosen = places.iter().map(|&at| clauses[at]).collect_vec();
+            self.engine()
+                .ask(&self.with_goals(given, START, &chosen), Effort::Minimal)
+                .is_impossible()
+        };
+        let places = clauses.iter().positions(|it| self.is_of_all_numbers(it)).collect_vec();
+        (!places.is_empty() && !follow(&places)).then_some(())?;
+        places.into_iter().find(|&at| !follow(&[at]))
+    }
+
+    fn is_of_all_numbers(&self, clause: &Clause) -> bool {
+        let mut keys = clause.literals(self.words).flat_map(|it| self.words.keys.members(it.keys));
+        keys.any(|key| key.ty.is_number())
     }
 
     /// Adds to `basis` each `wanted` candidate in turn that does not follow from it, up to `most`.
@@ -218,7 +238,9 @@ impl Houdini<'_> {
                 // The call may start outside the pool, which the basis no longer implies.
                 let before = self.falsity(&found, START);
                 let is_missing = |clause: &Clause| {
-                    clause.refuted_at(&before).is_some() && !basis.contains(clause)
+                    !basis.contains(clause)
+                        && (clause.refuted_at(&before).is_some()
+                            || self.fails_at_a_number(clause, &found))
                 };
                 match pool.sorted(self.words).into_iter().find(is_missing) {
                     Some(missing) if basis.len() < 2 * MAX_BASIS => basis.push(missing),
@@ -228,6 +250,16 @@ impl Houdini<'_> {
             }
         }
         has_dropped
+    }
+
+    /// Whether a clause about all numbers is false in the first state. Rows have only some of them.
+    fn fails_at_a_number(&self, clause: &Clause, found: &Found) -> bool {
+        let model = found.model();
+        self.is_of_all_numbers(clause)
+            && self.engine().evaluate(&model.world, |evaluator| {
+                evaluator.holds(&clause.formula(self.words), Env::at(&model.states[START]))
+                    == Ok(false)
+            })
     }
 
     fn drop_refuted(

@@ -49,11 +49,16 @@ pub fn candidates(
     basis.split_off(known.len())
 }
 
-/// Random runs seldom bring two keys into one rare state, reach a limit or use up a margin.
+/// Random runs seldom bring two rows into a rare state together, reach a limit or use up a margin.
 fn is_seldom_tested(words: &Vocabulary, literal: &Literal) -> bool {
     let is_about_two = |&id: &usize| {
         let term = &words.terms[id];
-        term.kind == TermKind::Twice || term.kind == TermKind::Law && term.keys.count_ones() > 1
+        match term.kind {
+            TermKind::Twice => true,
+            TermKind::Law => term.keys.count_ones() > 1,
+            TermKind::Composed => term.expr.ty.is_number(),
+            _ => false,
+        }
     };
     let is_limit = |id: usize| {
         let term = &words.terms[id].expr;

@@ -11,7 +11,7 @@ use super::terms::{self, MinedTerm, TermKind};
 use super::units::{Unit, Units};
 use crate::assist::interpreter::Interpreter;
 use crate::assist::parts::Variables;
-use crate::spec::{BinaryOp, Expr, ExprKind, Member, Primitive, Spec, Type, Value};
+use crate::spec::{BinaryOp, ConstantId, Expr, ExprKind, Member, Primitive, Spec, Type, Value};
 
 /// Past these sizes the simplest are kept.
 const MAX_TERMS: usize = 250;
@@ -117,9 +117,11 @@ impl Vocabulary {
         let terms = std::mem::take(&mut self.terms).into_iter().zip(rows.columns);
         let is_new = |(term, column): &(MinedTerm, Vec<Option<i128>>)| {
             let is_first = seen.insert((term.expr.ty.clone(), term.keys, column.clone()));
-            // The one world at hand may give two functions the same values.
+            // The one world at hand may leave a function, or a constant map, empty.
+            let is_map = |&id: &ConstantId| interpreter.spec.constants[id].ty.is_composite();
+            let is_open = term.needs.calls_open_function || term.needs.constants.iter().any(is_map);
             is_first
-                || term.needs.calls_open_function && term.kind != TermKind::Derived
+                || is_open && term.kind != TermKind::Derived
                 || matches!(
                     term.kind,
                     TermKind::Key | TermKind::Fixed | TermKind::Place | TermKind::Law
@@ -248,6 +250,7 @@ impl Vocabulary {
                 let zero = Expr::literal(Value::default_of(ty), ty.clone());
                 let zero = self.add_term(spec, zero, TermKind::Fixed);
                 self.add(Test::AtMost(zero, id), [guard; 2]);
+                self.add(Test::AtMost(id, zero), [None, conclusion]);
             }
             (ty, TermKind::Place | TermKind::Derived | TermKind::Composed) if ty.is_number() => {
                 let numbers = thresholds(&unit, ty);
@@ -361,7 +364,6 @@ impl Vocabulary {
                 && one.keys == other.keys
                 && bound.keys & !one.keys == 0
                 && (one.keys == 0 || !bound.is_total())
-                && self.is_meaningful(Test::SumAtMost(a, b, c))
             {
                 self.add(Test::SumAtMost(a, b, c), [Some(Rank::Alone), None]);
             }
