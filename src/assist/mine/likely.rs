@@ -62,7 +62,10 @@ fn is_seldom_tested(words: &Vocabulary, literal: &Literal) -> bool {
     };
     let is_limit = |id: usize| {
         let term = &words.terms[id].expr;
-        matches!(&term.kind, ExprKind::Literal(it) if *it != Value::default_of(&term.ty))
+        match &term.kind {
+            ExprKind::Literal(number) => *number != Value::default_of(&term.ty),
+            kind => matches!(kind, ExprKind::Constant(_)),
+        }
     };
     let has_limit = match literal.test {
         Test::AtMost(a, b) | Test::SumAtMost(_, a, b) => is_limit(a) || is_limit(b),

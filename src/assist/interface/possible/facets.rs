@@ -264,12 +264,15 @@ fn details(system: &System, statuses: &[Status]) -> Vec<Expr> {
     found
 }
 
-/// Whether every entry that `expr` reads has `object` among its keys.
+/// Whether every entry that `expr` reads has `object` among its keys, and follows no reference.
 fn reads_only(expr: &Expr, object: &Local) -> bool {
     let is_object = |key: &Expr| matches!(&key.kind, ExprKind::Local(it) if it == object);
     match &expr.kind {
         ExprKind::Variable(..) => false,
         ExprKind::Select { keys, .. } if keys.iter().any(is_object) => true,
+        ExprKind::Select { keys, .. } if keys.iter().any(|key| !key.variables().is_empty()) => {
+            false
+        }
         _ => expr.children().into_iter().all(|part| reads_only(part, object)),
     }
 }
