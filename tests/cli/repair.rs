@@ -218,7 +218,7 @@ const HIRE: &str = "@import Table, Option, Aggregates;
 forall f: Firm :: hired[f] == countOf((lambda v: Van :: vans[v]->firm == Some(f)));
 held == sumOf((lambda v: Van :: if vans[v]->firm is Some then vans[v]->deposit else 0));
 @operations
-procedure hire(v: Van, f: Firm, amount: int)
+procedure hire(f: Firm, amount: int, v: Van)
     requires vans[v]->firm is None;
 {
     vans[v] := Row(Some(f), amount);

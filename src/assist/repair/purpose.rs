@@ -35,8 +35,9 @@ pub enum Harm {
 /// These add to the weights of the edits.
 mod penalty {
     pub const OTHER_CHANGE: u32 = 3;
+    pub const NO_NAMESAKE: u32 = 1;
     pub const OTHER_STAGE: u32 = 4;
-    pub const NEGATION: u32 = 2;
+    pub const PADDED_NEGATION: u32 = 2;
     pub const LOST_STEP: u32 = 2;
     pub const LOST_CHECK: u32 = 3;
     pub const LOST_ARGUMENT: u32 = 4;
@@ -120,9 +121,19 @@ impl<'a> Purpose<'a> {
         }
         let (lost, gained) = self.traded(variant);
         let does_otherwise = self.has_good_calls && !lost.is_empty() && !self.fills_gap(&gained);
+        let is_named_after = |habit: &Habit| is_namesake(self.operation, habit);
+        let could_be_namesake = |(column, _): &Habit| {
+            let cases = self.spec.constants.iter().filter(|it| it.unique);
+            { cases }
+                .any(|case| is_named_after(&(column.clone(), Change::Becomes(case.name.clone()))))
+        };
+        let misses_namesake = !lost.is_empty()
+            && gained.iter().any(could_be_namesake)
+            && !gained.iter().any(is_named_after);
         let counts = [
             (penalty::OTHER_CHANGE, usize::from(does_otherwise)),
-            (penalty::NEGATION, usize::from(negates)),
+            (penalty::NO_NAMESAKE, usize::from(misses_namesake)),
+            (penalty::PADDED_NEGATION, usize::from(negates && edits.len() > 1)),
             (penalty::OTHER_STAGE, usize::from(self.leaves_stage(variant))),
             (penalty::LOST_STEP, usize::from(self.steps(variant) < self.steps(self.operation))),
             (penalty::LOST_CHECK, usize::from(self.drops_check(variant))),

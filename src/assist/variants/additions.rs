@@ -185,11 +185,11 @@ impl Variants<'_> {
                 _ => Expr::choice(condition, update.value.clone(), kept.clone()),
             };
             let new = self.stored(&kept, value, so_far, &update.bound)?;
-            Some(match whole.ty.as_map() {
-                Some(_) => format!("{} == old({})", self.show(&whole), self.show(&new)),
-                None => {
-                    self.show(&Expr::binary(BinaryOp::Eq, whole.clone(), new.read_at(Time::Old)))
-                }
+            Some(match (whole.ty.as_map(), new.as_bool()) {
+                (Some(_), _) => format!("{} == old({})", self.show(&whole), self.show(&new)),
+                (_, Some(true)) => self.show(&whole),
+                (_, Some(false)) => self.show(&whole.negated()),
+                _ => self.show(&Expr::binary(BinaryOp::Eq, whole.clone(), new.read_at(Time::Old))),
             })
         };
         let mut about = self.operation.ensures.iter().filter(|it| reads_new(it, &[variable]));

@@ -17,7 +17,7 @@ pub mod weight {
 
     /// An `old`, a frame condition or a name in `modifies` that was left out.
     pub const OMISSION: u32 = 1;
-    /// An `old` or a name in `modifies` too many, or a comparison that points the wrong way.
+    /// An `old` too many, or a comparison that points the wrong way.
     pub const SLIP: u32 = 3;
     pub const NAME: u32 = 4;
     /// A name in what is assigned, or in several places.
@@ -25,6 +25,8 @@ pub mod weight {
     pub const NUMBER: u32 = 5;
     /// A new precondition can hide any fault, so every single mutation comes before it.
     pub const PRECONDITION: u32 = 6;
+    /// A name in `modifies` too many. More often it is its update that is missing.
+    pub const IDLE_VARIABLE: u32 = 6;
     pub const DELETION: u32 = 7;
     /// An update that was left out, or a look-up in place of a name. Evidence makes it lighter.
     pub const INVENTION: u32 = 7;

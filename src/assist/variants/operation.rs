@@ -129,12 +129,14 @@ impl<'a> Variants<'a> {
         let frames = modifies.iter().filter_map(|&id| {
             let written = effect.assignments_to(id).map(|it| &it.target).collect_vec();
             let depth = written.iter().map(|it| it.place.path.len()).max().unwrap_or(0);
-            frame_condition(spec, id, repeat_n(None, depth), repeat("k".into()), &written)
+            let frame =
+                frame_condition(spec, id, repeat_n(None, depth), repeat("k".into()), &written)?;
+            Some((frame, if written.is_empty() { weight::IDLE_VARIABLE } else { weight::SLIP }))
         });
-        let frames = frames.map(|it| {
+        let frames = frames.map(|(it, weight)| {
             let clause = format!("ensures {};", self.show(&it));
             let splice = self.new_clause(self.procedure.clauses.last(), &clause);
-            Edit::new(weight::SLIP, format!("add `{clause}`"), vec![splice])
+            Edit::new(weight, format!("add `{clause}`"), vec![splice])
         });
         listings.chain(frames).collect()
     }
@@ -177,7 +179,7 @@ impl<'a> Variants<'a> {
                 _ => removal(self.source.text(), clause.span.range()),
             };
             let summary = format!("drop `{}` from `modifies`", names[at].text);
-            Edit::new(weight::SLIP, summary, vec![splice])
+            Edit::new(weight::IDLE_VARIABLE, summary, vec![splice])
         };
         names.iter().positions(is_idle).map(unlisting).collect()
     }

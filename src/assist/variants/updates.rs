@@ -79,9 +79,18 @@ impl Column {
             return Some(Column { variable, name: spec.variables[variable].name.clone() });
         }
         let mut column = Column::of(spec, container(spec, place)?)?;
-        if let ExprKind::Call { function, .. } = place.kind {
-            column.name += &format!("->{}", spec.functions[function].name);
-        }
+        let field = match (&place.kind, &place.children()[..]) {
+            (ExprKind::Call { function, .. }, _) => Some(&spec.functions[*function].name),
+            // A record of Boogie 2 is a map from constants.
+            (ExprKind::Select { type_args, .. }, [_, key]) if !type_args.is_empty() => {
+                match key.kind {
+                    ExprKind::Constant(id) => Some(&spec.constants[id].name),
+                    _ => None,
+                }
+            }
+            _ => None,
+        };
+        column.name.extend(field.map(|name| format!("->{name}")));
         Some(column)
     }
 }

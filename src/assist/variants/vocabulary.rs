@@ -2,11 +2,11 @@
 
 use itertools::Itertools;
 
-use super::updates::{Update, places_in};
+use super::updates::{Update, keys_of, places_in};
 use crate::assist::prove::constant;
 use crate::spec::{
-    Definition, Expr, ExprKind, KeysWhere, Operation, OperationId, Role, Side, Spec, Time, Type,
-    VariableId,
+    BinaryOp, Definition, Expr, ExprKind, KeysWhere, Operation, OperationId, Role, Side, Spec,
+    Time, Type, VariableId,
 };
 
 /// These keep the guesses for one operation few, however large the spec.
@@ -53,6 +53,23 @@ pub fn is_closed(expr: &Expr) -> bool {
 
 pub fn is_param(expr: &Expr) -> bool {
     matches!(expr.kind, ExprKind::Param(..))
+}
+
+pub fn mentions(expr: &Expr, term: &Expr) -> bool {
+    expr.contains(&|part| part.same_as(term))
+}
+
+/// The lesser and the greater side of a comparison, and whether it is strict.
+pub fn order(expr: &Expr) -> Option<(&Expr, &Expr, bool)> {
+    match &expr.kind {
+        ExprKind::Binary(op @ (BinaryOp::Lt | BinaryOp::Le), low, high) => {
+            Some((low, high, *op == BinaryOp::Lt))
+        }
+        ExprKind::Binary(op @ (BinaryOp::Gt | BinaryOp::Ge), high, low) => {
+            Some((low, high, *op == BinaryOp::Gt))
+        }
+        _ => None,
+    }
 }
 
 /// The conjuncts of every `requires`.
@@ -115,6 +132,32 @@ impl<'a> Vocabulary<'a> {
             self.terms = distinct(self.terms.iter().cloned().chain(found));
             self.terms.truncate(MOST_TERMS.max(self.params.len()));
         }
+    }
+
+    pub fn is_in_effect(&self, term: &Expr) -> bool {
+        self.updates.iter().flat_map(Update::expressions).any(|expr| mentions(expr, term))
+    }
+
+    /// Whether a `{:fresh}` argument selects it.
+    pub fn is_new_row(&self, place: &Expr) -> bool {
+        keys_of(self.spec, place).iter().any(|key| match key.kind {
+            ExprKind::Param(_, at) => {
+                self.operation.params.get(at).is_some_and(|it| matches!(it.role, Role::Fresh))
+            }
+            _ => false,
+        })
+    }
+
+    /// Those in `modifies` that no update assigns.
+    pub fn open_variables(&self) -> Vec<VariableId> {
+        let assigned = self.updates.iter().map(|it| it.column(self.spec).variable).collect_vec();
+        self.operation.modifies.iter().copied().filter(|id| !assigned.contains(id)).collect()
+    }
+
+    /// The update of `place`, be that a field of a record which is assigned whole.
+    pub fn update_of(&self, place: &Expr) -> Option<Update> {
+        let mut writes = self.updates.iter().flat_map(|update| update.with_fields(self.spec));
+        writes.find(|update| update.target.same_as(place))
     }
 
     /// The terms that may select an entry.

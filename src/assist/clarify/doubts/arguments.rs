@@ -1,8 +1,9 @@
 //! Odd arguments: a negative amount, one key twice, somebody else's row.
 
-use super::{Doubt, Doubter, mentions, order, worth};
+use super::{Doubt, Doubter, worth};
 use crate::assist::variants::guards::zero;
 use crate::assist::variants::updates::{Update, keys_of};
+use crate::assist::variants::vocabulary::{mentions, order};
 use crate::assist::variants::weight;
 use crate::spec::{BinaryOp, Expr, ExprKind};
 
@@ -37,7 +38,8 @@ impl Doubter<'_> {
     pub(super) fn about_same_keys(&self) -> Vec<Doubt> {
         let doubts = self.vocabulary.distinctions().into_iter().map(|distinction| {
             // One who only authorises a call may well do so for themselves.
-            let are_both_used = distinction.children().into_iter().all(|it| self.is_in_effect(it));
+            let are_both_used =
+                distinction.children().into_iter().all(|it| self.vocabulary.is_in_effect(it));
             let worth = if are_both_used { worth::LIKELY } else { worth::DESIGN };
             self.refusal(distinction.opposite(), worth, &distinction)
         });
@@ -71,24 +73,33 @@ impl Doubter<'_> {
             let releases = |it: &Update| {
                 it.change(self.spec).is_reset() && self.have_one_key(&it.target, entry)
             };
-            let is_only_named = !self.is_in_effect(param);
+            let is_only_named = !self.vocabulary.is_in_effect(param);
             let (situation, worth) = if is_only_named && !self.is_checked(param) {
                 (matches.opposite(), worth::LIKELY)
             } else if is_only_named && !is_required(&matches.opposite())
                 || writes.iter().any(releases)
             {
                 (matches.opposite(), worth::DESIGN)
-            } else if !keys_of(self.spec, entry).is_empty() {
-                (
-                    matches.clone(),
-                    if is_required(&matches.opposite()) { worth::DESIGN } else { worth::REMOTE },
-                )
+            } else if is_required(&matches.opposite()) || self.takes_part(param, entry) {
+                (matches.clone(), worth::DESIGN)
             } else {
                 return None;
             };
             Some(self.refusal(situation, worth, param))
         });
         doubts.collect()
+    }
+
+    /// Whether the effect only records `param` beside `entry`, as a reviewer beside the author.
+    fn takes_part(&self, param: &Expr, entry: &Expr) -> bool {
+        let [key] = keys_of(self.spec, entry)[..] else { return false };
+        let writes = self.writes_of(self.vocabulary.operation);
+        let records = |it: &Update| {
+            mentions(&it.target, key) && (mentions(&it.target, param) || mentions(&it.value, param))
+        };
+        writes.iter().any(records)
+            && !self.vocabulary.is_in_effect(entry)
+            && !self.creates(self.vocabulary.operation)
     }
 }
 

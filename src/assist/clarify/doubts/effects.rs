@@ -2,10 +2,10 @@
 
 use itertools::Itertools;
 
-use super::{Doubt, Doubter, mentions, worth};
+use super::{Doubt, Doubter, worth};
 use crate::assist::variants::guards::zero;
 use crate::assist::variants::updates::{Change, Update};
-use crate::assist::variants::vocabulary::{is_closed, is_param};
+use crate::assist::variants::vocabulary::{is_closed, is_param, mentions};
 use crate::assist::variants::weight;
 use crate::spec::{BinaryOp, Expr, Side};
 
@@ -20,6 +20,7 @@ impl Doubter<'_> {
         let writes = self.writes_of(vocabulary.operation);
         let name = vocabulary.operation.name.to_lowercase();
         if REPLACING_VERBS.iter().any(|verb| name.starts_with(verb))
+            || self.creates(vocabulary.operation)
             || writes.iter().any(|update| self.is_checked(&update.target))
         {
             return Vec::new();

@@ -7,10 +7,10 @@ mod stages;
 mod wording;
 
 use crate::assist::variants::updates::{Column, Update, keys_of};
-use crate::assist::variants::vocabulary::{Vocabulary, guards_of, is_param};
+use crate::assist::variants::vocabulary::{Vocabulary, guards_of, is_param, mentions};
 use crate::assist::variants::{Edit, Variants, weight};
 use crate::spec::rewrite::inline;
-use crate::spec::{BinaryOp, Expr, ExprKind, Operation, Spec};
+use crate::spec::{Expr, Operation, Role, Spec};
 
 /// How much it is worth to ask.
 pub mod worth {
@@ -85,10 +85,6 @@ impl Doubter<'_> {
         checks.any(|check| mentions(&check, term))
     }
 
-    fn is_in_effect(&self, term: &Expr) -> bool {
-        self.vocabulary.updates.iter().flat_map(Update::expressions).any(|it| mentions(it, term))
-    }
-
     /// What an operation writes, field by field.
     fn writes_of(&self, operation: &Operation) -> Vec<Update> {
         Update::all_of(self.spec, operation)
@@ -101,28 +97,26 @@ impl Doubter<'_> {
     fn records(&self) -> impl Iterator<Item = (&Expr, Column)> {
         let places =
             self.vocabulary.terms.iter().filter_map(|it| Some((it, Column::of(self.spec, it)?)));
-        places.filter(|(place, _)| keys_of(self.spec, place).into_iter().all(is_param))
+        // An amount is no key, though it has the type of one.
+        let is_key = |key: &Expr| {
+            let mut targets =
+                self.vocabulary.updates.iter().flat_map(|it| keys_of(self.spec, &it.target));
+            is_param(key) && (!key.ty.is_number() || targets.any(|it| it.same_as(key)))
+        };
+        places.filter(move |(place, _)| keys_of(self.spec, place).into_iter().all(is_key))
+    }
+
+    /// Whether an operation seems to fill a new row.
+    fn creates(&self, operation: &Operation) -> bool {
+        let writes = self.writes_of(operation);
+        let marks = |it: &Update| it.value.as_bool() == Some(true);
+        operation.params.iter().any(|param| matches!(param.role, Role::Fresh))
+            || writes.iter().any(marks)
+                && writes.iter().any(|it| it.value.contains(&is_param) && it.step().is_none())
     }
 
     fn have_one_key(&self, one: &Expr, other: &Expr) -> bool {
         let [one, other] = [one, other].map(|place| keys_of(self.spec, place));
         one.len() == other.len() && one.iter().zip(other).all(|(a, b)| a.same_as(b))
-    }
-}
-
-fn mentions(expr: &Expr, term: &Expr) -> bool {
-    expr.contains(&|part| part.same_as(term))
-}
-
-/// The lesser and the greater side of a comparison, and whether it is strict.
-fn order(expr: &Expr) -> Option<(&Expr, &Expr, bool)> {
-    match &expr.kind {
-        ExprKind::Binary(op @ (BinaryOp::Lt | BinaryOp::Le), low, high) => {
-            Some((low, high, *op == BinaryOp::Lt))
-        }
-        ExprKind::Binary(op @ (BinaryOp::Gt | BinaryOp::Ge), high, low) => {
-            Some((low, high, *op == BinaryOp::Gt))
-        }
-        _ => None,
     }
 }

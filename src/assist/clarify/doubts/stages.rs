@@ -4,11 +4,11 @@ use std::cmp::Reverse;
 
 use itertools::Itertools;
 
-use super::{Doubt, Doubter, mentions, worth};
+use super::{Doubt, Doubter, worth};
 use crate::assist::variants::guards::zero;
 use crate::assist::variants::updates::{Change, Column, Update, places_in};
-use crate::assist::variants::vocabulary::is_param;
-use crate::spec::{BinaryOp, Expr, ExprKind, Operation, Role, Type, UnaryOp};
+use crate::assist::variants::vocabulary::{is_param, mentions};
+use crate::spec::{BinaryOp, Expr, ExprKind, Operation, Type, UnaryOp};
 
 /// An enum with more values than this is no life cycle.
 const MOST_STAGES: usize = 12;
@@ -31,22 +31,26 @@ impl Doubter<'_> {
         if self.writes_of(self.vocabulary.operation).iter().any(|it| self.is_checked(&it.target)) {
             return None;
         }
-        let plain = updates
-            .iter()
-            .enumerate()
-            .filter(|(_, it)| it.bound.is_empty() && it.conditions.is_empty());
-        // Only the first update is cleared for its own sake.
-        let mut marks = plain.filter(|(at, it)| *at == 0 || !it.change(self.spec).is_reset());
-        let (situation, update) = marks.find_map(|(_, it)| Some((it.outcome(self.spec)?, it)))?;
-        let does_more = |it: &Update| it.step().is_some() || it.value.contains(&is_param);
-        let worth = if updates.iter().any(does_more) { worth::LIKELY } else { worth::DESIGN };
-        Some(self.refusal(situation, worth, &update.target))
+        // Beside other updates, a reset is only there to tidy up.
+        let mut marks = updates.iter().filter(|it| {
+            it.bound.is_empty()
+                && it.conditions.is_empty()
+                && (updates.len() == 1 || !it.change(self.spec).is_reset())
+        });
+        let (situation, update) = marks.find_map(|it| Some((it.outcome(self.spec)?, it)))?;
+        let doubt = self.refusal(situation, worth::LIKELY, &update.target);
+        if updates.iter().any(|it| it.step().is_some() || it.value.contains(&is_param)) {
+            return Some(doubt);
+        }
+        // Whether an idempotent call is an error is one question, however many such calls there are.
+        Some(Doubt { worth: worth::DESIGN - 2, topic: "a second call".into(), ..doubt })
     }
 
     /// A flag that the operation ignores, at the value that others refuse.
     pub(super) fn about_flags(&self) -> Vec<Doubt> {
         let flags = self.records().filter(|(it, _)| it.ty == Type::Bool);
-        let ignored = flags.filter(|(it, _)| !self.is_checked(it) && !self.is_in_effect(it));
+        let ignored =
+            flags.filter(|(it, _)| !self.is_checked(it) && !self.vocabulary.is_in_effect(it));
         let doubts = ignored.filter_map(|(flag, column)| {
             let (situation, worth) = match self.votes_on(&column) {
                 (0, 0) if self.is_lasting_mark(&column) => (flag.clone(), worth::DESIGN),
@@ -91,16 +95,12 @@ impl Doubter<'_> {
         let becomes = |it: &Operation, value: &str| {
             self.changes_to(it, flag).contains(&Change::Becomes(value.into()))
         };
-        let creates = |it: &Operation| {
-            it.params.iter().any(|param| matches!(param.role, Role::Fresh))
-                || self.writes_of(it).iter().any(|update| update.value.contains(&is_param))
-        };
         let is_tied = self.spec.invariant.iter().any(|it| it.variables().contains(&flag.variable));
         let is_read = siblings()
             .flat_map(|it| self.checks_of(it))
             .any(|it| it.variables().contains(&flag.variable));
         siblings().any(|it| becomes(it, "true"))
-            && !siblings().any(|it| becomes(it, "true") && creates(it))
+            && !siblings().any(|it| becomes(it, "true") && self.creates(it))
             && (!siblings().any(|it| becomes(it, "false")) || !is_tied && !is_read)
     }
 
@@ -122,14 +122,17 @@ impl Doubter<'_> {
             if most_users <= usize::from(is_option) || stages.iter().any(is_named) {
                 continue;
             }
-            let odd = stages.into_iter().filter(|stage| stage.users < most_users).rev();
-            let weighed =
-                odd.filter_map(|stage| match (stage.is_entered, stage.is_left, stage.users) {
+            // Where a life cycle begins is the normal case for an operation that moves it on.
+            let may_be_early = !self.vocabulary.is_in_effect(place);
+            let odd = stages.into_iter().enumerate().filter(|(_, it)| it.users < most_users).rev();
+            let weighed = odd.filter_map(|(at, stage)| {
+                match (stage.is_entered, stage.is_left, stage.users) {
                     (true, false, 0) => Some((worth::LIKELY, stage)),
-                    (false, ..) => Some((worth::DESIGN + 1, stage)),
-                    (true, _, 0 | 1) => Some((worth::DESIGN, stage)),
+                    (false, ..) if at == 0 && may_be_early => Some((worth::DESIGN + 1, stage)),
+                    (true, _, 0 | 1) if at > 0 || may_be_early => Some((worth::DESIGN, stage)),
                     _ => None,
-                });
+                }
+            });
             let likeliest = weighed.sorted_by_key(|(worth, _)| Reverse(*worth));
             doubts.extend(likeliest.map(|(worth, stage)| self.refusal(stage.test, worth, place)));
         }
@@ -198,7 +201,7 @@ impl Doubter<'_> {
                 self.vocabulary.siblings.iter().flat_map(|it| self.changes_to(it, column));
             ended.iter().any(|update| self.have_one_key(&update.target, place))
                 && !self.is_checked(place)
-                && !self.is_in_effect(place)
+                && !self.vocabulary.is_in_effect(place)
                 && changes.contains(&Change::Rises)
         });
         let doubts = balances.map(|(place, _)| {

@@ -4,10 +4,10 @@ use std::ops::Range;
 
 use itertools::Itertools;
 
-use super::{Doubt, Doubter, order, worth};
+use super::{Doubt, Doubter, worth};
 use crate::assist::variants::edit::insertion;
 use crate::assist::variants::updates::{Column, places_in};
-use crate::assist::variants::vocabulary::{guards_of, is_closed, is_param};
+use crate::assist::variants::vocabulary::{guards_of, is_closed, is_param, order};
 use crate::assist::variants::{Edit, weight};
 use crate::spec::rewrite::inline;
 use crate::spec::{BinaryOp, Binder, Expr, ExprKind, Type};

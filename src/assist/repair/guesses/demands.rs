@@ -175,7 +175,7 @@ impl<'a> Deriver<'a> {
         if ![low, high].iter().any(is_total) {
             return Vec::new();
         }
-        let amounts = self.vocabulary.terms_of(&low.ty).take(self.vocabulary.params.len());
+        let amounts = self.vocabulary.params.iter().filter(|param| param.ty == low.ty);
         let raised = amounts.map(|it| Expr::binary(BinaryOp::Add, low.clone(), it.clone()));
         let fits = raised.map(|it| Expr::binary(BinaryOp::Le, it, high.clone()));
         fits.chain([Expr::binary(BinaryOp::Lt, low.clone(), high.clone())]).collect()

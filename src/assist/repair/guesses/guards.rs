@@ -6,8 +6,8 @@ use std::cmp::Reverse;
 use itertools::Itertools;
 
 use crate::assist::repair::habits::stage_before;
-use crate::assist::variants::updates::places_in;
-use crate::assist::variants::vocabulary::{Vocabulary, guards_of, is_param};
+use crate::assist::variants::updates::{keys_of, places_in};
+use crate::assist::variants::vocabulary::{Vocabulary, guards_of, is_param, mentions};
 use crate::assist::variants::{Edit, Variants, weight::PRECONDITION};
 use crate::spec::rewrite::inline;
 use crate::spec::{BinaryOp, Expr, ExprKind};
@@ -28,14 +28,8 @@ pub fn missing(variants: &Variants, demands: &[Expr]) -> Vec<Edit> {
     // That the call comes at the right stage, or is not made twice.
     let orders_calls = |guard: &Expr| {
         let spelled = inline(vocabulary.spec, guard, &|_| true);
-        let mut flags = vocabulary.updates.iter().filter(|it| it.value.as_bool().is_some());
-        let is_stage = stages.iter().any(|stage| spelled.contains(&|part| part.same_as(stage)));
-        u32::from(
-            is_stage
-                || flags.any(|it| {
-                    [guard, &guard.opposite()].iter().any(|side| side.same_as(&it.target))
-                }),
-        )
+        let is_stage = stages.iter().any(|stage| mentions(&spelled, stage));
+        u32::from(is_stage || tests_what_is_written(vocabulary, guard))
     };
 
     let mut guards =
@@ -44,6 +38,12 @@ pub fn missing(variants: &Variants, demands: &[Expr]) -> Vec<Edit> {
         0 => (PRECONDITION + awkwardness(demand), demand.clone()),
         _ => (PRECONDITION - 2, demand.clone()),
     }));
+    // Authors rarely say in which case a usual guard is needed.
+    let goals = demands.iter().filter_map(|demand| match &demand.kind {
+        ExprKind::Binary(BinaryOp::Implies, _, goal) if users(goal) > 0 => Some(goal.clone()),
+        _ => None,
+    });
+    guards.extend(goals.map(|goal| (PRECONDITION - 1, goal)));
     guards.extend(vocabulary.signs().into_iter().map(|sign| {
         let is_positive = matches!(sign.kind, ExprKind::Binary(BinaryOp::Gt, ..));
         let is_likely = is_positive || demands.iter().any(|demand| demand.same_as(&sign));
@@ -52,9 +52,23 @@ pub fn missing(variants: &Variants, demands: &[Expr]) -> Vec<Edit> {
     guards.extend(vocabulary.distinctions().into_iter().map(|it| (PRECONDITION, it)));
     let matches = vocabulary.matches_with_state().into_iter();
     guards.extend(matches.flat_map(|it| [(PRECONDITION + 1, it.opposite()), (PRECONDITION, it)]));
+    let is_remote = |guard: &Expr| {
+        let places = places_in(vocabulary.spec, guard).into_iter();
+        let mut keys = places.flat_map(|place| keys_of(vocabulary.spec, place));
+        u32::from(keys.any(|key| !key.variables().is_empty()))
+    };
     let popular = of_siblings.iter().sorted_by_key(|it| Reverse(it.1)).map(|it| it.0.clone());
     let plain = popular.chain(vocabulary.flags());
-    guards.extend(plain.map(|it| (PRECONDITION + 1 - usual(&it) - orders_calls(&it), it)));
+    guards.extend(
+        plain.map(|it| (PRECONDITION + 1 + is_remote(&it) - usual(&it) - orders_calls(&it), it)),
+    );
+
+    // What does not exist yet is only for the operation that brings it about.
+    let only_read = stages.iter().filter(|stage| vocabulary.update_of(stage).is_none());
+    let births = only_read.filter_map(|stage| vocabulary.stage_tests(stage).into_iter().next());
+    for birth in births.filter(|birth| users(birth) == 1) {
+        guards.iter_mut().filter(|it| it.1.same_as(&birth)).for_each(|it| it.0 = PRECONDITION + 1);
+    }
 
     let is_new = |guard: &Expr| !guards_of(vocabulary.operation).any(|it| it.same_as(guard));
     let guards = guards
@@ -63,6 +77,15 @@ pub fn missing(variants: &Variants, demands: &[Expr]) -> Vec<Edit> {
         .sorted_by_key(|(weight, guard)| (*weight, !guard.has_at_most(SHORT)));
     let edits = guards.map(|(weight, guard)| variants.requiring(&guard, weight));
     edits.unique_by(|edit| edit.summary.clone()).take(MOST_GUARDS).collect()
+}
+
+/// Whether the guard is a flag that the effect sets or clears, or the like for an option.
+fn tests_what_is_written(vocabulary: &Vocabulary, guard: &Expr) -> bool {
+    vocabulary.updates.iter().any(|update| {
+        let Some(outcome) = update.outcome(vocabulary.spec) else { return false };
+        let tests = vocabulary.stage_tests(&update.target).into_iter();
+        tests.chain([outcome.opposite(), outcome]).any(|test| test.same_as(guard))
+    })
 }
 
 /// A guard that restates the effect, or has cases, is hard to read.
@@ -101,8 +124,7 @@ fn stage_guards(
     users: &dyn Fn(&Expr) -> usize,
 ) -> Vec<(u32, Expr)> {
     let (spec, tests) = (vocabulary.spec, vocabulary.stage_tests(stage));
-    let mut written = vocabulary.updates.iter().flat_map(|update| update.with_fields(spec));
-    let next = written.find(|update| update.target.same_as(stage));
+    let next = vocabulary.update_of(stage);
     let outcome = next.as_ref().and_then(|update| update.outcome(spec));
     let previous = outcome.and_then(|outcome| stage_before(&tests, &outcome));
     let is_previous = |test: &Expr| previous.is_some_and(|it| it.same_as(test));

@@ -1,6 +1,7 @@
 //! Every edit that may mend one operation, each with a weight. The prover judges them.
 
 mod demands;
+mod evidence;
 mod guards;
 mod updates;
 

@@ -3,19 +3,20 @@
 
 use std::cmp::Reverse;
 use std::collections::BTreeSet;
+use std::iter::successors;
 
 use itertools::Itertools;
 
 use super::demands::Deriver;
-use crate::assist::repair::habits::{Habit, Habits, is_namesake};
+use super::evidence::Evidence;
 use crate::assist::variants::guards::zero;
-use crate::assist::variants::updates::{Change, Column, Update, container, keys_of, places_in};
+use crate::assist::variants::updates::{Column, Update, container, keys_of, places_in};
 use crate::assist::variants::vocabulary::{
     Vocabulary, cases_of, distinct, guards_of, is_closed, is_param,
 };
 use crate::assist::variants::{Edit, Variants, weight::INVENTION};
 use crate::spec::rewrite::{Aliasing, inline, simplified, substitute_one};
-use crate::spec::{BinaryOp, Binder, Definition, Expr, ExprKind, Role, Spec, Type, VariableId};
+use crate::spec::{BinaryOp, Binder, Definition, Expr, ExprKind, Spec, Type};
 
 /// By how many signs speak for an update. With any it is likelier than a guard, and without less so.
 const WEIGHTS: [u32; 3] = [INVENTION + 1, INVENTION - 2, INVENTION - 3];
@@ -25,10 +26,13 @@ const MOST_RECORDS: usize = 32;
 const MOST_UPDATES: usize = 600;
 
 pub fn missing(variants: &Variants, broken: &[Expr], demands: &[Expr]) -> Vec<Edit> {
-    let guesser = Guesser::new(&variants.vocabulary, broken);
+    let vocabulary = &variants.vocabulary;
+    let broken = broken.iter().map(|it| inline(vocabulary.spec, it, &|_| true)).collect_vec();
+    let (guesser, evidence) =
+        (Guesser::new(vocabulary, &broken), Evidence::of(vocabulary, &broken));
     let guesses = [guesser.by_demands(demands), guesser.by_siblings(), guesser.by_types()];
     let guesses = guesses.into_iter().flatten().filter(|(_, update)| guesser.is_apt(update));
-    let signed = guesses.map(|(doubt, update)| (doubt, guesser.signs_for(&update), update));
+    let signed = guesses.map(|(doubt, update)| (doubt, evidence.signs_for(&update), update));
     // Any value at all would close an open effect.
     let signed = signed.filter(|(_, signs, _)| *signs > 0 || !broken.is_empty());
     let weighed = signed.map(|(doubt, signs, update)| {
@@ -38,7 +42,7 @@ pub fn missing(variants: &Variants, broken: &[Expr], demands: &[Expr]) -> Vec<Ed
     let edits = sorted.filter_map(|(weight, _, update)| {
         let is_same =
             |own: &Update| own.target.same_as(&update.target) && own.conditions.is_empty();
-        match variants.vocabulary.updates.iter().any(is_same) {
+        match vocabulary.updates.iter().any(is_same) {
             true if update.conditions.is_empty() => {
                 variants.revaluing(&update.target, &update.value, weight)
             }
@@ -57,11 +61,8 @@ type Guess = (u32, Update);
 struct Guesser<'a> {
     spec: &'a Spec,
     vocabulary: &'a Vocabulary<'a>,
-    habits: Habits,
     /// What the broken conjuncts read, and what `modifies` leaves open.
     columns: BTreeSet<Column>,
-    /// The sides of those that are equations, by the columns that they read.
-    sides: Vec<BTreeSet<Column>>,
     /// By how much the effect changes a number, or a term of a broken sum.
     amounts: Vec<Expr>,
     /// The terms of broken sums that the effect changes: after it, and before.
@@ -73,15 +74,10 @@ struct Guesser<'a> {
 impl<'a> Guesser<'a> {
     fn new(vocabulary: &'a Vocabulary<'a>, broken: &[Expr]) -> Guesser<'a> {
         let (spec, deriver) = (vocabulary.spec, Deriver::of(vocabulary));
-        let broken = broken.iter().map(|it| inline(spec, it, &|_| true)).collect_vec();
-        let sides = broken.iter().flat_map(|conjunct| sides_of(spec, conjunct)).collect();
         let (mut columns, mut summands) = (BTreeSet::new(), Vec::new());
-        let is_assigned =
-            |&id: &VariableId| vocabulary.updates.iter().any(|it| it.column(spec).variable == id);
-        let open = vocabulary.operation.modifies.iter().copied().filter(|id| !is_assigned(id));
-        let open = vocabulary.places(&open.collect_vec(), &vocabulary.keys());
+        let open = vocabulary.places(&vocabulary.open_variables(), &vocabulary.keys());
         columns.extend(open.iter().filter_map(|place| Column::of(spec, place)));
-        Expr::all(broken).walk(&mut |part| {
+        Expr::all(broken.to_vec()).walk(&mut |part| {
             columns.extend(Column::of(spec, part));
             summands.extend(deriver.keys.iter().filter_map(|key| summand(spec, part, key)));
         });
@@ -103,9 +99,7 @@ impl<'a> Guesser<'a> {
         Guesser {
             spec,
             vocabulary,
-            habits: Habits::of(spec, &spec.operations.iter().collect_vec()),
             columns,
-            sides,
             amounts: distinct(amounts),
             changes: changes.iter().filter(is_replaced).cloned().collect(),
             cases: distinct(cases).into_iter().take(MOST_VALUES / 2).collect(),
@@ -118,8 +112,25 @@ impl<'a> Guesser<'a> {
             .is_some_and(|it| it.field_types().len() == 1 && it.layout.constructors.len() > 1);
         Column::of(self.spec, &update.target).is_some_and(|it| self.columns.contains(&it))
             && !is_wrapped
+            && !self.wipes_record(update)
             && !update.step().is_some_and(|(_, amount)| amount.same_as(&update.target))
             && !update.value.same_as(&update.target)
+    }
+
+    /// Whether it assigns a whole record, in an operation that is about only some of its fields.
+    fn wipes_record(&self, Update { target, .. }: &Update) -> bool {
+        let Some(datatype) = target.ty.as_datatype() else { return false };
+        let writes_field = self.vocabulary.updates.iter().any(|own| {
+            let mut outer =
+                successors(container(self.spec, &own.target), |it| container(self.spec, it));
+            outer.any(|it| it.same_as(target))
+        });
+        let is_unused = |param: &Expr| {
+            !self.vocabulary.is_in_effect(param) && datatype.field_types().contains(&param.ty)
+        };
+        let fills_it =
+            self.vocabulary.is_new_row(target) || self.vocabulary.arguments().iter().any(is_unused);
+        datatype.layout.constructors.len() == 1 && (writes_field || !fills_it)
     }
 
     /// Makes true what the invariant asks: an equation or a bound by assigning its one side, and
@@ -141,8 +152,14 @@ impl<'a> Guesser<'a> {
                 bound: bound.to_vec(),
                 ..Update::new(target.clone(), value).only_if(failure.clone())
             };
-            let restates =
-                |it: &Expr| it.contains(&|it| matches!(it.kind, ExprKind::Update { .. }));
+            // A count, a sum or an updated map is no value that an author would store.
+            let restates = |expr: &Expr| {
+                let takes_map =
+                    |part: &Expr| part.children().iter().any(|it| it.ty.as_map().is_some());
+                expr.contains(&|part| {
+                    !matches!(part.kind, ExprKind::Select { .. }) && takes_map(part)
+                })
+            };
             if restates(body) {
                 continue;
             }
@@ -171,7 +188,8 @@ impl<'a> Guesser<'a> {
     fn by_siblings(&self) -> Vec<Guess> {
         let mut guesses = Vec::new();
         for sibling in &self.vocabulary.siblings {
-            for update in Update::all_of(self.spec, sibling).iter().filter(|it| self.is_apt(it)) {
+            let theirs = Update::all_of(self.spec, sibling);
+            for update in theirs.iter().filter(|it| self.columns.contains(&it.column(self.spec))) {
                 let exprs = update.expressions().collect_vec();
                 for translate in self.vocabulary.translations(sibling, &exprs, |_| true) {
                     let update = update.map(translate);
@@ -210,7 +228,8 @@ impl<'a> Guesser<'a> {
         let ty = &target.ty;
         let terms = self.vocabulary.terms_of(ty).take(MOST_VALUES);
         let terms = terms.map(|term| (u32::from(!is_param(term)), term.clone())).collect_vec();
-        let mut values = self.constants(ty).into_iter().map(|it| (0, it)).collect_vec();
+        let mut values =
+            self.constants(ty).into_iter().map(|it| (u32::from(ty.is_number()), it)).collect_vec();
         if ty.is_number() {
             let derived =
                 self.amounts.iter().cloned().chain([Expr::int(1)]).filter(|it| it.ty == *ty);
@@ -222,6 +241,7 @@ impl<'a> Guesser<'a> {
                 values.extend(changes.map(|(new, old)| (0, Expr::binary(back, step(new), old))));
             }
         }
+        values.extend((*ty == Type::Int).then(|| (2, Expr::int(1))));
         values.extend(self.records(ty));
         values.extend(terms.into_iter().filter(|(_, term)| *ty != Type::Bool || is_param(term)));
         values
@@ -257,84 +277,6 @@ impl<'a> Guesser<'a> {
             })
         });
         built.collect()
-    }
-
-    /// How many signs there are that the author meant to write it.
-    fn signs_for(&self, update: &Update) -> usize {
-        let (spec, vocabulary) = (self.spec, self.vocabulary);
-        let holds = |expr: &Expr, part: &Expr| expr.contains(&|it| it.same_as(part));
-        let stores_argument = vocabulary.arguments().iter().any(|param| {
-            let mut own = vocabulary.updates.iter().flat_map(Update::expressions);
-            let is_stored = update.with_fields(spec).iter().any(|it| it.value.same_as(param));
-            is_stored && param.ty.is_opaque()
-                || holds(&update.value, param) && !own.any(|expr| holds(expr, param))
-        });
-        let written = update.with_fields(spec).into_iter();
-        let habits = written.map(|it| (it.column(spec), it.change(spec))).collect_vec();
-        let is_checked_for = match update.step() {
-            Some((BinaryOp::Sub, amount)) => guards_of(vocabulary.operation).any(|guard| {
-                matches!(&guard.kind, ExprKind::Binary(BinaryOp::Le, low, high) | ExprKind::Binary(BinaryOp::Ge, high, low)
-                    if low.same_as(&amount) && high.same_as(&update.target))
-            }),
-            _ => false,
-        };
-        let (column, is_scalar) =
-            (&habits[0].0, update.target.ty.is_number() || update.target.ty == Type::Bool);
-        // No guard keeps an equation, but by refusing the calls that matter.
-        let is_moved =
-            |it: &Update| it.step().is_some_and(|(_, amount)| amount.same_as(&update.target));
-        let empties = habits[0].1.is_reset() && vocabulary.updates.iter().any(is_moved);
-        let balances = self.sides.iter().any(|side| side.contains(column))
-            && (!update.target.ty.is_number() || empties || holds(&update.value, &update.target));
-        let is_lacking =
-            |habit: &Habit| matches!(habit.1, Change::Becomes(_)) && self.habits.lacks(habit);
-        let is_untouched = self.habits.leave_alone(column);
-        let is_new_row = keys_of(spec, &update.target).iter().any(|key| {
-            matches!(key.kind, ExprKind::Param(_, at) if matches!(vocabulary.operation.params[at].role, Role::Fresh))
-        });
-        let cascades = !update.bound.is_empty()
-            && vocabulary.siblings.iter().any(|sibling| {
-                let mut theirs =
-                    Update::all_of(spec, sibling).into_iter().filter(|it| !it.bound.is_empty());
-                theirs.any(|it| (it.column(spec), it.change(spec)) == habits[0])
-            });
-        // A flag is more often checked than set.
-        let may_pair = balances || update.target.ty != Type::Bool;
-        let signs = [
-            (1, stores_argument),
-            (1, is_checked_for),
-            (2, empties),
-            (1, balances),
-            (2, is_untouched && (balances || is_new_row)),
-            (1, balances && is_scalar && self.habits.lacks(&habits[0])),
-            (1, !is_scalar && habits.iter().any(is_lacking)),
-            (1, cascades),
-            (1, habits.iter().any(|habit| is_namesake(vocabulary.operation, habit))),
-            (1, may_pair && self.habits.pair_with(&vocabulary.operation.name, &habits[0])),
-        ];
-        signs.iter().filter(|(_, is_there)| *is_there).map(|(count, _)| count).sum()
-    }
-}
-
-/// What each side reads, if `conjunct` says that two numbers or two conditions always agree.
-fn sides_of(spec: &Spec, conjunct: &Expr) -> Vec<BTreeSet<Column>> {
-    match &conjunct.kind {
-        ExprKind::Bind { body, .. } | ExprKind::Binary(BinaryOp::Implies, _, body) => {
-            sides_of(spec, body)
-        }
-        ExprKind::And(parts) => parts.iter().flat_map(|part| sides_of(spec, part)).collect(),
-        ExprKind::Binary(BinaryOp::Eq | BinaryOp::Iff, left, right)
-            if !left.ty.is_opaque()
-                && [left, right].iter().all(|it| !it.variables().is_empty()) =>
-        {
-            let columns = |side: &Expr| {
-                let mut columns = BTreeSet::new();
-                side.walk(&mut |part| columns.extend(Column::of(spec, part)));
-                columns
-            };
-            vec![columns(left), columns(right)]
-        }
-        _ => Vec::new(),
     }
 }
 
