@@ -283,6 +283,14 @@ fn adds_a_guard_and_does_not_change_what_an_operation_is_for() {
 }
 
 #[test]
+fn does_not_raise_a_limit_in_place_of_its_count() {
+    let text = "@variables var uses, limit: int; @invariant uses <= limit; @operations
+        procedure issue(n: int) requires uses <= n; { limit := n; }
+        procedure redeem() { uses := uses + 1; }";
+    assert_eq!(first_edits(text), ["add `requires uses < limit;`"]);
+}
+
+#[test]
 fn is_unknown_when_the_time_is_up() {
     let found = repairs(&HIRE.replace("+ amount", "- amount"), &["--budget", "0.001"], 3);
     assert_eq!((&found["result"], &found["out_of_time"]), (&"unknown".into(), &true.into()));

@@ -58,6 +58,11 @@ impl Habits {
         self.by_operation.values().flatten().all(|(written, _)| written != column)
     }
 
+    /// Whether some operation does more to the column than to clear it.
+    pub fn fill(&self, column: &Column) -> bool {
+        self.by_operation.values().flatten().any(|it| it.0 == *column && !it.1.is_reset())
+    }
+
     /// Whether another operation makes both `habit` and a change that the named one makes, or
     /// undoes both.
     pub fn pair_with(&self, name: &str, habit: &Habit) -> bool {

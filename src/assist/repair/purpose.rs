@@ -91,8 +91,19 @@ impl<'a> Purpose<'a> {
             .iter()
             .find(is_named_after)
             .filter(|_| !gained.iter().any(|it| is_named_after(&it)));
-        let last =
-            lost.iter().find(is_last).filter(|_| self.has_good_calls && !self.fills_gap(&gained));
+        // Nothing makes up for a column that is left without a writer.
+        let is_orphaned = |(column, _): &Habit| {
+            !self.others.fill(column) && gained.iter().all(|new| self.others.fill(&new.0))
+        };
+        // A number that nothing else raises may well have been meant to rise.
+        let may_be_sign = |(column, change): &Habit| {
+            *change == Change::Falls
+                && !self.others.fill(column)
+                && gained.contains(&(column.clone(), Change::Rises))
+        };
+        let mut last =
+            lost.iter().filter(is_last).filter(|it| self.has_good_calls && !may_be_sign(it));
+        let last = last.find(|habit| is_orphaned(habit) || !self.fills_gap(&lost, &gained));
         let ignored = self.lost_arguments(variant).into_iter().map(|at| &self.operation.params[at]);
         let ignored =
             ignored.filter(|param| param.ty.is_number()).map(|it| Harm::Ignores(it.name.clone()));
@@ -120,7 +131,8 @@ impl<'a> Purpose<'a> {
             return Err(Harm::NegatesGuard);
         }
         let (lost, gained) = self.traded(variant);
-        let does_otherwise = self.has_good_calls && !lost.is_empty() && !self.fills_gap(&gained);
+        let does_otherwise =
+            self.has_good_calls && !lost.is_empty() && !self.fills_gap(&lost, &gained);
         let is_named_after = |habit: &Habit| is_namesake(self.operation, habit);
         let could_be_namesake = |(column, _): &Habit| {
             let cases = self.spec.constants.iter().filter(|it| it.unique);
@@ -191,9 +203,15 @@ impl<'a> Purpose<'a> {
         (self.own.difference(&new).cloned().collect(), new.difference(&self.own).cloned().collect())
     }
 
-    fn fills_gap(&self, gained: &[Habit]) -> bool {
-        let is_wanted =
-            |it: &Habit| self.others.lacks(it) && (!it.1.is_reset() || it.1.inverse().is_some());
+    /// Whether the variant makes a change that the design lacks. To turn round the only rise or the
+    /// only fall of a number just opens another gap.
+    fn fills_gap(&self, lost: &[Habit], gained: &[Habit]) -> bool {
+        let is_wanted = |habit @ (column, change): &Habit| {
+            let turned = change.inverse().map(|back| (column.clone(), back));
+            let opens_gap = matches!(change, Change::Rises | Change::Falls)
+                && turned.as_ref().is_some_and(|it| lost.contains(it) && self.others.lacks(it));
+            self.others.lacks(habit) && !opens_gap && (!change.is_reset() || turned.is_some())
+        };
         gained.iter().any(|habit| is_wanted(habit) || is_namesake(self.operation, habit))
     }
 
