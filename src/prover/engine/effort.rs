@@ -43,6 +43,9 @@ const PROOF_FIRST: [Attempt; 2] = [FirstProof, Models(&[1], 40)];
 const SMALL_MODEL: [Attempt; 2] = [Models(&[1], 40), Models(&[2], 100)];
 const MINIMAL: [Attempt; 4] =
     [Models(&[2], 60), Proof(Near, 0.06), Proof(Ground, 0.15), Models(&[3], 400)];
+// The lemmas of sums make a proof that fails dearer than any small model.
+const MINIMAL_WITH_SUMS: [Attempt; 4] =
+    [Models(&[2], 60), Models(&[3], 400), Proof(Near, 0.06), Proof(Ground, 0.15)];
 const QUICK: [Attempt; 4] = [Proof(Whole, 0.005), AnyNumbers(2), Proof(Regions, 0.06), Crowds];
 const MODERATE: [Attempt; 5] =
     [Proof(Whole, 0.02), Models(&[4], 2_000), AnyNumbers(4), Proof(Regions, 0.1), Crowds];
@@ -51,14 +54,15 @@ const FULL: [Attempt; 4] =
 
 impl Effort {
     /// The attempts, in order.
-    pub(super) fn plan(self, expects_model: bool) -> Vec<Attempt> {
+    pub(super) fn plan(self, expects_model: bool, has_sums: bool) -> Vec<Attempt> {
         let opening: &[Attempt] = if expects_model { &MODEL_FIRST } else { &PROOF_FIRST };
+        let minimal: &[Attempt] = if has_sums { &MINIMAL_WITH_SUMS } else { &MINIMAL };
         let stages: &[&[Attempt]] = match self {
             Effort::SmallModel => &[&SMALL_MODEL],
-            Effort::Minimal => &[&PROOF_FIRST, &MINIMAL],
-            Effort::Quick => &[opening, &MINIMAL, &QUICK],
-            Effort::Moderate => &[opening, &MINIMAL, &MODERATE],
-            Effort::Full => &[opening, &MINIMAL, &MODERATE, &FULL],
+            Effort::Minimal => &[&PROOF_FIRST, minimal],
+            Effort::Quick => &[opening, minimal, &QUICK],
+            Effort::Moderate => &[opening, minimal, &MODERATE],
+            Effort::Full => &[opening, minimal, &MODERATE, &FULL],
         };
         stages.concat()
     }

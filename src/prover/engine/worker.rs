@@ -138,7 +138,8 @@ impl Worker<'_> {
         let (clock, mut agenda, mut misses) =
             (self.clock(), self.agenda(problem), Misses::default());
         let mut full = Err(Fault::Timeout(clock.timeout));
-        for attempt in effort.plan(!problem.query.has_goals()) {
+        let has_sums = !self.summed_types(&problem.sliced()).is_empty();
+        for attempt in effort.plan(!problem.query.has_goals(), has_sums) {
             let (strength, share) = match attempt {
                 _ if self.engine.cancel.is_cancelled() => return Err(Fault::Cancelled.into()),
                 _ if clock.left().is_zero() => break,
