@@ -279,7 +279,9 @@ fn strengthening(engine: &Engine, facts: &[Expr], stated: usize) -> Vec<usize> {
     if suffices(&[]) {
         return Vec::new();
     }
-    let mut needed = (stated..facts.len()).collect_vec();
+    // Facts that rest on each other cannot be dropped one by one, so a single one is tried first.
+    let single = (stated..facts.len()).find(|&at| suffices(&[at]));
+    let mut needed = single.map_or_else(|| (stated..facts.len()).collect_vec(), |at| vec![at]);
     // Dropping one may free another that only it rested on.
     while let Some(fewer) = (0..needed.len())
         .rev()
