@@ -28,10 +28,14 @@ impl Ablation {
 
     /// The proved invariants of the spec without its own.
     pub fn mine(&self, folder: &Path) -> Vec<String> {
+        self.mined_as("proved", folder)
+    }
+
+    pub fn mined_as(&self, status: &str, folder: &Path) -> Vec<String> {
         let document = run(folder, "mine", &format!("{}{}", self.head, self.tail));
         let invariants = document["invariants"].as_array().expect("a list of invariants").iter();
-        let proved = invariants.filter(|invariant| invariant["status"] == "proved");
-        proved.map(|invariant| invariant["expression"].as_str().unwrap().to_owned()).collect()
+        let wanted = invariants.filter(|invariant| invariant["status"] == status);
+        wanted.map(|invariant| invariant["expression"].as_str().unwrap().to_owned()).collect()
     }
 
     /// The deleted conjuncts that are not proved to follow from `mined`. The `start` check decides
