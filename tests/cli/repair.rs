@@ -283,6 +283,24 @@ fn adds_a_guard_and_does_not_change_what_an_operation_is_for() {
 }
 
 #[test]
+fn an_operation_that_can_never_run_keeps_its_stage() {
+    let berths = "@import Table; @init type Boat, Berth; datatype Stay { Away, Due, Moored }
+@variables var stay: Table Boat Stay; var berth: Table Boat Berth; var taken: Table Berth bool;
+@invariant forall b: Boat :: stay[b] is Moored ==> taken[berth[b]];
+forall b, c: Boat :: b != c && stay[b] is Moored && stay[c] is Moored ==> berth[b] != berth[c];
+@operations
+procedure shift(b: Boat, to: Berth)
+    requires stay[b] is Moored;
+    requires !taken[to];
+{
+    taken[berth[b]] := false;
+    berth[b], taken[to] := to, true;
+}
+";
+    mends(berths, "!taken[to]", "!taken[berth[b]]");
+}
+
+#[test]
 fn does_not_raise_a_limit_in_place_of_its_count() {
     let text = "@variables var uses, limit: int; @invariant uses <= limit; @operations
         procedure issue(n: int) requires uses <= n; { limit := n; }

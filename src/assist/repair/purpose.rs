@@ -127,7 +127,7 @@ impl<'a> Purpose<'a> {
         };
         let negates = { to_guards }.any(|edit| edit.nature == Nature::Negation);
         let negates = negates && !self.is_called_for(variant);
-        if refuses_good_calls && negates {
+        if negates && (refuses_good_calls || self.shuns_its_stage(variant)) {
             return Err(Harm::NegatesGuard);
         }
         let (lost, gained) = self.traded(variant);
@@ -254,6 +254,17 @@ impl<'a> Purpose<'a> {
                 }
             },
             _ => false,
+        })
+    }
+
+    /// Whether the variant runs at every stage of a life cycle but the one that the operation names.
+    fn shuns_its_stage(&self, variant: &Operation) -> bool {
+        guards_of(self.operation).any(|guard| {
+            let ExprKind::Binary(BinaryOp::Eq, _, stage) = &guard.kind else { return false };
+            let is_later_stage = matches!(stage.kind, ExprKind::Constant(id)
+                if !self.others.is_first_value(&self.spec.constants[id].name));
+            let is_opposite = |new: &Expr| new.opposite().same_as(guard);
+            is_later_stage && self.new_guards(variant).any(is_opposite)
         })
     }
 

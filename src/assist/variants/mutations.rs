@@ -378,6 +378,13 @@ impl<'a> Mutator<'a> {
             let edit = Edit::new(weight::INVENTION, summary, vec![(expr.span.range(), text)]);
             self.edits.push(Edit { nature: Nature::Addition, ..edit });
         }
+        // And a parameter in place of a key that is looked up.
+        if typed.ty.is_opaque() && matches!(expr.kind, ExprKind::Select(..) | ExprKind::Field(..)) {
+            let names = self.scope.iter().filter(|(_, ty)| **ty == typed.ty).map(|(name, _)| *name);
+            for name in names.unique().collect_vec() {
+                self.change(&[expr.span.range()], name, weight::INVENTION);
+            }
+        }
     }
 
     /// Another constructor after `is`, or another field of the same type.
