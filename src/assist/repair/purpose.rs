@@ -298,7 +298,8 @@ impl<'a> Purpose<'a> {
             && after.iter().any(|new| !is_among(&before, new) && !is_among(&due, new))
     }
 
-    /// Whether the variant checks fewer arguments, or no longer checks a place that it writes.
+    /// Whether the variant checks fewer arguments, or no longer checks a place that it writes
+    /// and nothing in its stead.
     fn drops_check(&self, variant: &Operation) -> bool {
         let written =
             Update::all_of(self.spec, variant).into_iter().flat_map(|it| it.with_fields(self.spec));
@@ -311,7 +312,9 @@ impl<'a> Purpose<'a> {
                 guards.iter().copied().filter(|it| it.variables().is_empty()).collect_vec();
             [targets.count(), self.arguments_in(&guards).len(), self.arguments_in(&bounds).len()]
         };
-        checked(variant).iter().zip(checked(self.operation)).any(|(after, before)| *after < before)
+        let (before, after) = (checked(self.operation), checked(variant));
+        let checks_another_argument = after[1] > before[1];
+        !checks_another_argument && after.iter().zip(before).any(|(after, before)| *after < before)
     }
 }
 

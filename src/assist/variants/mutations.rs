@@ -382,7 +382,7 @@ impl<'a> Mutator<'a> {
         if typed.ty.is_opaque() && matches!(expr.kind, ExprKind::Select(..) | ExprKind::Field(..)) {
             let names = self.scope.iter().filter(|(_, ty)| **ty == typed.ty).map(|(name, _)| *name);
             for name in names.unique().collect_vec() {
-                self.change(&[expr.span.range()], name, weight::INVENTION);
+                self.change(&[expr.span.range()], name, weight::TARGET);
             }
         }
     }
