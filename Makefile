@@ -2,6 +2,7 @@
 export PATH := $(PATH):$(CURDIR)/.tools/bin
 
 EXTENSION := $(wildcard editors/vscode)
+TEST_TOOLS := z3 boogie nvim hx chromium shellcheck postgres psycopg ruff mypy maturin $(if $(EXTENSION),npm)
 PYTHON_SOURCES := examples/rooms benches/seeded_bugs tests/drivers
 
 .PHONY: run dist test slow-test bench
@@ -18,8 +19,9 @@ dist:
 	RUSTFLAGS="--remap-path-prefix=$${CARGO_HOME:-$$HOME/.cargo}=cargo" \
 		scripts/dist.sh dist --release --target-dir target/dist
 
+# The tools arrive while the tests are built.
 test:
-	@scripts/install-tools.sh z3 boogie nvim hx chromium shellcheck postgres psycopg ruff mypy maturin $(if $(EXTENSION),npm)
+	@scripts/install-tools.sh $(TEST_TOOLS) & cargo test --locked --no-run; built=$$?; wait $$! && exit $$built
 	cargo test --locked
 	cargo fmt --check
 	cargo clippy --locked --all-targets -- --deny warnings

@@ -23,6 +23,13 @@ fn the_wheel_brings_its_own_z3_and_the_archive_its_manual() {
     let here = folder.path();
     let run = |command: &mut Command| Run::of(command.current_dir(here));
     let mut dist = Command::new(Path::new(ROOT).join("scripts/dist.sh"));
+    // Build scripts watch what Cargo tells a test about its package, and would all run again.
+    for (name, _) in std::env::vars_os() {
+        let is_of_package = |prefix: &&str| name.to_string_lossy().starts_with(*prefix);
+        if ["CARGO_PKG_", "CARGO_MANIFEST_", "OUT_DIR"].iter().any(is_of_package) {
+            dist.env_remove(&name);
+        }
+    }
     run(dist.args(["dist", "--profile", "dev", "--compression-method", "stored"])).exits(0);
 
     run(Command::new("python3").args(["-m", "venv", "venv"])).exits(0);

@@ -261,7 +261,7 @@ fn harm_is_ruled_out_only_as_far_as_it_is_proved() {
             "@variables var n: int; @invariant {invariant}; @operations
             procedure go(x: int, y: int) modifies n; requires n == 0; ensures n == {effect};"
         );
-        let run = Folder::with(&[("a.spec", &spec)]).cec(&["check", "a.spec", "--timeout=2"]);
+        let run = Folder::with(&[("a.spec", &spec)]).cec(&["check", "a.spec", "--timeout=1"]);
         run.exits(1).stdout.split_whitespace().join(" ")
     };
     let third_call_harms = notes("n <= 2", "old(n) + 1");

@@ -93,14 +93,14 @@ fn a_let_shows_by_its_name() {
 }
 
 #[test]
-fn the_services_get_a_lock_for_each_entity() {
-    get_a_lock_for_each_entity(&["hospital", "warehouse"]);
+fn a_service_gets_a_lock_for_each_entity() {
+    get_a_lock_for_each_entity(&["warehouse"]);
 }
 
 #[test]
 #[ignore = "slow"]
-fn slow_billing_gets_a_lock_for_each_entity() {
-    get_a_lock_for_each_entity(&["billing"]);
+fn slow_the_other_services_get_a_lock_for_each_entity() {
+    get_a_lock_for_each_entity(&["billing", "hospital"]);
 }
 
 fn get_a_lock_for_each_entity(services: &[&str]) {

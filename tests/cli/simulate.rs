@@ -11,7 +11,8 @@ fn simulate(spec: &str, options: &[&str]) -> crate::support::Run {
 }
 
 #[test]
-fn no_specification_breaks_under_its_proposed_locks() {
+#[ignore = "slow"]
+fn slow_no_specification_breaks_under_its_proposed_locks() {
     let folder = Folder::with(&[]);
     let file = folder.path().join("restrictions.json").display().to_string();
     for spec in files_in("specifications", "spec") {
