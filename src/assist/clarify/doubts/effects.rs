@@ -27,14 +27,25 @@ impl Doubter<'_> {
         }
         let stores =
             vocabulary.updates.iter().filter(|it| it.value.ty.is_number() && is_param(&it.value));
-        let doubts =
-            stores.filter(|it| is_closed(&it.target)).map(|Update { target, value, .. }| {
+        let doubts = stores.filter(|it| is_closed(&it.target) && !self.is_correction(it)).map(
+            |Update { target, value, .. }| {
                 let situation = Expr::binary(BinaryOp::Gt, target.clone(), zero(&target.ty));
                 let mut doubt = self.refusal(situation, worth::DESIGN, target);
                 doubt.edits.splice(0..0, variants.accumulating(target, value));
                 doubt
-            });
+            },
+        );
         doubts.take(1).collect()
+    }
+
+    /// Whether it stores anew what a row was made with, and what nothing adds to or takes from.
+    fn is_correction(&self, update: &Update) -> bool {
+        let (column, siblings) = (update.column(self.spec), &self.vocabulary.siblings);
+        let writes = |sibling| {
+            self.writes_of(sibling).into_iter().filter(|it| it.column(self.spec) == column)
+        };
+        siblings.iter().any(|it| self.creates(it) && writes(it).next().is_some())
+            && siblings.iter().all(|it| writes(it).all(|write| write.step().is_none()))
     }
 
     /// The operation undoes one update of a sibling, and leaves another.

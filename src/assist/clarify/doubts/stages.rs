@@ -42,8 +42,8 @@ impl Doubter<'_> {
         if updates.iter().any(|it| it.step().is_some() || it.value.contains(&is_param)) {
             return Some(doubt);
         }
-        // Whether an idempotent call is an error is one question, however many such calls there are.
-        Some(Doubt { worth: worth::DESIGN - 2, topic: "a second call".into(), ..doubt })
+        // Whether an idempotent call is an error matters little, and is one question for all of them.
+        Some(Doubt { worth: worth::REMOTE, topic: "a second call".into(), ..doubt })
     }
 
     /// A flag that the operation ignores, at the value that others refuse.
