@@ -15,6 +15,8 @@ use ablation::Ablation;
 use serde::Deserialize;
 use serde_json::Value;
 
+const FOLDER: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/benches/held_out");
+
 #[derive(Deserialize)]
 struct Case {
     spec: String,
@@ -34,7 +36,7 @@ struct Slip {
 
 impl Case {
     fn path(&self) -> PathBuf {
-        Path::new(env!("CARGO_MANIFEST_DIR")).join("benches/held_out").join(&self.spec)
+        Path::new(FOLDER).join(&self.spec)
     }
 
     fn text(&self) -> String {
@@ -108,6 +110,10 @@ fn main() -> ExitCode {
     let mut met = vec![repair(&cases, folder.path())];
     met.extend(cases.iter().map(interface));
     met.push(mine(&cases, folder.path()));
-    cases.iter().for_each(|case| println!("{}", cec(&["clarify"], &case.path()).0));
+    let drafts = std::fs::read_dir(Path::new(FOLDER).join("drafts")).expect("the drafts");
+    let drafts: BTreeSet<PathBuf> = drafts.map(|entry| entry.expect("a draft").path()).collect();
+    for path in cases.iter().map(Case::path).chain(drafts) {
+        println!("clarify {}\n{}", path.display(), cec(&["clarify"], &path).0);
+    }
     if met.contains(&false) { ExitCode::FAILURE } else { ExitCode::SUCCESS }
 }
